@@ -11,9 +11,21 @@ from functools import partial
 from typing import Any
 
 from models.arrays import Floats, Integers
-from models.compiling import FLUSH_TO_ZERO, inlined, kernel, swap_float_mode
+from models.compiling import inlined, kernel
 from models.corpus import Corpus
-from models.lanes import ONE, WIDTH, buffer, exponent, filled, multiply_add, rescaling, rows, total
+from models.lanes import (
+    FLUSH_TO_ZERO,
+    ONE,
+    WIDTH,
+    buffer,
+    exponent,
+    filled,
+    multiply_add,
+    rescaling,
+    rows,
+    swap_float_mode,
+    total,
+)
 from models.tiles import add_outer
 from models.words import Trie
 

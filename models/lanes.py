@@ -8,6 +8,7 @@ result does not depend on its neighbours, or on the vector width.
 
 import math
 import operator
+import platform
 from collections.abc import Callable, Sequence
 from typing import Any
 
@@ -24,6 +25,7 @@ FEATURES = (get_host_cpu_features() if config.CPU_FEATURES is None else config.C
 AVX512 = "+avx512f" in FEATURES
 WIDTH = 16 if AVX512 else 8
 ALIGNMENT = 128  # LLVM takes a vector to be aligned to its own size
+FLUSH_TO_ZERO = 0x8040  # the MXCSR bits that treat denormal results and operands as zero
 ONE = (0,)  # the shape of a row of one
 
 INDEX = ir.IntType(64)
@@ -214,3 +216,22 @@ def _store(context: Any, builder: ir.IRBuilder, signature: Any, values: Sequence
         _spread(context, builder, signature.args[2], values[2], signature.args[0]), addresses, strict=True
     ):
         builder.store(vector, at)
+
+
+@intrinsic
+def swap_float_mode(_: Any, mode: types.Integer) -> Any:
+    """Set which of the FLUSH_TO_ZERO bits are on, and return those that were. Denormals are slow on x86 alone."""
+
+    def lower(context: Any, builder: ir.IRBuilder, signature: Any, values: Sequence[ir.Value]) -> ir.Value:
+        word = ir.IntType(32)
+        if platform.machine() not in ("x86_64", "AMD64"):
+            return word(0)
+        slot = cgutils.alloca_once(builder, word)
+        kind = ir.FunctionType(ir.VoidType(), [slot.type])
+        builder.call(cgutils.get_or_insert_function(builder.module, kind, "llvm.x86.sse.stmxcsr"), [slot])
+        before = builder.load(slot)
+        builder.store(builder.or_(builder.and_(before, word(~FLUSH_TO_ZERO)), values[0]), slot)
+        builder.call(cgutils.get_or_insert_function(builder.module, kind, "llvm.x86.sse.ldmxcsr"), [slot])
+        return builder.and_(before, word(FLUSH_TO_ZERO))
+
+    return types.int32(types.int32), lower

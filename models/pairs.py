@@ -9,11 +9,24 @@ from typing import NamedTuple
 import numpy as np
 
 from models.arrays import Floats, Integers, normalised
-from models.compiling import FLUSH_TO_ZERO, kernel, swap_float_mode
+from models.compiling import kernel
 from models.corpus import Corpus
 from models.fits import Stopping
 from models.hmm import FLOOR
-from models.lanes import ONE, WIDTH, buffer, filled, maximum, multiply_add, rows, sqrt, total, where
+from models.lanes import (
+    FLUSH_TO_ZERO,
+    ONE,
+    WIDTH,
+    buffer,
+    filled,
+    maximum,
+    multiply_add,
+    rows,
+    sqrt,
+    swap_float_mode,
+    total,
+    where,
+)
 from models.lockstep import RUNNING, STATUS, STEPS, STREAK, Lockstep, judge, momentum
 from models.tiles import add_outer
 

@@ -1,14 +1,13 @@
 """Running a model forwards, to make sequences."""
 
 import numpy as np
-from numba import njit
 
 from models.arrays import Floats, Integers
+from models.compiling import kernel
 from models.corpus import CHUNK
 from models.hmm import Hmm
 
 
-@njit(cache=True, nogil=True)
 def _walk(
     moves: Floats, emissions: Floats, chances: Floats, first: int, length: int, state: int, codes: Integers
 ) -> int:
@@ -30,5 +29,5 @@ def sample(model: Hmm, length: int, count: int, rng: np.random.Generator) -> Int
     codes, state = np.empty(count * length, np.int32), 0
     for first in range(0, len(codes), CHUNK):
         part = codes[first : first + CHUNK]
-        state = _walk(moves, emissions, rng.random((len(part), 2)), first, length, state, part)
+        state = kernel(_walk, allocates=True)(moves, emissions, rng.random((len(part), 2)), first, length, state, part)
     return codes.reshape(count, length)

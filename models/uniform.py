@@ -9,9 +9,9 @@ from collections import deque
 from collections.abc import Sequence
 
 import numpy as np
-from numba import njit
 
 from models.arrays import Floats, Integers
+from models.compiling import kernel
 from models.errors import SweepError
 
 DEAD, START = 0, 1  # the states after a forbidden word and before any symbol
@@ -34,14 +34,14 @@ def sample(
         if shortest // block < held:
             held = shortest // block
             ways[0] = checkpoints[held]
-            _count(moves, ways)
+            kernel(_count)(moves, ways)
         steps = min(block, length - shortest)
         if ways[steps, START] == 0:
             raise SweepError(
                 f"every string of {length:,} symbols holds a forbidden word; "
                 "forbid fewer words, lower --length or add symbols with --alphabet"
             )
-        _walk(moves, ways[:steps], states, strings, length - shortest - steps, rng)
+        kernel(_walk, allocates=True)(moves, ways[:steps], states, strings, length - shortest - steps, rng)
     return strings
 
 
@@ -92,13 +92,12 @@ def _checkpoints(moves: Integers, ways: Floats, length: int) -> list[Floats]:
     checkpoints = [(np.arange(len(moves)) != DEAD).astype(float)]
     while True:
         ways[0] = checkpoints[-1]
-        _count(moves, ways)
+        kernel(_count)(moves, ways)
         if len(checkpoints) * (len(ways) - 1) >= length or np.allclose(ways[-1], ways[0], rtol=ROUNDING, atol=0):
             return checkpoints
         checkpoints.append(ways[-1].copy())
 
 
-@njit(cache=True)
 def _count(moves: Integers, ways: Floats) -> None:
     """Fill each row from the one before, as shares of the count at START, which no other state exceeds."""
     for row in range(1, len(ways)):
@@ -113,7 +112,6 @@ def _count(moves: Integers, ways: Floats) -> None:
                 ways[row, state] /= scale
 
 
-@njit(cache=True)
 def _walk(
     moves: Integers, ways: Floats, states: Integers, strings: Integers, column: int, rng: np.random.Generator
 ) -> None:
