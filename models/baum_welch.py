@@ -98,7 +98,8 @@ class _BaumWelch(Lockstep[Hmm, Fit]):
         leaving = (counts[1 : 1 + size] * transition).sum(axis=1)
         if self.corpus.space_state is not None:
             leaving[-1] += counts[0].sum()  # a sequence starts after a space
-        return Fit(Hmm(*map(normalised, (start, transition, emission, leaving))), history, converged)
+        shares = counts[1 + size :].sum(axis=0)
+        return Fit(Hmm(*map(normalised, (start, transition, emission, shares, leaving))), history, converged)
 
 
 def _packed(model: Hmm) -> Floats:

@@ -4,7 +4,7 @@ Zandbergen's letters, with N states and M symbols: A is `transition`, B `emissio
 D `joint` and R `membership`. With a space state, that state is the last.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import numpy as np
 
@@ -20,6 +20,11 @@ class Hmm:
     transition: Floats  # N×N; P(next state | state)
     emission: Floats  # N×M; P(symbol | state)
     shares: Floats  # N; P(state)
+    leaving: Floats = field(default_factory=lambda: np.empty(0))  # N; P(state | a symbol follows), or else the shares
+
+    def __post_init__(self) -> None:
+        if not len(self.leaving):
+            object.__setattr__(self, "leaving", self.shares)
 
     @property
     def size(self) -> int:
@@ -29,7 +34,7 @@ class Hmm:
     @property
     def state_pairs(self) -> Floats:
         """P(state, next state)."""
-        return self.shares[:, None] * self.transition
+        return self.leaving[:, None] * self.transition
 
     @property
     def joint(self) -> Floats:
@@ -42,7 +47,12 @@ class Hmm:
         return normalised(self.joint, axis=0)
 
     def reordered(self, order: Integers) -> "Hmm":
-        return Hmm(self.start[order], self.transition[order][:, order], self.emission[order], self.shares[order])
+        transition = self.transition[order][:, order]
+        return Hmm(self.start[order], transition, self.emission[order], self.shares[order], self.leaving[order])
+
+    def with_parameters(self, start: Floats, transition: Floats, emission: Floats) -> "Hmm":
+        """A model so near to this one that the shares still hold."""
+        return Hmm(start, transition, emission, self.shares, self.leaving)
 
 
 def free_states(size: int, corpus: Corpus) -> int:
@@ -70,12 +80,12 @@ def fitted_to(model: Hmm, corpus: Corpus) -> Hmm:
     if corpus.space_state is not None:
         transition[-1, -1] = 0
         start = transition[-1]
-    return Hmm(normalised(start), normalised(transition), normalised(confined(emission, corpus)), model.shares)
+    return model.with_parameters(normalised(start), normalised(transition), normalised(confined(emission, corpus)))
 
 
 def from_joints(state_pairs: Floats, joint: Floats) -> Hmm:
     shares = normalised(joint.sum(axis=1))
-    return Hmm(shares, normalised(state_pairs), normalised(joint), shares)
+    return Hmm(shares, normalised(state_pairs), normalised(joint), shares, normalised(state_pairs.sum(axis=1)))
 
 
 def state_pairs_of(membership: Floats, pairs: Pairs) -> Floats:
@@ -139,7 +149,7 @@ def rounded(model: Hmm) -> Hmm:
         short[np.arange(len(short)), short.argmax(axis=1)] += 1 - short.sum(axis=1)
         return short
 
-    return Hmm(rows(model.start[None])[0], rows(model.transition), rows(model.emission), model.shares)
+    return model.with_parameters(rows(model.start[None])[0], rows(model.transition), rows(model.emission))
 
 
 def groups(model: Hmm) -> list[Integers]:

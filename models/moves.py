@@ -45,7 +45,9 @@ def twin(model: Hmm, state: int) -> Hmm:
     order = _twinned(model.size, state)
     halves = np.where(order == state, 0.5, 1)
     copy = model.reordered(order)
-    return Hmm(copy.start * halves, copy.transition * halves, copy.emission, copy.shares * halves)
+    return Hmm(
+        copy.start * halves, copy.transition * halves, copy.emission, copy.shares * halves, copy.leaving * halves
+    )
 
 
 def merge(model: Hmm, kept: int, merged: int) -> Hmm:
@@ -63,7 +65,7 @@ def blend(model: Hmm, weight: float = RECOVERY) -> Hmm:
     transition, emission = (
         (1 - weight) * rows + weight * (model.shares @ rows) for rows in (model.transition, model.emission)
     )
-    return Hmm((1 - weight) * model.start + weight * model.shares, transition, emission, model.shares)
+    return model.with_parameters((1 - weight) * model.start + weight * model.shares, transition, emission)
 
 
 def with_space_state(model: Hmm, corpus: Corpus) -> Hmm:

@@ -17,6 +17,8 @@ from sweep.readers.text import Text
 from sweep.settings import choice
 
 UNKNOWN_CHOICES = ("error", "skip")
+SETTLED = 1e-3  # the most that one step moves the shares of a fit that has converged
+SAME_LOG_PROB = 2e-6  # a stored score is float32's, and within this of the exact one
 
 
 class Encoded(NamedTuple):
@@ -96,12 +98,25 @@ def score(model: Model, text: Text, unknown: str | None) -> Score:
     encoded = encode(model, text, unknown)
     with explaining(text, encoded):
         total = exact.log_likelihood(model.hmm, encoded.codes, encoded.corpus.bounds)
+    scored = len(encoded.corpus) - encoded.skipped
+    model = _with_own_shares(model, total / scored, encoded.corpus.sequences / scored)
     pairs = encoded.corpus.pairs.among(encoded.known)
     hmm = replace(model.hmm, emission=model.emission.take(encoded.columns, axis=1, mode="clip"))
     both = scores.pair_score(hmm, pairs), scores.pair_score_r(hmm.membership, pairs)
     pair_score, pair_score_r = (value if math.isfinite(value) else None for value in both)
-    scored = len(encoded.corpus) - encoded.skipped
     return Score(text.name, total / scored, pair_score, pair_score_r, scored, encoded.skipped)
+
+
+def _with_own_shares(model: Model, log_prob: float, opening: float) -> Model:
+    """`model`, without shares that an edit has outdated. `opening` is the share of symbols that open a sequence.
+
+    A file without a checksum keeps them if it scores as it says, or if a step moves them no more than the openings do.
+    """
+    if model.checksum is not None:
+        return model.refreshed()
+    as_stored = isinstance(stored := model.run.get("log_prob"), float) and abs(stored - log_prob) <= SAME_LOG_PROB
+    drift = np.abs(model.hmm.leaving @ model.transition - model.hmm.leaving).sum() / 2
+    return model if as_stored or drift * (1 - opening) <= opening + SETTLED else model.with_long_run_shares()
 
 
 def decode(model: Model, text: Text, unknown: str | None, posterior: bool) -> Decoding:

@@ -1,5 +1,6 @@
 """A model as users hold it, and as a JSON file."""
 
+import hashlib
 import json
 import os
 import unicodedata
@@ -21,7 +22,7 @@ from sweep.settings import SPACE_MODES
 from sweep.version import FORMAT_VERSION, check_version
 
 REQUIRED = ("alphabet", "start", "transition", "emission")
-OWN_KEYS = (*REQUIRED, "shares", "spaces", "reading", "format_version")
+OWN_KEYS = (*REQUIRED, "shares", "leaving", "checksum", "spaces", "reading", "format_version")
 ROW_SUM_TOLERANCE = 1e-3
 
 
@@ -34,6 +35,7 @@ class Model:
     spaces: str = "symbol"
     reading: Reading = field(default_factory=Reading)  # how its text was read
     run: Mapping[str, Any] = field(default_factory=dict)  # the rest of its row
+    checksum: str | None = None  # of the parameters that its shares belong to, where that is known
 
     @property
     def start(self) -> Floats:
@@ -75,7 +77,16 @@ class Model:
             transition = transition[kept, kept] + np.outer(transition[kept, -1], transition[-1, kept])
         emission = np.delete(self.emission[kept], self.alphabet.index(SPACE), axis=1)
         hmm = Hmm(*map(normalised, (self.start[kept], transition, emission, self.shares[kept])))
-        return replace(self, alphabet=tuple(each for each in self.alphabet if each != SPACE), hmm=hmm, spaces="drop")
+        alphabet = tuple(each for each in self.alphabet if each != SPACE)
+        return replace(self, alphabet=alphabet, hmm=hmm, spaces="drop", checksum=_checksum(hmm))
+
+    def with_long_run_shares(self) -> "Model":
+        hmm = Hmm(self.start, self.transition, self.emission, long_run_shares(self.start, self.transition))
+        return replace(self, hmm=hmm, checksum=_checksum(hmm))
+
+    def refreshed(self) -> "Model":
+        """This model, with shares that follow any edit of its parameters that its checksum shows."""
+        return self if self.checksum in (None, _checksum(self.hmm)) else self.with_long_run_shares()
 
     def __getattr__(self, column: str) -> Any:
         if column in self.__dict__.get("run", ()):
@@ -84,9 +95,10 @@ class Model:
 
     @classmethod
     def from_row(cls, row: Mapping[str, Any], reading: Reading) -> "Model":
-        hmm = Hmm(*(np.array(row[key], np.float64) for key in ("start", "transition", "emission", "shares")))
+        parts = row["start"], row["transition"], row["emission"], row["shares"], row.get("leaving") or row["shares"]
+        hmm = Hmm(*(np.array(part, np.float64) for part in parts))
         rest = {key: value for key, value in row.items() if key not in OWN_KEYS}
-        return cls(tuple(row["alphabet"]), hmm, row["spaces"], reading, rest)
+        return cls(tuple(row["alphabet"]), hmm, row["spaces"], reading, rest, _checksum(hmm))
 
     @classmethod
     def from_dict(cls, content: Any) -> "Model":
@@ -101,12 +113,14 @@ class Model:
         limits.check("its number of states", size, 1, limits.STATES + 1)
         transition = _distributions(content, "transition", (size, size))
         emission = _distributions(content, "emission", (size, len(alphabet)))
-        given = content.get("shares") is not None
-        shares = _distributions(content, "shares", (size,)) if given else long_run_shares(start, transition)
+        given = [key for key in ("shares", "leaving") if content.get(key) is not None]
+        shares = {key: _distributions(content, key, (size,)).tolist() for key in given}
         if (spaces := content.get("spaces", "symbol")) not in SPACE_MODES:
             raise SweepError(f"its spaces is {spaces!r}; use one of {', '.join(SPACE_MODES)}")
         parts = {"alphabet": alphabet, "start": start, "transition": transition, "emission": emission}
-        return cls.from_row({**content, **parts, "shares": shares, "spaces": spaces}, _reading(content.get("reading")))
+        row = {**content, **parts, "shares": start, **shares, "spaces": spaces}
+        model = replace(cls.from_row(row, _reading(content.get("reading"))), checksum=content.get("checksum"))
+        return model.refreshed() if "shares" in given else model.with_long_run_shares()
 
     @classmethod
     def load(cls, path: str | os.PathLike[str]) -> "Model":
@@ -122,7 +136,7 @@ class Model:
     def as_dict(self) -> dict[str, Any]:
         matrices = {key: value.tolist() for key, value in asdict(self.hmm).items()}
         own = {"spaces": self.spaces, "alphabet": list(self.alphabet), **matrices, "reading": asdict(self.reading)}
-        return {"format_version": FORMAT_VERSION, **self.run, **own}
+        return {"format_version": FORMAT_VERSION, **self.run, **own, "checksum": self.checksum}
 
     def save(self, path: str | os.PathLike[str]) -> Path:
         """Write the model as JSON. Returns where it went."""
@@ -145,6 +159,12 @@ def destination(path: str | os.PathLike[str]) -> Path:
         except SweepError:
             raise SweepError(f"{target} exists and is not a model; remove it, or choose another --out") from None
     return target
+
+
+def _checksum(hmm: Hmm) -> str:
+    """In float32, so that it survives the last bit's change when rows are normalised again."""
+    parameters = np.concatenate([hmm.start, hmm.transition.ravel(), hmm.emission.ravel()])
+    return hashlib.blake2b(parameters.astype("<f4").tobytes(), digest_size=8).hexdigest()
 
 
 def _alphabet(given: Any) -> tuple[str, ...]:

@@ -16,7 +16,7 @@ from models.hmm import Hmm
 from sweep.schema import SCHEMAS
 from sweep.settings import BAUM_WELCH
 
-MODEL_COLUMNS = ("start", "transition", "emission", "shares")
+MODEL_COLUMNS = ("start", "transition", "emission", "shares", "leaving")
 SEED_BITS = 53  # so that a seed survives a reader that holds JSON's numbers as floats
 
 

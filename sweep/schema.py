@@ -80,6 +80,7 @@ SCHEMAS = {
         transition=MATRIX,
         emission=MATRIX,
         shares=VECTOR,
+        leaving=VECTOR,
     ),
     "migrations": _schema(
         spaces=STRING, states=INTEGER, epoch=INTEGER, source=INTEGER, target=INTEGER, pair_score=FLOAT, accepted=FLAG

@@ -58,7 +58,7 @@ def pair_table(corpus):
 
 
 def pair_score(model, table):
-    simulated = model.emission.T @ np.diag(model.shares) @ model.transition @ model.emission
+    simulated = model.emission.T @ np.diag(model.leaving) @ model.transition @ model.emission
     return -np.log(np.sqrt(simulated * table).sum())
 
 

@@ -69,15 +69,6 @@ def test_log_prob_is_the_sum_over_every_path():
     assert log_probs(corpus, [model]) == pytest.approx([expected], abs=LOG_PROB_TOLERANCE)
 
 
-def test_shares_are_those_of_the_transitions_that_leave_each_state():
-    rng = np.random.default_rng(2)
-    corpus = corpus_of(*letters(rng, 600, 9))
-    [fit] = baum_welch(corpus, [random_model(3, corpus, rng)], Stopping(iterations=5))
-    assert fit.model.shares == pytest.approx(
-        normalised(naive.counts(fit.model, corpus)[1].sum(axis=1)), abs=UPDATE_TOLERANCE
-    )
-
-
 def test_plain_iterations_follow_hmmlearn():
     corpus = sweep.read().corpus.head(4000)
     corpus = corpus_of(*["".join(corpus.alphabet[code] for code in part) for part in np.split(corpus.codes, [2500])])
