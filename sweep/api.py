@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import os
 from collections.abc import Iterable, Mapping, Sequence
-from contextlib import nullcontext
 from typing import TYPE_CHECKING, Any, TypedDict, Unpack
 
 from models.errors import SweepError
@@ -149,16 +148,19 @@ def order_tables(
     texts: Sequence[Text], orders: Numbers | None, sizes: Numbers | None, spaces: Names, out: Folder | None
 ) -> dict[tuple[str, str], dict[str, pa.Table]]:
     """Every table of order and depth, for each text's name and space mode."""
-    from sweep import catalog, memory
+    from sweep import catalog, derived, memory
     from sweep.store import Store
 
     ladder = None if sizes is None else numbers("--sizes", sizes, 1, limits.SEED)
     wanted, modes = _orders(orders), choices("--spaces", spaces, SPACE_MODES)
     corpora = {(text.name, mode): text.corpus.with_spaces(mode) for text in texts for mode in modes}
-    with nullcontext() if out is None else catalog.admitted(Store(out), texts):
-        found = {source: memory.tables(source[0], corpus, wanted, ladder) for source, corpus in corpora.items()}
-        for source, tables in found.items() if out is not None else ():
-            catalog.store_memory(Store(out or "."), *source, tables)
+    if out is None:
+        return {source: memory.tables(source[0], corpus, wanted, ladder) for source, corpus in corpora.items()}
+    store, found = Store(out), {}
+    with catalog.admitted(store, texts):
+        for (name, mode), corpus in corpora.items():
+            found[name, mode] = memory.tables(name, corpus, wanted, ladder, derived.stored_curves(store, name, mode))
+            derived.store_order_tables(store, name, {mode: found[name, mode]})
     return found
 
 

@@ -9,8 +9,8 @@ import pyarrow as pa
 
 from models.arrays import Floats
 from models.refine import leaders
+from sweep.parquet import encoded
 from sweep.runs import MODEL_COLUMNS, Cell, Lineage, Run, merits, to_runs
-from sweep.store import encoded
 
 RUN_COLUMNS = (*Lineage._fields, "log_prob", "pair_score_r", *MODEL_COLUMNS)
 SHORTLIST = 8

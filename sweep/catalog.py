@@ -1,10 +1,10 @@
-"""What a results folder knows of each text besides its runs: its symbols, what was asked of it, and its memory."""
+"""What a results folder knows of each text besides its runs: its symbols, and what was asked of it."""
 
 import json
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager
-from dataclasses import asdict
+from dataclasses import asdict, fields
 from typing import Any
 
 import numpy as np
@@ -12,10 +12,11 @@ import pyarrow as pa
 
 from models.corpus import Corpus
 from models.errors import SweepError
+from models.fits import Stopping
 from sweep.readers.options import Reading, flag
 from sweep.readers.text import Text
 from sweep.schema import SCHEMAS
-from sweep.settings import Settings
+from sweep.settings import LARGEST_RING, Settings
 from sweep.store import Store
 
 # Runs that differ in one of these must not be mixed.
@@ -81,10 +82,6 @@ def _store_text(store: Store, text: Text) -> None:
     )
 
 
-def text_names(store: Store) -> list[str]:
-    return sorted(store.read("texts", columns=["text"])["text"].to_pylist())
-
-
 def stored_reading(store: Store, name: str) -> Reading:
     return Reading(**json.loads(store.read("texts", name, ["reading"])["reading"][0].as_py()))
 
@@ -96,9 +93,9 @@ def stored_corpus(store: Store, name: str) -> Corpus:
 
 
 def _request(text: str, settings: Settings) -> dict[str, Any]:
-    fields = asdict(settings)
-    fields |= fields.pop("stopping")
-    return {"text": text, **{key: list(value) if isinstance(value, tuple) else value for key, value in fields.items()}}
+    values = asdict(settings)
+    values |= values.pop("stopping")
+    return {"text": text, **{key: list(value) if isinstance(value, tuple) else value for key, value in values.items()}}
 
 
 def _binding_requests(store: Store, text: str) -> list[dict[str, Any]]:
@@ -106,10 +103,24 @@ def _binding_requests(store: Store, text: str) -> list[dict[str, Any]]:
     return store.read("requests", text).to_pylist() if store.files("runs", text) else []
 
 
+def _settings(request: Mapping[str, Any]) -> Settings:
+    stopping = Stopping(**{field.name: request[field.name] for field in fields(Stopping)})
+    own = {field.name: request[field.name] for field in fields(Settings) if field.name != "stopping"}
+    return Settings(**own, stopping=stopping)
+
+
+def _spelled_out(request: Mapping[str, Any]) -> dict[str, Any]:
+    """`request` with the island budget that its defaults come to."""
+    return {**request, **asdict(_settings(request).budget(min(request["restarts"], LARGEST_RING)))}
+
+
 def _check_request(store: Store, text: str, settings: Settings) -> None:
     request = _request(text, settings)
     for stored in _binding_requests(store, text):
-        _refuse_differences(store, text, stored, {key: request[key] for key in FIXED_SETTINGS})
+        before, now = _spelled_out(stored), _spelled_out(request)
+        _refuse_differences(
+            store, text, stored, {key: request[key] for key in FIXED_SETTINGS if before[key] != now[key]}
+        )
 
 
 def _covers(wide: Mapping[str, Any], narrow: Mapping[str, Any]) -> bool:
@@ -118,29 +129,13 @@ def _covers(wide: Mapping[str, Any], narrow: Mapping[str, Any]) -> bool:
 
 
 def store_request(store: Store, text: str, settings: Settings, finished: bool) -> None:
-    """Keep one row for each distinct request. A wider one takes over from any that were left unfinished."""
+    """Keep one row for each distinct request, the latest last. A wider one takes over from any left unfinished."""
     request = _request(text, settings)
     others = [
         row
         for row in _binding_requests(store, text)
-        if {key: row[key] for key in request} != request and (row["finished"] or not _covers(request, row))
+        if _spelled_out(row) != _spelled_out(request | {"finished": row["finished"]})
+        and (row["finished"] or not _covers(request, row))
     ]
     rows = pa.Table.from_pylist([*others, {**request, "finished": finished}], SCHEMAS["requests"])
     store.replace("requests", text, rows)
-
-
-def of_mode(rows: pa.Table, spaces: str, keep: bool = True) -> pa.Table:
-    return rows.filter(pa.array([(mode == spaces) == keep for mode in rows["spaces"].to_pylist()], pa.bool_()))
-
-
-def has_orders(store: Store, text: str, spaces: str, orders: Sequence[int], symbols: int) -> bool:
-    """Whether the curves for just these orders are stored, up to the whole text."""
-    rows = of_mode(store.read("orders", text, ["spaces", "order", "symbols"]), spaces).to_pydict()
-    return set(rows["order"]) == set(orders) and symbols in rows["symbols"]
-
-
-def store_memory(store: Store, text: str, spaces: str, tables: Mapping[str, pa.Table]) -> None:
-    """Replace one space mode's rows. `orders` goes last, since `has_orders` takes it to vouch for the rest."""
-    for table in sorted(tables, key=lambda table: table == "orders"):
-        others = of_mode(store.read(table, text), spaces, keep=False)
-        store.replace(table, text, pa.concat_tables([others, tables[table]]).sort_by("spaces"))

@@ -117,7 +117,8 @@ class Memory:
 
     source: tuple[str, str]
     orders: tuple[int, ...] | None
+    earlier: pa.Table
     priority: float = 1
 
     def run(self, corpus: Corpus, node: str) -> dict[str, pa.Table]:
-        return memory.tables(self.source[0], corpus, self.orders, None)
+        return memory.tables(self.source[0], corpus, self.orders, None, self.earlier)

@@ -1,5 +1,6 @@
 """One text's runs during a sweep: those that were stored already, and the storing of new ones."""
 
+from collections import defaultdict
 from collections.abc import Callable, Sequence
 
 from sweep.batches import RUN_COLUMNS, Batch, shortlist, shortlisted
@@ -12,10 +13,10 @@ from sweep.store import Store
 class Ledger:
     def __init__(self, store: Store, text: str, on_batch: Callable[[Batch], None]) -> None:
         self.store, self.text, self._on_batch = store, text, on_batch
-        self.stored = index(store, text)  # as the sweep found it
+        self.stored = defaultdict(list, index(store, text))  # as the sweep found it
 
     def random_runs(self, cell: Cell, restarts: int) -> list[Entry]:
-        return [entry for entry in self.stored[cell] if entry.origin == "random" and entry.restart < restarts]
+        return [entry for entry in self.stored[cell] if entry.is_restart(restarts)]
 
     def recall(self, cell: Cell, entries: Sequence[Entry]) -> list[Run]:
         """The shortlist of some stored runs."""

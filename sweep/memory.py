@@ -37,11 +37,19 @@ def usable_orders(corpus: Corpus, orders: tuple[int, ...] | None) -> tuple[int, 
 
 
 def tables(
-    name: str, corpus: Corpus, orders: tuple[int, ...] | None, sizes: tuple[int, ...] | None
+    name: str,
+    corpus: Corpus,
+    orders: tuple[int, ...] | None,
+    sizes: tuple[int, ...] | None,
+    earlier: pa.Table | None = None,
 ) -> dict[str, pa.Table]:
-    """Each of MEMORY_TABLES. What is inferred comes from the largest size, `markov_scores` from the whole text."""
-    orders = usable_orders(corpus, orders)
-    heads = _heads(corpus, _ladder(corpus, orders) if sizes is None else sizes)
+    """Each of MEMORY_TABLES. What is inferred comes from the largest size, `markov_scores` from the whole text.
+
+    Where `orders` or `sizes` is not given, those of the `earlier` curves are kept beside the default ones.
+    """
+    kept_orders, kept_sizes = ((), ()) if earlier is None else _extent(earlier, corpus)
+    orders = usable_orders(corpus, (*usable_orders(corpus, None), *kept_orders) if orders is None else orders)
+    heads = _heads(corpus, (*_ladder(corpus, orders), *kept_sizes) if sizes is None else sizes)
     scores, log_likelihoods, tree = survey(corpus, orders, heads)
     picks = [score for score in scores if score.selected and score.symbols == heads[-1] and score.scored]
     top = max((pick.order for pick in picks), default=-1)
@@ -56,6 +64,22 @@ def tables(
     }
     labels = {"text": name, "spaces": corpus.spaces}
     return {table: _table(SCHEMAS[table], [{**labels, **part} for part in parts[table]]) for table in MEMORY_TABLES}
+
+
+def again(name: str, corpus: Corpus, curves: pa.Table) -> dict[str, pa.Table]:
+    """The tables that came with these rows of `orders`."""
+    return tables(name, corpus, *_extent(curves, corpus))
+
+
+def suffice(curves: pa.Table, corpus: Corpus, orders: tuple[int, ...] | None) -> bool:
+    """Whether these rows of `orders` reach the whole text, and have just the orders given, if any are."""
+    return len(corpus) in curves["symbols"].to_pylist() and orders in (None, _extent(curves, corpus)[0])
+
+
+def _extent(curves: pa.Table, corpus: Corpus) -> tuple[tuple[int, ...], tuple[int, ...]]:
+    """The orders and the sizes of some rows of `orders`."""
+    sizes = curves["symbols" if corpus.sequences == 1 else "sequences"]
+    return tuple(sorted(set(curves["order"].to_pylist()))), tuple(set(sizes.to_pylist()))
 
 
 def _ladder(corpus: Corpus, orders: Sequence[int]) -> list[int]:

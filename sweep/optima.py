@@ -1,37 +1,33 @@
 """The tables derived from a text's runs: its distinct optima, and the choice of a state count."""
 
 from collections import defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
 import pyarrow as pa
 
+from models.corpus import Corpus
 from models.hmm import groups
 from models.optima import cluster
-from sweep import catalog
-from sweep.run_index import fetch, index
+from sweep.best import best_of_methods, recommended
 from sweep.runs import MODEL_COLUMNS, Cell, best_first, merits, to_models
 from sweep.schema import SCHEMAS
-from sweep.settings import BAUM_WELCH, GA
-from sweep.store import Store
+from sweep.settings import GA
 
 Row = dict[str, Any]
 COPIED = ("run_id", "log_prob", "pair_score", "pair_score_r", "parameters", "bic", "aic")
 COLUMNS = (*COPIED, "seed", "origin", "status", *MODEL_COLUMNS)
 
 
-def derive(store: Store, text: str) -> dict[str, pa.Table]:
-    base, entries = catalog.stored_corpus(store, text), index(store, text)
-    corpora = {spaces: base.with_spaces(spaces) for spaces in {cell.spaces for cell in entries}}
-    tables, tops = [SCHEMAS["optima"].empty_table()], {}
-    for cell in sorted(entries):
-        corpus = corpora[cell.spaces]
-        rows = fetch(store, entries[cell], COLUMNS)
+def tables(cells: Iterable[tuple[Cell, Corpus, pa.Table]]) -> dict[str, pa.Table]:
+    """From the COLUMNS of each cell's runs."""
+    parts, tops = [], {}
+    for cell, corpus, rows in cells:
         optima = _optima(cell, rows, corpus.alphabet, corpus.sequences / len(corpus))
-        tables.append(pa.Table.from_pylist(optima, SCHEMAS["optima"]))
+        parts.append(pa.Table.from_pylist(optima, SCHEMAS["optima"]))
         tops[cell] = optima[0] | {"optima": len(optima)}
     return {
-        "optima": pa.concat_tables(tables),
+        "optima": pa.concat_tables(parts),
         "selection": pa.Table.from_pylist(_selection(tops), SCHEMAS["selection"]),
     }
 
@@ -67,9 +63,6 @@ def _selection(tops: Mapping[Cell, Row]) -> list[Row]:
     rivals: dict[tuple[str, int], list[Row]] = defaultdict(list)
     for cell, top in tops.items():
         rivals[cell.spaces, cell.states].append(top)
-    rows = [max(rivals[key], key=lambda top: (top["method"] == BAUM_WELCH, top["log_prob"])) for key in sorted(rivals)]
-    chosen = {
-        spaces: min((row for row in rows if row["spaces"] == spaces), key=lambda row: row["bic"])
-        for spaces, _ in rivals
-    }
+    rows = [best_of_methods(rivals[key]) for key in sorted(rivals)]
+    chosen = {spaces: recommended(row for row in rows if row["spaces"] == spaces) for spaces, _ in rivals}
     return [row | {"selected": row is chosen[row["spaces"]]} for row in rows]

@@ -6,7 +6,7 @@ from itertools import chain, product
 
 from models.corpus import Corpus
 from models.hmm import model_size
-from sweep import catalog, memory
+from sweep import derived, memory
 from sweep.batches import best_distinct, shortlist
 from sweep.jobs import Memory, Restarts
 from sweep.ledger import Ledger
@@ -14,9 +14,8 @@ from sweep.refinement import refine, variant_count
 from sweep.rings import Ring
 from sweep.runs import Cell, Run
 from sweep.schedule import Task
-from sweep.settings import BAUM_WELCH, GA, Settings
+from sweep.settings import BAUM_WELCH, GA, LARGEST_RING, Settings
 
-LARGEST_RING = 512
 ARCS = 2  # the jobs that one epoch of a ring is cut into
 HANDED_OVER = 4  # how many of the islands' best distinct R Baum-Welch continues from
 BATCH_STEPS = 1 << 27  # restarts × symbols in one job: seconds of work, which is all that a dead node costs
@@ -60,7 +59,7 @@ def plan(corpora: Mapping[str, Corpus], settings: Settings, ledger: Ledger) -> T
     """The sweep of one text. `corpora` holds it in each space mode."""
     cells = [Cell(ledger.text, *parts) for parts in product(settings.spaces, settings.methods, settings.states)]
     search = _Exploration(corpora, settings, ledger, {cell: [] for cell in cells})
-    yield [*map(search.explore, cells), *(_remember(corpus, settings, ledger) for corpus in corpora.values())]
+    yield [*map(search.explore, cells), *(_remember(corpora[mode], settings, ledger) for mode in settings.spaces)]
     if settings.refine:
         methods = [{cell: search.best[cell] for cell in cells if cell.method == method} for method in settings.methods]
         yield [refine(shortlists, settings, ledger) for shortlists in methods]
@@ -119,7 +118,11 @@ class _Exploration:
 
 
 def _remember(corpus: Corpus, settings: Settings, ledger: Ledger) -> Task[None]:
-    store, source = ledger.store, (ledger.text, corpus.spaces)
-    if not catalog.has_orders(store, *source, memory.usable_orders(corpus, settings.orders), len(corpus)):
-        [tables] = yield [Memory(source, settings.orders)]
-        catalog.store_memory(store, *source, tables)
+    """Stored curves stay as they are, unless they stop short of the whole text or other orders were asked for."""
+    store, text = ledger.store, ledger.text
+    curves = derived.stored_curves(store, text, corpus.spaces)
+    if not memory.suffice(curves, corpus, settings.orders):
+        [tables] = yield [Memory((text, corpus.spaces), settings.orders, curves)]
+        derived.store_order_tables(store, text, {corpus.spaces: tables})
+    elif not derived.has_order_tables(store, text):
+        derived.store_order_tables(store, text, {})

@@ -1,8 +1,8 @@
 """A results folder, as DataFrames and models."""
 
 import os
+from collections import defaultdict
 from collections.abc import Collection, Sequence
-from itertools import product
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple
 
@@ -10,18 +10,18 @@ import pyarrow as pa
 
 from models.corpus import Corpus
 from models.errors import SweepError
-from sweep import catalog
+from sweep import catalog, derived
+from sweep.best import best_of_methods, comparable, recommended
 from sweep.model import Model
-from sweep.run_index import fetch, index
+from sweep.run_index import Index, fetch, index
 from sweep.runs import Cell
-from sweep.schema import MEMORY_TABLES, SCHEMAS
-from sweep.settings import BAUM_WELCH, METHODS, SPACE_MODES, choice
+from sweep.schema import SCHEMAS
+from sweep.settings import METHODS, SPACE_MODES, choice
+from sweep.status import Status, status
 from sweep.store import Store
 
 if TYPE_CHECKING:
     import pandas as pd
-
-DERIVED = ("optima", "selection")
 
 
 class Ranked(NamedTuple):
@@ -35,9 +35,12 @@ class Ranked(NamedTuple):
     bic: float
 
 
-def comparable(spaces: str) -> tuple[str, ...]:
-    """The space modes that explain the same symbols as this one."""
-    return ("symbol", "state") if spaces in ("symbol", "state") else (spaces,)
+class _Snapshot(NamedTuple):
+    """What follows from one set of a text's files of runs."""
+
+    files: list[Path]
+    runs: Index
+    rebuilt: derived.Tables | None
 
 
 def _frame(table: str) -> Any:
@@ -55,7 +58,7 @@ class Results:
 
     def __init__(self, folder: str | os.PathLike[str]) -> None:
         self.store = Store(folder)
-        self._derived: dict[str, tuple[list[Path], dict[str, pa.Table]]] = {}
+        self._snapshots: dict[str, _Snapshot] = {}
         if not self.texts:
             raise SweepError(f"{self.folder} holds no results; run sweep or order with --out {self.folder}")
 
@@ -68,68 +71,49 @@ class Results:
 
     @property
     def texts(self) -> list[str]:
-        return catalog.text_names(self.store)
+        return self.store.texts()
 
     def frame(self, table: str, text: str | None = None, columns: Sequence[str] | None = None) -> "pd.DataFrame":
         """Any table, for one text or for all."""
         return self.table(table, text, columns).to_pandas()
 
     def table(self, table: str, text: str | None = None, columns: Sequence[str] | None = None) -> pa.Table:
-        """The same in Arrow. Where a sweep has not finished, `optima` and `selection` come from the runs so far."""
-        choice("the table", table, tuple(SCHEMAS))
-        if table not in DERIVED:
-            return self.store.read(table, text, columns)
-        parts = [self._derived_table(table, name, columns) for name in ([text] if text else self.texts)]
-        return pa.concat_tables(parts)
+        """The same in Arrow. A derived table that is out of date or lost is worked out afresh."""
+        table = choice("the table", table, tuple(SCHEMAS))
+        return derived.joined(
+            [self._rows(table, name, columns) for name in ([text] if text else self.texts)], table, columns
+        )
 
-    def _derived_table(self, table: str, text: str, columns: Sequence[str] | None) -> pa.Table:
-        if all(request["finished"] for request in self._requests(text)):
-            return self.store.read(table, text, columns)
-        from sweep.optima import derive
+    def _rows(self, table: str, text: str, columns: Sequence[str] | None) -> pa.Table:
+        if table in derived.FROM_RUNS and (rebuilt := self._snapshot(text).rebuilt):
+            return rebuilt[table]
+        if table in derived.FROM_CURVES:
+            return derived.joined([tables[table] for tables in self.memory(text).values()], table)
+        return self.store.read(table, text, columns)
 
+    def _snapshot(self, text: str) -> _Snapshot:
         files = self.store.files("runs", text)
-        if text not in self._derived or self._derived[text][0] != files:
-            self._derived[text] = files, derive(self.store, text)
-        return self._derived[text][1][table].select(columns or SCHEMAS[table].names)
+        if text not in self._snapshots or self._snapshots[text].files != files:
+            runs = index(self.store, text)
+            self._snapshots[text] = _Snapshot(files, runs, derived.rebuilt_optima(self.store, text, runs))
+        return self._snapshots[text]
 
-    def _requests(self, text: str) -> list[dict[str, Any]]:
-        return self.store.read("requests", text).to_pylist()
+    def index(self, text: str) -> Index:
+        return self._snapshot(text).runs
 
     def corpus(self, text: str, spaces: str = "symbol") -> Corpus:
         return catalog.stored_corpus(self.store, text).with_spaces(spaces)
 
-    def memory(self, text: str) -> dict[str, dict[str, pa.Table]]:
+    def memory(self, text: str) -> dict[str, derived.Tables]:
         """For each space mode, its tables of Markov order and grammar depth."""
-        tables = {table: self.store.read(table, text) for table in MEMORY_TABLES}
-        modes = [spaces for spaces in SPACE_MODES if spaces in tables["orders"]["spaces"].to_pylist()]
-        return {spaces: {table: catalog.of_mode(rows, spaces) for table, rows in tables.items()} for spaces in modes}
+        return derived.order_tables(self.store, text)
+
+    def status(self, text: str) -> Status:
+        return status(self.store, text, self.index(text))
 
     def missing(self, text: str) -> list[str]:
-        """What an unfinished sweep of `text` still lacks, in words. Empty where nothing does."""
-        unfinished = [request for request in self._requests(text) if not request["finished"]]
-        if not unfinished:
-            return []
-        entries, lacks = index(self.store, text), {}
-        remembered = set(self.store.read("orders", text, ["spaces"])["spaces"].to_pylist())
-        for request in unfinished:
-            for spaces, method in product(request["spaces"], request["methods"]):
-                cells = [Cell(text, spaces, method, states) for states in request["states"]]
-                stored = [
-                    sum(run.origin == "random" and run.restart < request["restarts"] for run in entries[cell])
-                    for cell in cells
-                ]
-                short = [
-                    str(cell.states) for cell, count in zip(cells, stored, strict=True) if count < request["restarts"]
-                ]
-                if short:
-                    count = request["restarts"] * len(cells) - sum(stored)
-                    lacks[f"{count:,} {method} restarts at {', '.join(short)} states ({spaces} mode)"] = True
-            lacks |= {
-                f"the order curves ({spaces} mode)": True for spaces in request["spaces"] if spaces not in remembered
-            }
-        if any(request["refine"] for request in unfinished):
-            lacks["the rest of the refinement"] = True
-        return list(lacks) or ["its last step"]
+        """What the latest sweep of `text` still lacks, and what the folder has lost, in words."""
+        return self.status(text).missing
 
     def ranking(self, text: str, spaces: str) -> list[Ranked]:
         """The best hidden models and the Markov chains that explain the same symbols, lowest BIC first."""
@@ -150,7 +134,7 @@ class Results:
         """
         method = method and choice("--method", method, METHODS)
         spaces = spaces and choice("--spaces", spaces, SPACE_MODES)
-        stored = {cell: entries for name in self.texts for cell, entries in index(self.store, name).items()}
+        stored = {cell: entries for name in self.texts for cell, entries in self.index(name).items()}
         if run:
             stored = {
                 cell: found
@@ -160,18 +144,18 @@ class Results:
             if not stored:
                 raise SweepError(f"{self.folder} has no run {run}; take a run_id from its runs or optima")
         cells = _narrowed(list(stored), Cell._make([text, spaces, method, states]), self.folder)
-        tops = [max(stored[cell], key=lambda entry: (entry.merit, -entry.seed)) for cell in cells]
-        rows = fetch(self.store, tops, ["run_id", "method", "log_prob", "bic"]).to_pylist()
-        if states is None:
-            winner = min(rows, key=lambda row: (row["method"] != BAUM_WELCH, row["bic"]))
-        else:
-            winner = max(rows, key=lambda row: row["log_prob"])
+        tops = [stored[cell][0] for cell in cells]
+        rivals = defaultdict(list)
+        for row in fetch(self.store, tops, ["run_id", *Cell._fields, "log_prob", "bic"]).to_pylist():
+            rivals[row["spaces"], row["states"]].append(row)
+        selection = list(map(best_of_methods, rivals.values()))
+        winner = recommended(selection) if states is None else best_of_methods(selection)
         [row] = fetch(self.store, [top for top in tops if top.run_id == winner["run_id"]]).to_pylist()
         return Model.from_row(row, catalog.stored_reading(self.store, row["text"]))
 
     def models(self, text: str, run_ids: Collection[str]) -> dict[str, Model]:
         """Some stored runs of a text, by id."""
-        entries = [entry for cell in index(self.store, text).values() for entry in cell if entry.run_id in run_ids]
+        entries = [entry for cell in self.index(text).values() for entry in cell if entry.run_id in run_ids]
         reading = catalog.stored_reading(self.store, text)
         rows = fetch(self.store, entries).to_pylist() if entries else []
         return {row["run_id"]: Model.from_row(row, reading) for row in rows}

@@ -7,10 +7,11 @@ from typing import NamedTuple
 
 import pyarrow as pa
 
+from sweep.best import rank_key
 from sweep.runs import Cell
 from sweep.store import Store
 
-INDEX_COLUMNS = (*Cell._fields, "run_id", "restart", "seed", "origin", "search", "log_prob", "pair_score_r")
+INDEX_COLUMNS = (*Cell._fields, "run_id", "restart", "seed", "origin", "search", "version", "log_prob", "pair_score_r")
 
 
 class Entry(NamedTuple):
@@ -21,19 +22,32 @@ class Entry(NamedTuple):
     seed: int
     origin: str
     search: str | None
+    version: str
     merit: float
     path: Path
     row: int
 
+    def is_restart(self, restarts: int) -> bool:
+        """Whether this is one of the first so many random restarts."""
+        return self.origin == "random" and self.restart < restarts
 
-def index(store: Store, text: str) -> dict[Cell, list[Entry]]:
-    entries: dict[Cell, list[Entry]] = defaultdict(list)
+
+Index = dict[Cell, list[Entry]]
+
+
+def index(store: Store, text: str) -> Index:
+    """Each cell's runs, best first. A run counts once, however many files hold it."""
+    found: dict[Cell, dict[str, Entry]] = defaultdict(dict)
     for path in store.files("runs", text):
         columns = store.read_file(path, INDEX_COLUMNS).to_pydict()
         for row, values in enumerate(zip(*(columns[name] for name in INDEX_COLUMNS), strict=True)):
             cell, (*who, log_prob, pair_score) = Cell(*values[:4]), values[4:]
-            entries[cell].append(Entry._make([*who, -pair_score if cell.on_pairs else log_prob, path, row]))
-    return entries
+            entry = Entry._make([*who, -pair_score if cell.on_pairs else log_prob, path, row])
+            found[cell][entry.run_id] = entry
+    return {
+        cell: sorted(entries.values(), key=lambda entry: rank_key(entry.merit, entry.seed, entry.run_id))
+        for cell, entries in found.items()
+    }
 
 
 def fetch(store: Store, entries: Sequence[Entry], columns: Sequence[str] | None = None) -> pa.Table:
@@ -42,4 +56,4 @@ def fetch(store: Store, entries: Sequence[Entry], columns: Sequence[str] | None 
     for entry in entries:
         rows[entry.path].append(entry.row)
     files = ((store.read_file(path, columns), places) for path, places in rows.items())
-    return pa.concat_tables(file if len(file) == len(places) else file.take(places) for file, places in files)
+    return pa.concat_tables(file if len(file) == len(places) else file.take(sorted(places)) for file, places in files)

@@ -9,12 +9,14 @@ import numpy as np
 import pyarrow as pa
 
 from models import scores
-from models.arrays import Floats, Integers
+from models.arrays import Floats
 from models.corpus import Corpus
 from models.fits import Fit
 from models.hmm import Hmm
+from sweep.best import rank_key
 from sweep.schema import SCHEMAS
 from sweep.settings import BAUM_WELCH
+from sweep.version import code_version
 
 MODEL_COLUMNS = ("start", "transition", "emission", "shares", "leaving")
 SEED_BITS = 53  # so that a seed survives a reader that holds JSON's numbers as floats
@@ -74,9 +76,10 @@ def merits(rows: pa.Table, on_pairs: bool) -> Floats:
     return -rows["pair_score_r"].to_numpy() if on_pairs else rows["log_prob"].to_numpy()
 
 
-def best_first(rows: pa.Table, on_pairs: bool) -> Integers:
-    """The places of the rows, best first. Ties go by seed and id, and so not by when rows arrived."""
-    return np.lexsort((np.array(rows["run_id"].to_pylist()), rows["seed"].to_numpy(), -merits(rows, on_pairs)))
+def best_first(rows: pa.Table, on_pairs: bool) -> list[int]:
+    """The places of one cell's rows, best first."""
+    keys = list(map(rank_key, merits(rows, on_pairs).tolist(), rows["seed"].to_pylist(), rows["run_id"].to_pylist()))
+    return sorted(range(len(rows)), key=keys.__getitem__)
 
 
 def _nested(stack: Floats) -> pa.Array:
@@ -96,7 +99,7 @@ def to_rows(
     parameters = scores.free_parameters(cell.states, corpus, cell.on_pairs)
     bic, aic = zip(*(scores.criteria(log_prob, parameters, len(corpus)) for log_prob in log_probs), strict=True)
     steps = np.array([len(fit.history) for fit in fits])
-    same = cell._asdict() | {"parameters": parameters, "node": node}
+    same = cell._asdict() | {"parameters": parameters, "node": node, "version": code_version()}
     columns = {
         **{column: [value] * count for column, value in same.items()},
         **dict(zip(Lineage._fields, zip(*lineages, strict=True), strict=True)),

@@ -75,6 +75,7 @@ SCHEMAS = {
         history=VECTOR,
         seconds=FLOAT,
         node=STRING,
+        version=STRING,
         alphabet=STRINGS,
         start=VECTOR,
         transition=MATRIX,
@@ -144,4 +145,6 @@ SCHEMAS = {
     "tree_transitions": _schema(spaces=STRING, **_TRANSITION),
     "markov_scores": _schema(spaces=STRING, order=INTEGER, log_prob=FLOAT, parameters=FLOAT, bic=FLOAT, aic=FLOAT),
 }
+# What tells the rows of a text apart, in the tables that grow by a file for each job
+ROW_KEYS = {"runs": ("run_id",), "migrations": ("spaces", "states", "epoch", "source")}
 MEMORY_TABLES = ("orders", "chains", "grammars", "trees", "tree_transitions", "markov_scores")

@@ -13,6 +13,7 @@ from sweep import limits
 GA, DESCENT, BAUM_WELCH = METHODS = ("ga", "descent", "baum-welch")
 SPACE_MODES = ("symbol", "state", "drop", "break")
 EPOCHS = 3
+LARGEST_RING = 512
 RING_POPULATION, RING_CHILDREN = 150, 300  # what a ring needs in all, however many islands share it
 
 Numbers = int | str | Iterable[int]

@@ -9,14 +9,14 @@ from contextlib import contextmanager
 from pathlib import Path
 
 import pyarrow as pa
-import pyarrow.parquet as pq
 
 from models.errors import SweepError
 from sweep.files import lasting, replacing
-from sweep.schema import SCHEMAS, VERSION_KEY
-from sweep.version import check_version
+from sweep.parquet import decoded, encoded
+from sweep.schema import ROW_KEYS, SCHEMAS
 
 EMPTY = "empty.parquet"  # lets pandas read a table that has no rows yet
+JOB_DIGITS = 12
 
 
 def slug(text: str) -> str:
@@ -28,38 +28,59 @@ def slug(text: str) -> str:
 class Store:
     def __init__(self, folder: str | os.PathLike[str]) -> None:
         self.folder = lasting(folder)
+        self._verified: set[tuple[Path, int, int]] = set()
 
     def create(self) -> None:
         """Make any missing tables, after checking the format of those that are there."""
+        self.texts()
         for table, schema in SCHEMAS.items():
-            for path in self.files(table)[:1]:
-                self.read_file(path, [])
             if not (self.folder / table / EMPTY).exists():
                 self._write(table, EMPTY, encoded(table, schema.empty_table()))
 
-    def files(self, table: str, text: str | None = None) -> list[Path]:
-        return sorted((self.folder / table).glob(f"{slug(text)}*.parquet" if text else "[!._]*.parquet"))
+    def texts(self) -> list[str]:
+        files = [path for path in self._listed("texts") if path.name != EMPTY]
+        names = {name for path in files for name in self.read_file(path, ["text"])["text"].to_pylist()}
+        return sorted(name for name in names if self.files("texts", name))
+
+    def files(self, table: str, text: str) -> list[Path]:
+        """A text's files of a table. A copy that a sync tool made counts only in the tables that grow."""
+        if table in ROW_KEYS:
+            own = slug(text)
+            return [path for path in self._listed(table) if own in path.name]
+        path = self.folder / table / f"{slug(text)}.parquet"
+        return [path] if path.exists() else []
+
+    def _listed(self, table: str) -> list[Path]:
+        return sorted((self.folder / table).glob("[!._]*.parquet"))
 
     def read_file(self, path: Path, columns: Sequence[str] | None = None) -> pa.Table:
-        try:
-            with pq.ParquetFile(path) as file:
-                check_version((file.schema_arrow.metadata or {}).get(VERSION_KEY, b"").decode(), str(path))
-                return file.read(columns, use_threads=False)
-        except (OSError, pa.ArrowException) as error:
-            raise SweepError(f"cannot read {path}: {str(error).splitlines()[0]}; move it out of the folder") from None
+        """Each state of a file is checked against its checksum once."""
+        status = path.stat()
+        state = path, status.st_ino, status.st_mtime_ns
+        rows = decoded(path, columns, verify=state not in self._verified)
+        self._verified.add(state)
+        return rows
 
-    def read(self, table: str, text: str | None = None, columns: Sequence[str] | None = None) -> pa.Table:
-        schema = SCHEMAS[table]
-        parts = [self.read_file(path, columns) for path in self.files(table, text)]
-        return pa.concat_tables(parts) if parts else schema.empty_table().select(columns or schema.names)
+    def read(self, table: str, text: str, columns: Sequence[str] | None = None) -> pa.Table:
+        """A text's rows, each once however many files hold it."""
+        schema, key = SCHEMAS[table].remove_metadata(), ROW_KEYS.get(table, ())
+        columns = list(columns or schema.names)
+        needed = list(dict.fromkeys([*columns, *key]))
+        parts = [self.read_file(path, needed) for path in self.files(table, text)]
+        rows = pa.concat_tables([schema.empty_table().select(needed), *parts])
+        return (_distinct(rows, key) if key else rows).select(columns)
 
     def replace(self, table: str, text: str, rows: pa.Table) -> None:
         """Write a table that has one file for each text."""
         self._write(table, f"{slug(text)}.parquet", encoded(table, rows))
 
+    def remove(self, table: str, text: str) -> None:
+        for path in self.files(table, text):
+            path.unlink()
+
     def append(self, text: str, runs: bytes, migrations: bytes | None) -> None:
         """Add a file of runs, and for a ring one of migrations. The runs go last: their file commits both."""
-        name = f"{slug(text)}-{uuid.uuid4().hex[:12]}.parquet"
+        name = f"{slug(text)}-{uuid.uuid4().hex[:JOB_DIGITS]}.parquet"
         if migrations:
             self._write("migrations", name, migrations)
         self._write("runs", name, runs)
@@ -78,33 +99,27 @@ class Store:
         except OSError as error:
             raise SweepError(f"cannot write into {self.folder}: {error.strerror}; choose another --out") from None
         try:
-            uncommitted = [
-                path for path in self.files("migrations", text) if not (self.folder / "runs" / path.name).exists()
-            ]
-            for path in [*uncommitted, *self.folder.glob(f"*/.{slug(text)}*")]:
+            for path in [*self._uncommitted(text), *self.folder.glob(f"*/.{slug(text)}*")]:
                 path.unlink()
             yield
         finally:
             lock.release()
+
+    def _uncommitted(self, text: str) -> list[Path]:
+        """The files of migrations whose runs never followed."""
+
+        def job(path: Path) -> str:
+            return path.name.partition(f"{slug(text)}-")[2][:JOB_DIGITS]
+
+        committed = set(map(job, self.files("runs", text)))
+        return [path for path in self.files("migrations", text) if job(path) not in committed]
 
     def _write(self, table: str, name: str, content: bytes) -> None:
         with replacing(self.folder / table / name, shown=self.folder / table) as file:
             file.write(content)
 
 
-def encoded(table: str, rows: pa.Table) -> bytes:
-    """A Parquet file of `rows`, with the table's own schema and the format version."""
-    schema, file = SCHEMAS[table], pa.BufferOutputStream()
-    leaves = dict(map(_leaf, schema.names, schema.types))
-    pq.write_table(
-        rows.select(schema.names).replace_schema_metadata(schema.metadata),
-        file,
-        compression="zstd",
-        use_dictionary=[path for path, kind in leaves.items() if not pa.types.is_floating(kind)],
-    )
-    return file.getvalue().to_pybytes()
-
-
-def _leaf(path: str, kind: pa.DataType) -> tuple[str, pa.DataType]:
-    """Parquet's name for a column's values, and their type."""
-    return _leaf(f"{path}.list.element", kind.value_type) if pa.types.is_list(kind) else (path, kind)
+def _distinct(rows: pa.Table, key: Sequence[str]) -> pa.Table:
+    keys = zip(*(rows[column].to_pylist() for column in key), strict=True)
+    places = {values: place for place, values in enumerate(keys)}
+    return rows if len(places) == len(rows) else rows.take(sorted(places.values()))

@@ -5,14 +5,14 @@ from typing import NamedTuple
 
 from models.corpus import Corpus
 from models.errors import SweepError
-from sweep import catalog, cluster, limits, resources
+from sweep import catalog, cluster, derived, limits, resources
 from sweep.driver import Driver, Placement
 from sweep.fitting import fittable
 from sweep.ledger import Ledger
-from sweep.optima import derive
 from sweep.plan import models_per_job, plan
 from sweep.readers.text import Text
 from sweep.report.progress import Progress
+from sweep.run_index import index
 from sweep.schedule import Schedule, Task
 from sweep.settings import Settings, whole
 from sweep.store import Store
@@ -29,12 +29,14 @@ def sweep(texts: Sequence[Text], settings: Settings, store: Store, where: Where,
     placement = _placement(where, [corpus for modes in corpora.values() for corpus in modes.values()], settings)
     with catalog.admitted(store, texts, settings):
         ledgers = [Ledger(store, text.name, progress.advance) for text in texts]
+        for text, ledger in zip(texts, ledgers, strict=True):  # a better model may have to be carried into any of them
+            for spaces in {cell.spaces for cell in ledger.stored} - set(settings.spaces):
+                corpora[text.name][spaces] = text.corpus.with_spaces(spaces)
         progress.expect(settings, [ledger.stored for ledger in ledgers])
         with progress:
             failures = _run(corpora, settings, ledgers, placement, progress)
         for text in texts:
-            for table, rows in derive(store, text.name).items():
-                store.replace(table, text.name, rows)
+            derived.store_optima(store, text.name, index(store, text.name))
             catalog.store_request(store, text.name, settings, finished=not failures)
     if failures:
         raise SweepError(f"{failures[0]}; the other runs are in {store.folder}, and the same command tries it again")
@@ -62,7 +64,13 @@ def _run(
     if not len(schedule):
         progress.say("Every run is stored already")
         return []
+    sources = {(text, spaces): corpus for text, modes in corpora.items() for spaces, corpus in modes.items()}
+    return execute(schedule, sources, placement, progress)
+
+
+def execute(
+    schedule: Schedule, corpora: Mapping[tuple[str, str], Corpus], placement: Placement, progress: Progress
+) -> list[str]:
     if placement.address is not None:
         cluster.check_reachable(placement.address)
-    sources = {(text, spaces): corpus for text, modes in corpora.items() for spaces, corpus in modes.items()}
-    return Driver(schedule, sources, progress.refresh, progress.say).run(placement)
+    return Driver(schedule, corpora, progress.refresh, progress.say).run(placement)

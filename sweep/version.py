@@ -2,7 +2,13 @@
 
 from models.errors import SweepError
 
+RELEASE = "0.2.0"
 FORMAT_VERSION = 1
+
+
+def code_version() -> str:
+    """What each run says made it."""
+    return RELEASE
 
 
 def check_version(found: object, path: str) -> None:

@@ -7,7 +7,8 @@ import numpy as np
 import pyarrow as pa
 
 import sweep
-from sweep.store import Store, encoded
+from sweep.parquet import encoded
+from sweep.store import Store
 
 HOSTILE_NAME = "../up/<b>&'\"</script>"
 HOSTILE_TOKENS = ["</script>", "a.b", "[red]", "<!--", "__proto__", "{{7*7}}", "<i>x", "\x1b[1m", "'\"&", "ि"]
@@ -44,8 +45,7 @@ def interrupted(folder, into, keep):
         unfinished = [row | {"finished": False} for row in requests.to_pylist()]
         store.replace("requests", text, pa.Table.from_pylist(unfinished, requests.schema))
         for table in ("runs", "optima", "selection", "orders"):
-            for path in store.files(table, text):
-                path.unlink()
+            store.remove(table, text)
         kept = [row for row in runs.to_pylist() if keep(row)]
         if kept:
             store.append(text, encoded("runs", pa.Table.from_pylist(kept, runs.schema)), None)

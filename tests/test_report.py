@@ -15,13 +15,14 @@ from reports import HOSTILE_NAME, HOSTILE_TOKENS, PLAIN_NAME
 import sweep
 from models.errors import SweepError
 from models.optima import aligned
+from sweep.parquet import encoded
 from sweep.report import page
 from sweep.report.blocks import Groups, Passage, Section, Table, When, evenly
 from sweep.report.console import visible
 from sweep.report.sections import optima, pairs
 from sweep.report.study import Size, Study
 from sweep.report.style import STATE_COLOURS, label, seated
-from sweep.store import Store, encoded, slug
+from sweep.store import Store, slug
 
 STORED_DIGITS = 1e-6  # absolute, for scores
 MATRIX_DIGITS = 1e-4  # absolute, for probabilities
@@ -238,9 +239,9 @@ def test_many_runs_are_thinned_and_the_page_says_so(results, tmp_path):
     shutil.copytree(results.folder, tmp_path, dirs_exist_ok=True)
     runs = results.table("runs", HOSTILE_NAME)
     runs = runs.filter([method == "descent" for method in runs["method"].to_pylist()])
-    Store(tmp_path).append(
-        HOSTILE_NAME, encoded("runs", pa.concat_tables([runs] * (2 * optima.RUN_POINTS // len(runs)))), None
-    )
+    many = pa.concat_tables([runs] * (2 * optima.RUN_POINTS // len(runs)))
+    many = many.drop_columns("run_id").append_column("run_id", [list(map(str, range(len(many))))])
+    Store(tmp_path).append(HOSTILE_NAME, encoded("runs", many), None)
     drawn = optima.overview(Study(sweep.load(tmp_path), HOSTILE_NAME))[0]
     assert len(drawn.data["descent"]["score"]) <= optima.RUN_POINTS
     assert "runs are drawn" in drawn.caption

@@ -4,7 +4,8 @@ from collections.abc import Sequence
 from typing import Any
 
 from sweep.results import Ranked
-from sweep.settings import BAUM_WELCH
+from sweep.settings import BAUM_WELCH, GA
+from sweep.status import Status
 
 Row = dict[str, Any]
 
@@ -18,6 +19,20 @@ def state_count(states: int | str, spaces: str) -> str:
 
 def states_phrase(states: int | str, spaces: str) -> str:
     return f"{state_count(states, spaces)} state{'' if state_count(states, spaces) == '1' else 's'}"
+
+
+def notices(status: Status) -> list[str]:
+    """What a reader must know of the state of the folder."""
+    said = []
+    if status.lacks:
+        said.append(f"This sweep is unfinished; the same command resumes it. It lacks {'; '.join(status.lacks)}.")
+    if status.lost:
+        said.append(f"Repeat the sweep to make again what was lost from the folder: {'; '.join(status.lost)}.")
+    if status.abandoned:
+        said.append("An earlier sweep was stopped before its end. Its runs are included, and its command resumes it.")
+    if len(status.versions) > 1:
+        said.append(f"The runs come from {len(status.versions)} versions of hmmsweep; each names its own in `version`.")
+    return said
 
 
 def verdict(selection: Sequence[Row], finished: bool) -> list[str]:
@@ -48,15 +63,18 @@ def _choice(selection: Sequence[Row]) -> str:
 def _confidence(selection: Sequence[Row]) -> str:
     """Whether more restarts are likely to find anything, from one space mode's rows of `selection`."""
     counted = [row for row in selection if row["unseen"] is not None]
+    if stopped := [row for row in selection if row["unseen"] is None and row["method"] != GA]:
+        counts = states_phrase(", ".join(str(row["states"]) for row in stopped), stopped[0]["spaces"])
+        return f"No random restart converged at {counts}: more --iterations, in another --out, may do better."
     if not counted:
-        return (
-            "There is no converged random restart of Baum-Welch or descent, so the chance of other optima is unknown."
-        )
+        return "Islands copy each other, so without Baum-Welch or descent the chance of other optima is unknown."
     restarts = f"random {'Baum-Welch' if counted[0]['method'] == BAUM_WELCH else 'descent'} restarts"
     if rare := [row for row in counted if row["hits"] < 2]:
         counts = states_phrase(", ".join(str(row["states"]) for row in rare), rare[0]["spaces"])
         return f"Fewer than two {restarts} reached the best optimum at {counts}: more may find a better one."
     agreed, unseen = f"Two or more {restarts} reached each best optimum", max(row["unseen"] for row in counted)
+    if len(counted) < len(selection):
+        return f"{agreed} that they looked for. Where only islands ran, the chance of other optima is unknown."
     if unseen >= MANY_UNSEEN:
         return f"{agreed}. One more has a chance of up to {unseen:.0%} to find a new optimum, probably a lesser one."
     return f"{agreed}, and new optima are rare: more restarts are unlikely to find anything."

@@ -55,7 +55,7 @@ class Progress:
         axes = settings.spaces, settings.methods, settings.states
         self._total = len(stored) * settings.restarts * len(axes[0]) * len(axes[1]) * len(axes[2])
         self._done = sum(
-            entry.origin == "random" and entry.restart < settings.restarts
+            entry.is_restart(settings.restarts)
             for cells in stored
             for cell, entries in cells.items()
             if all(part in axis for part, axis in zip(cell[1:], axes, strict=True))

@@ -7,12 +7,13 @@ from typing import NamedTuple
 
 from models.corpus import Corpus
 from models.hmm import Hmm
+from sweep.best import comparable
 from sweep.report import findings
 from sweep.report.findings import Row
 from sweep.report.memory import Tables
 from sweep.report.style import METHOD_NAMES
-from sweep.results import Results, comparable
-from sweep.run_index import Entry, fetch, index
+from sweep.results import Results
+from sweep.run_index import Entry, fetch
 from sweep.runs import MODEL_COLUMNS, Cell, to_models
 from sweep.settings import SPACE_MODES
 from sweep.store import slug
@@ -59,7 +60,7 @@ class Study:
     def __init__(self, results: Results, text: str) -> None:
         self.results, self.text, self.slug = results, text, slug(text)
         self.summary: str = results.table("texts", text, ["summary"])["summary"][0].as_py()
-        self.missing = results.missing(text)
+        self.status = results.status(text)
         # In this order, so that the index knows every run named, also while a sweep is adding more.
         rows = results.table("selection", text).to_pylist()
         rows.sort(key=lambda row: (SPACE_MODES.index(row["spaces"]), row["states"]))
@@ -67,9 +68,7 @@ class Study:
         self.optima: dict[Cell, list[Row]] = defaultdict(list)
         for row in results.table("optima", text, OPTIMUM_COLUMNS).to_pylist():
             self.optima[Cell(text, row["spaces"], row["method"], row["states"])].append(row)
-        self.runs = index(results.store, text)
-        for entries in self.runs.values():
-            entries.sort(key=lambda entry: (-entry.merit, entry.seed, entry.run_id))
+        self.runs = results.index(text)
         self.modes = list(dict.fromkeys(size.spaces for size in self.selection))
         self.memory: dict[str, Tables] = {comparable(mode)[0]: tables for mode, tables in results.memory(text).items()}
         base = results.corpus(text)

@@ -8,12 +8,13 @@ from rich import box
 from rich.table import Table
 from rich.text import Text
 
+from sweep.best import comparable
 from sweep.model import Model
 from sweep.readers.text import counted
 from sweep.report import findings, memory
 from sweep.report.console import STATE_STYLES, glyphs, out, visible
 from sweep.report.findings import Row
-from sweep.results import Results, comparable
+from sweep.results import Results
 from sweep.settings import GA, SPACE_MODES
 
 MOST_SYMBOLS = 24  # of one state
@@ -26,11 +27,10 @@ def show(results: Results, texts: Iterable[str], again: bool = True) -> None:
     for text in texts:
         if again:
             out.print(visible(results.table("texts", text, ["summary"])["summary"][0].as_py()), soft_wrap=True)
-        if missing := results.missing(text):
-            out.print(
-                f"This sweep is unfinished; the same command resumes it. It lacks {'; '.join(missing)}.", soft_wrap=True
-            )
-        _show_text(results, text, finished=not missing)
+        status = results.status(text)
+        for notice in findings.notices(status):
+            out.print(notice, soft_wrap=True)
+        _show_text(results, text, finished=not status.missing)
 
 
 def _show_text(results: Results, text: str, finished: bool) -> None:

@@ -13,12 +13,10 @@ ANSWER_STATES = 12  # a larger model's groups are left to its own section
 
 def blocks(study: Study) -> list[Block]:
     found: list[Block] = [Note(visible(study.summary).rstrip(".") + ".")]
-    if study.missing:
-        lacks = "; ".join(study.missing)
-        found.append(Note(f"This sweep is unfinished; the same command resumes it. It lacks {lacks}.", "warning"))
+    found += [Note(notice, "warning") for notice in findings.notices(study.status)]
     if study.selection:
         found += [_groups(study), *_states(study)]
-    elif not study.missing:
+    elif not study.status.missing:
         found.append(Note("No hidden models were fitted to this text; the sweep command adds them."))
     for spaces, tables in study.memory.items():
         found.append(
@@ -49,6 +47,6 @@ def _states(study: Study) -> list[Note]:
     for spaces in study.modes:
         rows = [study.selection[size] for size in study.sizes(spaces)]
         notes.append(
-            Note(f"{mode_prefix(spaces, len(study.modes))}{' '.join(findings.verdict(rows, not study.missing))}")
+            Note(f"{mode_prefix(spaces, len(study.modes))}{' '.join(findings.verdict(rows, not study.status.missing))}")
         )
     return notes

@@ -2,13 +2,13 @@
 
 from models import scores
 from models.corpus import Corpus
+from sweep.best import comparable
 from sweep.report import findings
 from sweep.report.blocks import Block, Columns, Figure, Section, Table, columns_of
 from sweep.report.charts import curves
 from sweep.report.sections.answer import mode_prefix
 from sweep.report.study import Study
 from sweep.report.style import METHOD_NAMES, number
-from sweep.results import comparable
 from sweep.settings import BAUM_WELCH
 
 RANKED = 6
@@ -34,7 +34,7 @@ def _curves(study: Study, family: str) -> Figure:
         "choice. Zandbergen's nominal log_prob is log2 of the sum of the squared symbol frequencies: it is no bound."
     )
     if BAUM_WELCH in methods and len(methods) > 1:
-        caption += " BIC chooses among Baum-Welch's models only."
+        caption += " Where Baum-Welch was run, BIC looks at its model alone."
     if any(size.spaces == "state" for size in sizes):
         caption += " In state mode the space has one more state, which is not counted."
     data = {"best": columns_of(rows), "baselines": _baselines(study.corpora[family])}

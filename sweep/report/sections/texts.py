@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 
 from models import scores
+from sweep.best import comparable
 from sweep.report.blocks import Block, Figure, Groups, Section, Table, columns_of
 from sweep.report.charts import curves
 from sweep.report.console import visible
@@ -10,7 +11,6 @@ from sweep.report.findings import Row
 from sweep.report.sections.model import groups_of
 from sweep.report.study import Study
 from sweep.report.style import number
-from sweep.results import comparable
 from sweep.settings import SPACE_MODES
 
 GROUPS_ABREAST = 4
