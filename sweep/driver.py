@@ -54,7 +54,7 @@ class Driver:
                 self._helping = True
                 threading.Thread(target=self._help, daemon=True).start()
             stack.enter_context(cluster.connected(placement.address, placement.cpus or 1, 2 * size))
-            pool = stack.enter_context(closing(Pool(self._schedule, self._corpora, placement.cpus, scales=joins)))
+            pool = stack.enter_context(closing(Pool(self._schedule, self._corpora, placement.cpus)))
             if joins and pool.size.memory:
                 resources.check_fits(placement.job_bytes, pool.size.memory, "the cluster's largest node")
             self._feed(pool, placement)
@@ -83,7 +83,7 @@ class Driver:
 
     def _feed(self, pool: "Pool", placement: Placement) -> None:
         announced, last_worked, notice = self._announce(pool, placement), time.monotonic(), FIRST_NOTICE
-        while not self._error and (self._helping or pool.busy or len(self._schedule)):
+        while not self._error and (self._helping or pool.unfinished):
             if announced != pool.size[:2]:
                 announced = self._announce(pool, placement)
             pool.dispatch()

@@ -12,6 +12,8 @@ import tempfile
 from pathlib import Path
 from typing import Any, NamedTuple
 
+import ray
+
 PACKAGES = ("models", "sweep")
 
 
@@ -54,24 +56,33 @@ def _unpacked(code: Code) -> Path:
         return cached
 
 
+def node_id() -> str:
+    return ray.get_runtime_context().get_node_id()
+
+
 class Worker:
     """Jobs, corpora and results travel as pickles: Ray would open them too early, and make their arrays read-only."""
 
     def __init__(self) -> None:
         self.corpora: dict[tuple[str, str], Any] = {}
+        self.started = False
+
+    def node(self) -> str:
+        return node_id()
 
     def start(self, code: Code) -> None:
+        """Load the driver's code. A second call only shows that the actor is alive."""
+        if self.started:
+            return
         for module in [module for module in sys.modules if module.partition(".")[0] in PACKAGES]:
             del sys.modules[module]
         sys.path.insert(0, str(_unpacked(code)))
         __import__("sweep.rings")
+        self.started = True
 
     def run(self, pickled_job: bytes, corpus_reference: list[Any]) -> bytes:
-        import ray
-
         job = pickle.loads(pickled_job)
         if job.source not in self.corpora:
             self.corpora = {source: kept for source, kept in self.corpora.items() if source[0] == job.source[0]}
             self.corpora[job.source] = pickle.loads(ray.get(corpus_reference[0]))
-        node = ray.get_runtime_context().get_node_id()
-        return pickle.dumps(job.run(self.corpora[job.source], node), pickle.HIGHEST_PROTOCOL)
+        return pickle.dumps(job.run(self.corpora[job.source], node_id()), pickle.HIGHEST_PROTOCOL)

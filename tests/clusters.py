@@ -5,15 +5,47 @@ import socket
 import subprocess
 import sys
 import tempfile
+import time
 from contextlib import contextmanager, suppress
+from dataclasses import dataclass
 from pathlib import Path
 from unittest.mock import patch
 
 import psutil
+from support import ROOT
 
 from sweep import cluster
 
 NODE = {"num_gpus": 0, "resources": {"TPU": 0}, "object_store_memory": 100 << 20}
+# The autoscaler that `ray up` runs, and a head that is quick to miss a node.
+SYSTEM = {"enable_autoscaler_v2": True, "health_check_initial_delay_ms": 0, "health_check_period_ms": 500}
+
+
+@dataclass(frozen=True)
+class Meeting:
+    """A job that signs a folder and waits until `size` jobs have, so that each needs its own actor."""
+
+    folder: Path
+    size: int
+    source = ("text", "symbol")
+    priority = 0
+
+    def run(self, corpus, node):
+        self.folder.mkdir(exist_ok=True)
+        (self.folder / str(os.getpid())).touch()
+        while len(list(self.folder.iterdir())) < self.size:
+            time.sleep(0.05)
+        return node
+
+
+class Fatal:
+    """A job that kills its actor."""
+
+    source = ("text", "symbol")
+    priority = 0
+
+    def run(self, corpus, node):
+        os._exit(1)
 
 
 def free_port():
@@ -28,15 +60,28 @@ def kill_tree(processes):
             process.kill()
 
 
+def processes_of(node):
+    raylet = psutil.Process(node.all_processes["raylet"][0].process.pid)
+    return [*raylet.children(recursive=True), raylet]
+
+
+def reclaim(started, node):
+    """End a node as a cloud does: its actors go with it, and the head is not told."""
+    kill_tree(processes_of(node))
+    started.remove_node(node, allow_graceful=False)
+
+
 @contextmanager
 def nodes():
     """A head without CPUs, to which a test adds nodes. Commands started meanwhile inherit what they need to join."""
     import ray
     from ray.cluster_utils import Cluster
 
-    with tempfile.TemporaryDirectory(prefix="t-", dir="/tmp", ignore_cleanup_errors=True) as folder:  # noqa: SIM117
-        with cluster.offline(), patch.dict(os.environ, {"RAY_TMPDIR": folder}):
-            started = Cluster(initialize_head=True, head_node_args={"num_cpus": 0, "include_dashboard": False, **NODE})
+    with tempfile.TemporaryDirectory(prefix="t-", dir="/tmp", ignore_cleanup_errors=True) as folder:
+        path = os.pathsep.join([str(Path(__file__).parent), str(ROOT)])  # for the actors to find the jobs above
+        with cluster.offline(), patch.dict(os.environ, {"RAY_TMPDIR": folder, "PYTHONPATH": path}):
+            head = {"num_cpus": 0, "include_dashboard": False, "_system_config": SYSTEM, **NODE}
+            started = Cluster(initialize_head=True, head_node_args=head)
             try:
                 yield started
             finally:

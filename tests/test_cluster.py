@@ -1,4 +1,3 @@
-import json
 import os
 import shutil
 import subprocess
@@ -33,32 +32,21 @@ def working_nodes(folder):
     )
 
 
-def demand():
-    """The CPUs that the autoscaler has been asked for."""
-    from ray._private.ray_constants import AUTOSCALER_RESOURCE_REQUEST_CHANNEL
-    from ray.experimental.internal_kv import _internal_kv_get
-
-    return len(json.loads(_internal_kv_get(AUTOSCALER_RESOURCE_REQUEST_CHANNEL) or "[]"))
-
-
 def test_a_sweep_outlives_a_dead_node_and_takes_on_a_new_one(tmp_path, undisturbed):
     with nodes() as cluster:
         first, second = (cluster.add_node(num_cpus=1, **NODE) for _ in range(2))
-        cluster.connect()
         with subprocess.Popen(
             command(*REQUEST, "--out", tmp_path, "--address", cluster.address),
             stderr=subprocess.PIPE,
             stdout=subprocess.DEVNULL,
             text=True,
         ) as running:
-            wait_for(lambda: demand() > 2)
             wait_for(lambda: working_nodes(tmp_path) == {first.node_id, second.node_id})
             for doomed in (first, second):  # both, so that the sweep cannot end before the new node is up
                 cluster.remove_node(doomed, allow_graceful=False)
             added = cluster.add_node(num_cpus=1, **NODE)
             messages = running.communicate(timeout=200)[1]
         assert running.returncode == 0, messages
-        assert demand() == 0
     assert "a Ray cluster: 3 nodes, 2 CPUs" in messages
     assert working_nodes(tmp_path) == {first.node_id, second.node_id, added.node_id}
     assert outcome(tmp_path) == undisturbed
