@@ -2,14 +2,13 @@
 
 import os
 from collections.abc import Iterable
-from contextlib import suppress
-from pathlib import Path
 
 import psutil
 
 from models.corpus import Corpus
 from models.errors import SweepError
 from models.hmm import model_size
+from sweep import cgroups
 from sweep.settings import Settings, whole
 
 PROCESS_BYTES = 400e6  # Python with Ray, Numba and Arrow loaded
@@ -17,22 +16,14 @@ LANE_BYTES = 14 * 64  # for each entry of B: the kernels' buffers
 MODEL_COPIES = 6  # a model as a start, a fit, a row and a pickle, and the temporaries between
 
 
-def _cgroup(name: str) -> list[int]:
-    """The numbers of a container's limit, or none where there is no limit."""
-    with suppress(OSError, ValueError):
-        return [int(word) for word in (Path("/sys/fs/cgroup") / name).read_text().split()]
-    return []
-
-
 def local_cpus() -> int:
     """Ray's own count ignores CPU affinity."""
     allowed = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
-    quota = _cgroup("cpu.max")
-    return min(allowed, max(1, round(quota[0] / quota[1]))) if quota else allowed
+    return max(1, round(min([allowed, *cgroups.cpu_limits()])))
 
 
 def local_memory() -> float:
-    return min([psutil.virtual_memory().total, *_cgroup("memory.max")])
+    return min([psutil.virtual_memory().total, *cgroups.memory_limits()])
 
 
 def job_bytes(corpora: Iterable[Corpus], settings: Settings, models: int) -> float:
