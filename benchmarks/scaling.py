@@ -65,7 +65,7 @@ def feeding(source: Path, folder: Path, **request: Any) -> Feeding:
 
     with (
         patch.object(Pool, "collect", measured),
-        patch.object(Driver, "_help", lambda self: setattr(self, "_helping", False)),
+        patch.object(Driver, "_fit_here", lambda self: setattr(self, "_fitting_here", False)),
     ):
         sweep.run(source, out=folder, report=False, **request)
     seconds, thread, process = (last - first for first, last in zip(marks[0], marks[-1], strict=True))

@@ -49,7 +49,7 @@ def _groups(controller: str) -> Iterator[Path]:
 
 
 def _mounts(controller: str | None) -> Iterator[tuple[PurePosixPath, Path]]:
-    """For each mount of a controller's hierarchy, or else of version 2's: the highest group that it shows, and where."""
+    """Each mount of a controller's hierarchy, or else of version 2's: the highest group that it shows, and where."""
     for line in _lines(ROOT / "proc/self/mountinfo"):
         fields = line.split(" ")
         top, folder, kind, options = fields[3], fields[4], fields[-3], fields[-1].split(",")

@@ -2,22 +2,25 @@
 
 import threading
 import time
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from contextlib import ExitStack, closing
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Protocol
 
 from models.corpus import Corpus
 from models.errors import SweepError
-from sweep import cluster, resources
+from sweep import resources
+from sweep.cluster import Cluster, Embedded
 from sweep.readers.text import counted
 from sweep.schedule import Schedule
 
 if TYPE_CHECKING:
     from sweep.pool import Pool
 
-TICK_SECONDS, HELPED_TICK_SECONDS = 2, 0.01  # the longest wait for an actor, and the same while jobs also end here
-FIRST_NOTICE, NOTICE_SECONDS = 8.0, 60.0  # when to say that no actor is running, and how often to say it again
+TICK_SECONDS = 2  # the longest wait for an actor
+SHORT_TICK_SECONDS = 0.01  # the same, while jobs also end in the driver
+FIRST_NOTICE_SECONDS = 8.0  # when to say that no actor is running
+NOTICE_SECONDS = 60.0  # and how often to say it again
 DRIVER = "driver"  # the `node` of runs that the driver fitted itself
 
 
@@ -25,45 +28,55 @@ DRIVER = "driver"  # the `node` of runs that the driver fitted itself
 class Placement:
     """Where the jobs run."""
 
-    address: str | None  # as `cluster.address_to_join` gives it
-    cpus: int | None
+    cluster: Cluster
+    cpus: int | None  # the most to use
     wait: float  # seconds to go on without any actor
     job_bytes: float
 
+    @property
+    def embedded(self) -> bool:
+        return isinstance(self.cluster, Embedded)
+
+
+class Display(Protocol):
+    def refresh(self) -> None:
+        """Redraw the progress."""
+
+    def say(self, message: str, /) -> None: ...
+
 
 class Driver:
-    def __init__(
-        self, schedule: Schedule, corpora: Mapping[tuple[str, str], Corpus],
-        tick: Callable[[], None], say: Callable[[str], None],
-    ) -> None:  # fmt: skip
-        """`tick` redraws the progress, after each wait for the actors."""
-        self._schedule, self._corpora, self._tick, self._say = schedule, corpora, tick, say
-        self._lock = threading.Lock()
-        self._helping, self._relieved, self._closed = False, False, False
-        self._error: BaseException | None = None
+    def __init__(self, schedule: Schedule, corpora: Mapping[tuple[str, str], Corpus], display: Display) -> None:
+        self._schedule, self._corpora, self._display = schedule, corpora, display
+        self._lock = threading.Lock()  # for finishing a job, which resumes the plan and writes
+        self._fitting_here = False
+        self._actors_started = False
+        self._closed = False
+        self._error: BaseException | None = None  # of the thread that fits here
 
     def run(self, placement: Placement) -> list[str]:
         """Run the schedule to its end. Returns the causes of any jobs that kept failing."""
-        from sweep.pool import Pool  # only now, since a sweep with nothing to do needs no Ray
-
-        joins = placement.address is not None
-        size = sum(corpus.codes.nbytes + corpus.bounds.nbytes for corpus in self._corpora.values())
         with ExitStack() as stack:
+            # Only now, since a sweep with nothing to do needs no Ray.
+            from sweep.connection import connect
+            from sweep.pool import Pool
+
             stack.callback(self._close)
-            if not joins:
-                self._helping = True
-                threading.Thread(target=self._help, daemon=True).start()
-            stack.enter_context(cluster.connected(placement.address, placement.cpus or 1, 2 * size))
+            if placement.embedded:
+                self._fitting_here = True
+                threading.Thread(target=self._fit_here, daemon=True).start()
+            corpus_bytes = sum(corpus.codes.nbytes + corpus.bounds.nbytes for corpus in self._corpora.values())
+            stack.enter_context(connect(placement.cluster, placement.cpus or 1, 2 * corpus_bytes))
             pool = stack.enter_context(closing(Pool(self._schedule, self._corpora, placement.cpus)))
-            if joins and pool.size.memory:
+            if not placement.embedded and pool.size.memory:
                 resources.check_fits(placement.job_bytes, pool.size.memory, "the cluster's largest node")
             self._feed(pool, placement)
             return pool.failures
 
-    def _help(self) -> None:
-        """Do jobs here while an embedded Ray starts."""
+    def _fit_here(self) -> None:
+        """Do jobs in this process while an embedded Ray starts."""
         try:
-            while not self._relieved and (ticket := self._schedule.take()):
+            while not (self._actors_started or self._closed) and (ticket := self._schedule.take()):
                 try:
                     result = ticket.job.run(self._corpora[ticket.job.source], DRIVER)
                 except Exception:  # the actors will try it again, and report the cause
@@ -75,42 +88,54 @@ class Driver:
         except BaseException as error:
             self._error = error
         finally:
-            self._helping = False
+            self._fitting_here = False
 
     def _close(self) -> None:
         with self._lock:
-            self._relieved = self._closed = True
+            self._closed = True
 
     def _feed(self, pool: "Pool", placement: Placement) -> None:
-        announced, last_worked, notice = self._announce(pool, placement), time.monotonic(), FIRST_NOTICE
-        while not self._error and (self._helping or pool.unfinished):
-            if announced != pool.size[:2]:
-                announced = self._announce(pool, placement)
+        announced = _description(pool, placement)
+        self._display.say(announced)
+        wait = _WaitForCpus(placement.wait, self._display)
+        while not self._error and (self._fitting_here or pool.unfinished):
             pool.dispatch()
-            for ticket, result in pool.collect(HELPED_TICK_SECONDS if self._helping else TICK_SECONDS):
+            if (description := _description(pool, placement)) != announced:
+                announced = description
+                self._display.say(announced)
+            for ticket, result in pool.collect(SHORT_TICK_SECONDS if self._fitting_here else TICK_SECONDS):
                 with self._lock:
                     self._schedule.finish(ticket, result)
-            self._tick()
+            self._display.refresh()
             if pool.ready:
-                self._relieved, last_worked, notice = True, time.monotonic(), FIRST_NOTICE
-            elif placement.address is not None:
-                notice = self._waited(time.monotonic() - last_worked, notice, placement.wait)
+                self._actors_started = True
+                wait = _WaitForCpus(placement.wait, self._display)
+            elif not placement.embedded:
+                wait.check()
         if self._error:
             raise self._error
 
-    def _announce(self, pool: "Pool", placement: Placement) -> tuple[int, int]:
-        nodes, cpus, _ = pool.size
-        kind = "embedded Ray" if placement.address is None else "a Ray cluster"
-        self._say(f"Running on {kind}: {counted(nodes, 'node')}, {counted(cpus, 'CPU')}")
-        return nodes, cpus
 
-    def _waited(self, seconds: float, notice: float, most: float) -> float:
-        """Speak up about a cluster that starts no actor. Returns when to do so again."""
-        if seconds > most:
+def _description(pool: "Pool", placement: Placement) -> str:
+    kind = "embedded Ray" if placement.embedded else "a Ray cluster"
+    return f"Running on {kind}: {counted(pool.size.nodes, 'node')}, {counted(pool.size.cpus, 'CPU')}"
+
+
+class _WaitForCpus:
+    """The time since a cluster last had an actor. It speaks up now and then, and gives up after `seconds`."""
+
+    def __init__(self, seconds: float, display: Display) -> None:
+        self._seconds, self._display = seconds, display
+        self._began, self._next_notice = time.monotonic(), FIRST_NOTICE_SECONDS
+
+    def check(self) -> None:
+        waited, most = time.monotonic() - self._began, f"{self._seconds:g} s"
+        if waited > self._seconds:
             raise SweepError(
-                f"the cluster had no free CPU for {most:g} s; free or add one, or raise --wait, and run this again"
+                f"the cluster had no free CPU for {most}; free or add one, or raise --wait, and run this again"
             )
-        if seconds < notice:
-            return notice
-        self._say(f"The cluster has no free CPU yet. Its autoscaler has been asked; waiting up to {most:g} s (--wait)")
-        return notice + NOTICE_SECONDS
+        if waited >= self._next_notice:
+            self._next_notice += NOTICE_SECONDS
+            self._display.say(
+                f"The cluster has no free CPU yet. Its autoscaler has been asked; waiting up to {most} (--wait)"
+            )

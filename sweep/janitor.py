@@ -4,6 +4,7 @@ That happens however the driver ends. After a SIGKILL, Ray alone would leave its
 """
 
 import shutil
+import signal
 import sys
 from contextlib import suppress
 
@@ -41,6 +42,7 @@ def kill_processes(folder: str) -> None:
 
 
 if __name__ == "__main__":
+    signal.signal(signal.SIGINT, signal.SIG_IGN)  # on Windows, Ctrl-C reaches every process of the console
     sys.stdin.read()
     kill_processes(sys.argv[1])
     shutil.rmtree(sys.argv[1], ignore_errors=True)

@@ -45,11 +45,11 @@ def sweep(texts: Sequence[Text], settings: Settings, store: Store, where: Where,
 def _placement(where: Where, corpora: Sequence[Corpus], settings: Settings) -> Placement:
     limits.check("--wait", where.wait, 0, limits.WAIT_SECONDS)
     needed = resources.job_bytes(corpora, settings, max(models_per_job(corpus, settings) for corpus in corpora))
-    address = cluster.address_to_join(where.address)
-    if address is None:
-        return Placement(None, resources.embedded_cpus(where.cpus, needed), where.wait, needed)
+    found = cluster.find(where.address)
+    if isinstance(found, cluster.Embedded):
+        return Placement(found, resources.embedded_cpus(where.cpus, needed), where.wait, needed)
     return Placement(
-        address, where.cpus if where.cpus is None else whole("--cpus", where.cpus, 1, limits.CPUS), where.wait, needed
+        found, where.cpus if where.cpus is None else whole("--cpus", where.cpus, 1, limits.CPUS), where.wait, needed
     )
 
 
@@ -71,6 +71,4 @@ def _run(
 def execute(
     schedule: Schedule, corpora: Mapping[tuple[str, str], Corpus], placement: Placement, progress: Progress
 ) -> list[str]:
-    if placement.address is not None:
-        cluster.check_reachable(placement.address)
-    return Driver(schedule, corpora, progress.refresh, progress.say).run(placement)
+    return Driver(schedule, corpora, progress).run(placement)

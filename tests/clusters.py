@@ -9,16 +9,17 @@ import time
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
-from unittest.mock import patch
+from types import SimpleNamespace
 
 import psutil
 from support import ROOT
 
-from sweep import cluster
+from sweep import ray_internals
 
 NODE = {"num_gpus": 0, "resources": {"TPU": 0}, "object_store_memory": 100 << 20}
 # The autoscaler that `ray up` runs, and a head that is quick to miss a node.
 SYSTEM = {"enable_autoscaler_v2": True, "health_check_initial_delay_ms": 0, "health_check_period_ms": 500}
+NO_DISPLAY = SimpleNamespace(refresh=lambda: None, say=lambda _: None)
 
 
 @dataclass(frozen=True)
@@ -79,7 +80,7 @@ def nodes():
 
     with tempfile.TemporaryDirectory(prefix="t-", dir="/tmp", ignore_cleanup_errors=True) as folder:
         path = os.pathsep.join([str(Path(__file__).parent), str(ROOT)])  # for the actors to find the jobs above
-        with cluster.offline(), patch.dict(os.environ, {"RAY_TMPDIR": folder, "PYTHONPATH": path}):
+        with ray_internals.offline(), ray_internals.environment({"RAY_TMPDIR": folder, "PYTHONPATH": path}):
             head = {"num_cpus": 0, "include_dashboard": False, "_system_config": SYSTEM, **NODE}
             started = Cluster(initialize_head=True, head_node_args=head)
             try:
@@ -99,9 +100,8 @@ def job_server():
         Path(folder, "ray_bootstrap_config.yaml").write_text("{}")
         tools = Path(sys.executable).parent
         private = {"HOME": folder, "RAY_TMPDIR": folder, "RAY_USAGE_STATS_REPORT_URL": ""}
-        env = (
-            os.environ | cluster.offline_environment() | private | {"PATH": f"{tools}{os.pathsep}{os.environ['PATH']}"}
-        )
+        path = {"PATH": f"{tools}{os.pathsep}{os.environ['PATH']}"}
+        env = os.environ | ray_internals.offline_environment() | private | path
         port = free_port()
         ports = [f"--port={free_port()}", f"--dashboard-port={port}", f"--dashboard-agent-listen-port={free_port()}"]
         resources = ["--num-cpus=2", "--num-gpus=0", '--resources={"TPU": 0}', f"--object-store-memory={100 << 20}"]

@@ -17,9 +17,11 @@ import psutil
 import pyarrow.parquet as pq
 import pytest
 import ray
+from clusters import NO_DISPLAY
 from support import ROOT, command, corpus_of, hmmsweep, outcome, wait_for
 
 import sweep
+from sweep.cluster import Embedded
 from sweep.driver import Driver, Placement
 from sweep.schedule import Schedule
 from sweep.schema import SCHEMAS, VERSION_KEY
@@ -99,8 +101,8 @@ def test_a_dead_actor_costs_one_job_and_a_failing_job_is_reported_after_the_rest
     def tasks():
         yield [task(trouble) for trouble in ("raises", "dies", "none")]
 
-    driver = Driver(Schedule(tasks()), {("text", "symbol"): corpus_of("abc")}, lambda: None, lambda _: None)
-    assert driver.run(Placement(None, 2, 0, 0)) == ["a job on text failed 4 times (ArithmeticError: the cause)"]
+    driver = Driver(Schedule(tasks()), {("text", "symbol"): corpus_of("abc")}, NO_DISPLAY)
+    assert driver.run(Placement(Embedded(), 2, 0, 0)) == ["a job on text failed 4 times (ArithmeticError: the cause)"]
     assert finished == {"dies": 3, "none": 3}
     assert (tmp_path / "died").exists()
     assert not ray.is_initialized()

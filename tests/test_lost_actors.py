@@ -1,6 +1,7 @@
 """Whose fault a dead actor is: its node's, its job's, or nobody's."""
 
 import threading
+from types import SimpleNamespace
 
 import psutil
 import pytest
@@ -8,6 +9,7 @@ from clusters import NODE, Fatal, Meeting, kill_tree, nodes, processes_of, recla
 from support import corpus_of
 
 from sweep import pool
+from sweep.cluster import Connected
 from sweep.driver import Driver, Placement
 from sweep.schedule import Schedule
 
@@ -27,8 +29,8 @@ def _only_the_head_is_left(cluster):
 
 
 def failures(task, tick=lambda: None):
-    driver = Driver(Schedule(task), {Meeting.source: corpus_of("abc")}, tick, lambda _: None)
-    return driver.run(Placement("", None, 120, 0))
+    driver = Driver(Schedule(task), {Meeting.source: corpus_of("abc")}, SimpleNamespace(refresh=tick, say=print))
+    return driver.run(Placement(Connected(), None, 120, 0))
 
 
 def actors_in(folder):

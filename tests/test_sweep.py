@@ -14,7 +14,7 @@ from support import model_of
 import sweep
 from models import exact
 from models.optima import aligned
-from sweep import cluster
+from sweep import connection
 from sweep.runs import to_models
 from sweep.schema import SCHEMAS
 
@@ -236,7 +236,7 @@ def test_the_default_sweep_reaches_every_best_known_latin_optimum(corpora, tmp_p
 
 def test_embedded_ray_listens_on_loopback_alone_and_restores_the_environment():
     before = dict(os.environ)
-    with cluster.embedded(1, 0):
+    with connection.embedded(1, 0):
         processes = [psutil.Process(), *psutil.Process().children(recursive=True)]
         live = [process for process in processes if process.status() != psutil.STATUS_ZOMBIE]
         sockets = [each for process in live for each in process.net_connections("inet")]
