@@ -13,7 +13,7 @@ import typer
 from typer import Argument, Option
 
 from models.errors import SweepError
-from sweep import options
+from sweep import options, shell
 
 if TYPE_CHECKING:
     from sweep import Model, Text
@@ -306,17 +306,9 @@ def sample(
         print("\n".join(map(visible, lines) if sys.stdout.isatty() else lines))
 
 
-def run_command() -> int:
+def invoke() -> int:
     try:
         return app(standalone_mode=False) or 0
-    except SweepError as error:
-        say(f"Error: {error}")
-        return 1
-    except MemoryError:
-        say("Error: this needs more memory than the machine has; use a shorter text or fewer states")
-        return 1
-    except (KeyboardInterrupt, typer.Abort):
-        return 130
     except Exception as error:
         if not hasattr(error, "format_message"):  # Typer does not export the class of its usage errors
             raise
@@ -325,6 +317,22 @@ def run_command() -> int:
         else:
             print(error.format_message())
         return 2
+    finally:
+        with suppress(BrokenPipeError):
+            sys.stdout.flush()
+
+
+def run_command() -> int:
+    try:
+        return invoke()
+    except SweepError as error:
+        say(f"Error: {error}")
+        return 1
+    except MemoryError:
+        say("Error: this needs more memory than the machine has; use a shorter text or fewer states")
+        return 1
+    except (KeyboardInterrupt, typer.Abort):
+        return 130
 
 
 def main() -> NoReturn:
@@ -332,12 +340,13 @@ def main() -> NoReturn:
     for name in ("SIGTERM", "SIGHUP"):  # end as on Ctrl-C, keeping what has finished; but respect nohup
         if hasattr(signal, name) and signal.getsignal(getattr(signal, name)) == signal.SIG_DFL:
             signal.signal(getattr(signal, name), signal.default_int_handler)
-    sys.stdout.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
+    for command in app.registered_commands:
+        command.callback = command.callback and shell.checked(command.callback)
+    shell.guard_output()
     status = run_command()
-    with suppress(BrokenPipeError):
-        if status == 130:
+    if status == 130:
+        with suppress(OSError):
             say("Interrupted. A sweep keeps its finished runs, and the same command resumes it")
-        sys.stdout.flush()
     os._exit(status)  # all is written, and tearing down Numba, Arrow and Ray would only keep the user waiting
 
 

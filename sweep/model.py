@@ -3,6 +3,7 @@
 import hashlib
 import json
 import os
+import re
 import unicodedata
 from collections.abc import Mapping
 from dataclasses import asdict, dataclass, field, replace
@@ -24,6 +25,8 @@ from sweep.version import FORMAT_VERSION, check_version
 REQUIRED = ("alphabet", "start", "transition", "emission")
 OWN_KEYS = (*REQUIRED, "shares", "leaving", "checksum", "spaces", "reading", "format_version")
 ROW_SUM_TOLERANCE = 1e-3
+OPENING_BYTES = 1 << 24  # a longer file is read on only if it opens as a model does
+MODEL_OPENING = re.compile(rb'[^{\w]*\{.*?"(format_version|alphabet|transition|emission)"\s*:', re.DOTALL)
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -125,7 +128,7 @@ class Model:
     @classmethod
     def load(cls, path: str | os.PathLike[str]) -> "Model":
         try:
-            return cls.from_dict(json.loads(Path(path).expanduser().read_bytes()))
+            return cls.from_dict(json.loads(_model_bytes(Path(path).expanduser())))
         except OSError as error:
             raise SweepError(f"cannot read the model {path}: {error.strerror}; check the path") from None
         except SweepError as error:
@@ -165,6 +168,15 @@ def _checksum(hmm: Hmm) -> str:
     """In float32, so that it survives the last bit's change when rows are normalised again."""
     parameters = np.concatenate([hmm.start, hmm.transition.ravel(), hmm.emission.ravel()])
     return hashlib.blake2b(parameters.astype("<f4").tobytes(), digest_size=8).hexdigest()
+
+
+def _model_bytes(path: Path) -> bytes:
+    """A real model may have gigabytes, so size alone cannot tell it from a file given by mistake."""
+    with path.open("rb") as file:
+        opening = file.read(OPENING_BYTES)
+        if len(opening) == OPENING_BYTES and not MODEL_OPENING.match(opening.replace(b"\0", b"")):  # \0 as in UTF-16
+            raise SweepError("it is not a model; make one with fit --out or export")
+        return opening + file.read()
 
 
 def _alphabet(given: Any) -> tuple[str, ...]:

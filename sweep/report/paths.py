@@ -1,5 +1,6 @@
 """A decoded text on standard output: in colour for a terminal, and as a table for a pipe."""
 
+import re
 import sys
 
 import numpy as np
@@ -16,6 +17,7 @@ from sweep.readers.text import counted
 from sweep.report.console import STATE_STYLES, glyph, out, say, visible
 
 POSTERIOR_DIGITS = 6
+FORMULA = re.compile(r"(?![+-]\d+(\.\d+)?$)['=+\-@ ].")  # ' is here so that the escape can be undone
 
 
 def show(decoding: Decoding, size: int) -> None:
@@ -58,7 +60,10 @@ def _painted(text: str, style: str) -> str:
 
 
 def _cell(label: str) -> str:
+    """A label that a spreadsheet takes for text, and never runs."""
     label = visible(label)
+    if FORMULA.match(label):
+        label = "'" + label
     return '"' + label.replace('"', '""') + '"' if '"' in label else label
 
 
