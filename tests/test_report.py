@@ -1,6 +1,8 @@
 import json
 import re
 import shutil
+import subprocess
+import sys
 from html.parser import HTMLParser
 from xml.etree import ElementTree
 
@@ -11,6 +13,7 @@ import pyarrow as pa
 import pytest
 import reports
 from reports import HOSTILE_NAME, HOSTILE_TOKENS, PLAIN_NAME
+from support import ROOT
 
 import sweep
 from models.errors import SweepError
@@ -82,6 +85,17 @@ def test_the_answer_comes_first_and_the_page_stands_alone(results):
         assert mark in rest
         rest = rest[rest.index(mark) :]
     assert all(link.startswith(("#", "data:")) for link in parsed.links)
+
+
+def test_the_page_carries_the_licences_of_its_scripts(results):
+    text = Page(results.report()).text
+    owners = ["University of Washington", "Mike Bostock", "Mapbox", "Joachim Wester", "Isaac Z. Schlueter", "Esprima"]
+    assert [owner for owner in [*owners, "Redistribution and use", "Permission is hereby"] if owner not in text] == []
+
+
+def test_a_newer_altair_breaks_nothing(results):
+    code = "import sys, altair, sweep; altair.VEGALITE_VERSION = '6.99.0'; sweep.load(sys.argv[1]).report()"
+    subprocess.run([sys.executable, "-c", code, results.folder], cwd=ROOT, check=True)
 
 
 def test_every_chart_is_valid_vega_lite_and_has_its_datasets(report):

@@ -8,7 +8,6 @@ from importlib.util import cache_from_source
 from pathlib import Path
 from typing import Any, NamedTuple
 
-import altair as alt
 import jinja2
 import vl_convert
 
@@ -23,8 +22,8 @@ from sweep.results import Results
 from sweep.settings import choice
 
 FORMATS = ("svg", "png", "pdf")
-VEGA_LITE = ".".join(alt.VEGALITE_VERSION.split(".")[:2])
 PNG_SCALE = 2
+ASSETS = Path(__file__).parent / "assets"
 
 
 class Report(NamedTuple):
@@ -61,7 +60,7 @@ def _write(path: Path, content: bytes) -> None:
 
 
 def image(figure: Figure, kind: str) -> bytes:
-    options: dict[str, Any] = {"vl_version": VEGA_LITE, "allowed_base_urls": []}
+    options: dict[str, Any] = {"allowed_base_urls": []}
     if kind == "svg":
         return vl_convert.vegalite_to_svg(figure.spec, **options).encode()
     if kind == "png":
@@ -70,7 +69,7 @@ def image(figure: Figure, kind: str) -> bytes:
 
 
 def render(report: Report) -> str:
-    loader = jinja2.FileSystemLoader(Path(__file__).parent / "assets")
+    loader = jinja2.FileSystemLoader(ASSETS)
     pages = jinja2.Environment(
         loader=loader, autoescape=True, trim_blocks=True, lstrip_blocks=True, undefined=jinja2.StrictUndefined
     )
@@ -82,6 +81,7 @@ def render(report: Report) -> str:
         colours=STATE_COLOURS,
         payload=_payload(figures),
         vega=_vega(),
+        notices=(ASSETS / "notices.txt").read_text(encoding="utf-8"),
     )
 
 
@@ -118,10 +118,10 @@ def _payload(figures: Mapping[str, Figure]) -> str:
 
 def _vega() -> str:
     """The drawing libraries as one script. Bundling takes longer than the report, so it is kept with the bytecode."""
-    kept = Path(cache_from_source(__file__)).with_name(f"vega-{VEGA_LITE}-{version('vl-convert-python')}.js")
+    kept = Path(cache_from_source(__file__)).with_name(f"vega-{version('vl-convert-python')}.js")
     with suppress(OSError):
         return kept.read_text(encoding="utf-8")
-    script = vl_convert.javascript_bundle(vl_version=VEGA_LITE)  # type: ignore[call-arg]
+    script = vl_convert.javascript_bundle()  # type: ignore[call-arg]
     with suppress(SweepError):  # an installation may be read-only
         _write(kept, script.encode())
     return script

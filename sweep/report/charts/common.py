@@ -11,6 +11,8 @@ from sweep.report.blocks import Spec
 
 Arguments = ParamSpec("Arguments")
 
+# Altair only writes the charts. It may know a later Vega-Lite than vl-convert's, which draws them.
+SCHEMA = "https://vega.github.io/schema/vega-lite/v6.json"
 INK, MUTED, FAINT = "#1f2933", "#616e7c", "#e4e7eb"
 # Tol's colours, and shapes as well, for whatever is not a state.
 SERIES = ("#332288", "#cc6677", "#44aa99", "#882255", "#ddcc77", "#117733", "#88ccee", "#aa4499")
@@ -38,7 +40,7 @@ def chart(draw: Callable[Arguments, Any]) -> Callable[Arguments, Spec]:
     @wraps(draw)
     def build(*args: Arguments.args, **kwargs: Arguments.kwargs) -> Spec:
         with debug_mode(False):
-            return draw(*args, **kwargs).to_dict(validate=False) | {"config": CONFIG}
+            return draw(*args, **kwargs).to_dict(validate=False) | {"$schema": SCHEMA, "config": CONFIG}
 
     return cache(build)  # type: ignore[return-value]
 
