@@ -13,7 +13,7 @@ from sweep.schema import SCHEMAS
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 BLOCK = re.compile(r"^```(sh|python)\n(.*?)^```", re.MULTILINE | re.DOTALL)
-INSTALL = re.compile(r'^pip install (\.|"\.\[test\]") && (pytest)?', re.MULTILINE)  # these two ran to get here
+INSTALL = re.compile(r"^python3 -m venv .* && pip install \S+ && (pytest)?", re.MULTILINE)  # this ran to get here
 
 
 @pytest.mark.parametrize("page", [page for page in PAGES if BLOCK.search(page.read_text())], ids=lambda page: page.name)
@@ -41,6 +41,12 @@ def test_links_lead_somewhere(page):
     for target, anchor in re.findall(r"\]\(([^)#:]+)(?:#([^)]+))?\)", page.read_text()):
         headings = re.findall(r"^#+ (.*)", (page.parent / target).read_text(), re.MULTILINE)
         assert not anchor or anchor in [re.sub(r"[^\w -]", "", each).lower().replace(" ", "-") for each in headings]
+
+
+def test_the_readme_installs_only_into_an_environment_of_its_own():
+    """Debian's and Homebrew's Python refuse any other."""
+    commands = [code for language, code in BLOCK.findall((ROOT / "README.md").read_text()) if language == "sh"]
+    assert [bool(INSTALL.match(code)) for code in commands] == [True, True]
 
 
 def test_every_column_is_documented():
