@@ -7,7 +7,6 @@ pass serves every training size, and nothing has M^d entries.
 
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
-from functools import cached_property
 from itertools import count
 from typing import NamedTuple
 
@@ -34,9 +33,9 @@ class Tally:
     def scored(self) -> int:
         return int(self.counts.sum())
 
-    @cached_property
+    @property
     def totals(self) -> Integers:
-        """How often each context was left."""
+        """How often each context was left. Not cached: the context tree holds many tallies at once."""
         return np.bincount(self.source, self.counts, self.contexts).astype(np.int32)
 
 

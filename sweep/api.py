@@ -154,6 +154,7 @@ def order_tables(
     ladder = None if sizes is None else numbers("--sizes", sizes, 1, limits.SEED)
     wanted, modes = _orders(orders), choices("--spaces", spaces, SPACE_MODES)
     corpora = {(text.name, mode): text.corpus.with_spaces(mode) for text in texts for mode in modes}
+    memory.check_fits_here(memory.job_bytes(corpus, wanted) for corpus in corpora.values())
     if out is None:
         return {source: memory.tables(source[0], corpus, wanted, ladder) for source, corpus in corpora.items()}
     store, found = Store(out), {}

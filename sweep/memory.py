@@ -1,6 +1,6 @@
 """How far back a text remembers: the tables of Markov order, grammar depth and the context tree."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from itertools import islice
 from typing import Any
 
@@ -13,8 +13,9 @@ from models.contexts import Tally, deepest, levels
 from models.corpus import Corpus
 from models.criteria import Score, survey
 from models.errors import SweepError
+from models.footprint import peak_bytes
 from models.scores import criteria
-from sweep import limits
+from sweep import limits, resources
 from sweep.schema import MEMORY_TABLES, SCHEMAS
 
 TOP_ORDER = 6
@@ -36,6 +37,16 @@ def usable_orders(corpus: Corpus, orders: tuple[int, ...] | None) -> tuple[int, 
     return tuple(sorted(set(orders)))
 
 
+def job_bytes(corpus: Corpus, orders: tuple[int, ...] | None) -> float:
+    """About the most that a process holds to make the tables."""
+    return resources.PROCESS_BYTES + 2 * corpus.codes.nbytes + peak_bytes(corpus, usable_orders(corpus, orders)[-1])
+
+
+def check_fits_here(jobs: Iterable[float]) -> None:
+    remedy = "finding the Markov order takes that much, so give it a part of the text"
+    resources.check_fits(max(jobs), resources.local_memory(), "this machine", remedy)
+
+
 def tables(
     name: str,
     corpus: Corpus,
@@ -52,8 +63,7 @@ def tables(
     heads = _heads(corpus, (*_ladder(corpus, orders), *kept_sizes) if sizes is None else sizes)
     scores, log_likelihoods, tree = survey(corpus, orders, heads)
     picks = [score for score in scores if score.selected and score.symbols == heads[-1] and score.scored]
-    top = max((pick.order for pick in picks), default=-1)
-    tallies = [level.head(heads[-1]) for level in islice(levels(corpus.head(heads[-1])), top + 1)]
+    tallies = _picked_tallies(corpus.head(heads[-1]), picks)
     parts: dict[str, Sequence[Columns]] = {
         "orders": [dict(zip(Score._fields, map(list, zip(*scores, strict=True)), strict=True))],
         "chains": _chains(corpus, tallies, picks),
@@ -103,6 +113,14 @@ def _heads(corpus: Corpus, sizes: Sequence[int]) -> list[int]:
     if corpus.sequences == 1:
         return sorted({min(size, len(corpus)) for size in sizes})
     return sorted({int(corpus.bounds[min(size, corpus.sequences)]) for size in sizes})
+
+
+def _picked_tallies(corpus: Corpus, picks: Sequence[Score]) -> list[Tally]:
+    """Those of the orders picked, and of all below the grammar's depth."""
+    wanted = {pick.order for pick in picks}
+    wanted.update(*(range(pick.order) for pick in picks if pick.criterion == "grammar"))
+    tallies = (level.whole for level in islice(levels(corpus), max(wanted, default=-1) + 1))
+    return [tally for tally in tallies if tally.order in wanted]
 
 
 def _chains(corpus: Corpus, tallies: Sequence[Tally], picks: Sequence[Score]) -> list[Columns]:

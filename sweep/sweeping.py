@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from models.corpus import Corpus
 from models.errors import SweepError
-from sweep import catalog, cluster, derived, limits, resources
+from sweep import catalog, cluster, derived, limits, memory, resources
 from sweep.driver import Driver, Placement
 from sweep.fitting import fittable
 from sweep.ledger import Ledger
@@ -45,12 +45,14 @@ def sweep(texts: Sequence[Text], settings: Settings, store: Store, where: Where,
 def _placement(where: Where, corpora: Sequence[Corpus], settings: Settings) -> Placement:
     limits.check("--wait", where.wait, 0, limits.WAIT_SECONDS)
     needed = resources.job_bytes(corpora, settings, max(models_per_job(corpus, settings) for corpus in corpora))
+    order_jobs = [memory.job_bytes(corpus, settings.orders) for corpus in corpora]
     found = cluster.find(where.address)
     if isinstance(found, cluster.Embedded):
-        return Placement(found, resources.embedded_cpus(where.cpus, needed), where.wait, needed)
-    return Placement(
-        found, where.cpus if where.cpus is None else whole("--cpus", where.cpus, 1, limits.CPUS), where.wait, needed
-    )
+        memory.check_fits_here(order_jobs)
+        cpus: int | None = resources.embedded_cpus(where.cpus, needed, order_jobs)
+    else:
+        cpus = None if where.cpus is None else whole("--cpus", where.cpus, 1, limits.CPUS)
+    return Placement(found, cpus, where.wait, max(needed, *order_jobs))
 
 
 def _run(
