@@ -13,7 +13,7 @@ import typer
 from typer import Argument, Option
 
 from models.errors import SweepError
-from sweep import options, shell
+from sweep.commands import options, shell
 
 if TYPE_CHECKING:
     from sweep import Model, Text
@@ -58,7 +58,7 @@ def end_quietly_if_unread() -> None:
 
 
 def give_model(model: "Model", out: Path | None, as_json: bool) -> None:
-    from sweep.report import summary
+    from sweep.report.terminal import summary
 
     saved = out and model.save(out)
     if as_json:
@@ -98,7 +98,7 @@ def sweep(
 ) -> None:
     """Fit many models for each state count, on Ray, and store them all."""
     from sweep import api
-    from sweep.report import summary
+    from sweep.report.terminal import summary
 
     read = read_texts(texts, name, reading)
     request = {"states": states, "restarts": restarts, "methods": methods, "spaces": spaces, "orders": orders, **tuning}
@@ -133,7 +133,7 @@ def fit(
 ) -> None:
     """Fit one state count here, without Ray, and give the best model."""
     from sweep import api, files
-    from sweep.model import destination
+    from sweep.storage.model import destination
 
     if out:
         files.check_writable(destination(out))
@@ -162,12 +162,12 @@ def order(
 ) -> None:
     """Find the Markov order, the grammar depth and the context tree."""
     from sweep import api, files
-    from sweep.report import console, memory
+    from sweep.report import console, order_findings
 
-    found = api.order_tables(read_texts(texts, name, reading), orders, sizes, spaces, out)
+    found = api.find_orders(read_texts(texts, name, reading), orders, sizes, spaces, out)
     for (text, mode), tables in found.items():
         console.out.print(console.visible(f"{text}, --spaces {mode}"), style="bold")
-        memory.show(tables)
+        order_findings.show(tables)
     say(f"The tables are in {files.lasting(out)}")
 
 
@@ -181,7 +181,7 @@ def inspect(
     reading: Any,
 ) -> None:
     """Show what is read from a text."""
-    from sweep.report import inspection
+    from sweep.report.terminal import inspection
     from sweep.settings import SPACE_MODES, choice
 
     mode = choice("--spaces", spaces or "", SPACE_MODES)
@@ -195,7 +195,7 @@ def inspect(
 def show(folder: options.Results = Path("results"), as_json: options.Json = False) -> None:
     """Show the summary of a stored sweep."""
     from sweep import api
-    from sweep.report import summary
+    from sweep.report.terminal import summary
 
     results = api.load(folder)
     if as_json:
@@ -249,7 +249,7 @@ def score(
 ) -> None:
     """Give a model's log_prob and pair scores on a text."""
     from sweep import api
-    from sweep.report import paths
+    from sweep.report.terminal import paths
 
     loaded = api.as_model(model)
     result = api.score(loaded, read_text(text, reading, loaded), unknown=unknown)
@@ -273,11 +273,12 @@ def decode(
     reading: Any,
 ) -> None:
     """Give the state of every symbol: in colour on a terminal, and as a table when piped."""
-    from sweep import api, inference
-    from sweep.report import paths
+    from sweep import api
+    from sweep.commands import scoring
+    from sweep.report.terminal import paths
 
     loaded = api.as_model(model)
-    decoding = inference.decode(loaded, read_text(text, reading, loaded), unknown, posterior)
+    decoding = scoring.decode(loaded, read_text(text, reading, loaded), unknown, posterior)
     paths.say_skipped(decoding.encoded.skipped)
     end_quietly_if_unread()
     paths.show(decoding, loaded.hmm.size)
@@ -297,7 +298,8 @@ def sample(
     ] = None,
 ) -> None:
     """Make sequences from a model, or from a grammar of forbidden words."""
-    from sweep import api, samples
+    from sweep import api
+    from sweep.commands import samples
     from sweep.report.console import visible
 
     drawn = samples.draw(api.as_model(model) if model else None, length, count, seed, forbid, alphabet)

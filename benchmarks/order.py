@@ -15,8 +15,8 @@ from multiprocessing import get_context
 from pathlib import Path
 
 from benchmarks.timing import corpora
-from sweep.memory import tables
 from sweep.readers.source import read
+from sweep.tables.order_tables import tables
 
 ORDERS = tuple(range(9))
 COPIES = (1, 10)

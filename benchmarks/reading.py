@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from benchmarks import timing
-from sweep.readers.options import Reading
+from sweep.readers.reading import Reading
 from sweep.readers.source import read
 
 FILE_BYTES = 10_000_000

@@ -16,8 +16,8 @@ import psutil
 
 import sweep
 from benchmarks.timing import command, corpora, heading, row
-from sweep.driver import Driver
-from sweep.pool import Pool
+from sweep.execution.driver import Driver
+from sweep.execution.pool import Pool
 
 
 class Usage(NamedTuple):

@@ -8,10 +8,10 @@ from typing import TYPE_CHECKING, Any
 if TYPE_CHECKING:
     from models.errors import SweepError
     from sweep.api import decode, fit, load, orders, read, run, sample, score
-    from sweep.inference import Score
-    from sweep.model import Model
+    from sweep.commands.scoring import Score
     from sweep.readers.text import Text
-    from sweep.results import Results
+    from sweep.storage.folder import Results
+    from sweep.storage.model import Model
 
 __all__ = [
     "Model",
@@ -28,10 +28,10 @@ __all__ = [
     "sample",
     "score",
 ]
-_ELSEWHERE = {"Results": "sweep.results", "Score": "sweep.inference"}
+_ELSEWHERE = {"Results": "sweep.storage.folder", "Score": "sweep.commands.scoring"}
 
 _models = find_spec("models")
-if not _models or not any(Path(folder, "lanes.py").exists() for folder in _models.submodule_search_locations or ()):
+if not _models or not any(Path(folder, "simd").is_dir() for folder in _models.submodule_search_locations or ()):
     raise ImportError("another module named `models` hides hmmsweep's own; rename it, or run from another folder")
 
 

@@ -9,18 +9,18 @@ from typing import TYPE_CHECKING, Any, TypedDict, Unpack
 from models.errors import SweepError
 from models.fits import Stopping
 from sweep import limits
-from sweep.model import Model
 from sweep.readers import source as readers
-from sweep.readers.options import Reading
+from sweep.readers.reading import Reading
 from sweep.readers.text import Text
 from sweep.settings import BAUM_WELCH, METHODS, SPACE_MODES, Names, Numbers, Settings, choice, choices, numbers, whole
+from sweep.storage.model import Model
 
 if TYPE_CHECKING:
     import pandas as pd
     import pyarrow as pa
 
-    from sweep.inference import Score
-    from sweep.results import Results
+    from sweep.commands.scoring import Score
+    from sweep.storage.folder import Results
 
 Folder = str | os.PathLike[str]
 ModelSource = Model | Mapping[str, Any] | str | os.PathLike[str]
@@ -101,7 +101,7 @@ def fit(
         *cell, seed, Stopping(iterations, tolerance, plain), population, generations, epochs, refine=False
     )
     text = read(source, name, like=start, **options)
-    from sweep import fitting
+    from sweep.commands import fitting
 
     return fitting.fit(text, settings, start)
 
@@ -122,9 +122,9 @@ def run(
         population, generations, epochs, _orders(orders), refine,
     )  # fmt: skip
     texts = read_all(sources, name, options)
-    from sweep import sweeping
-    from sweep.report.progress import Progress
-    from sweep.store import Store
+    from sweep.commands import sweeping
+    from sweep.report.terminal.progress import Progress
+    from sweep.storage.store import Store
 
     sweeping.sweep(texts, settings, Store(out), sweeping.Where(address, cpus, wait), Progress(progress))
     results = load(out)
@@ -135,7 +135,7 @@ def run(
 
 def load(folder: Folder = "results") -> Results:
     """The tables and models of a results folder."""
-    from sweep.results import Results
+    from sweep.storage.folder import Results
 
     return Results(folder)
 
@@ -144,23 +144,26 @@ def _orders(given: Numbers | None) -> tuple[int, ...] | None:
     return None if given is None else numbers("--orders", given, 0, limits.ORDER)
 
 
-def order_tables(
+def find_orders(
     texts: Sequence[Text], orders: Numbers | None, sizes: Numbers | None, spaces: Names, out: Folder | None
 ) -> dict[tuple[str, str], dict[str, pa.Table]]:
     """Every table of order and depth, for each text's name and space mode."""
-    from sweep import catalog, derived, memory
-    from sweep.store import Store
+    from sweep.storage import catalog, derived
+    from sweep.storage.store import Store
+    from sweep.tables import order_tables
 
     ladder = None if sizes is None else numbers("--sizes", sizes, 1, limits.SEED)
     wanted, modes = _orders(orders), choices("--spaces", spaces, SPACE_MODES)
     corpora = {(text.name, mode): text.corpus.with_spaces(mode) for text in texts for mode in modes}
-    memory.check_fits_here(memory.job_bytes(corpus, wanted) for corpus in corpora.values())
+    order_tables.check_fits_here(order_tables.job_bytes(corpus, wanted) for corpus in corpora.values())
     if out is None:
-        return {source: memory.tables(source[0], corpus, wanted, ladder) for source, corpus in corpora.items()}
+        return {source: order_tables.tables(source[0], corpus, wanted, ladder) for source, corpus in corpora.items()}
     store, found = Store(out), {}
     with catalog.admitted(store, texts):
         for (name, mode), corpus in corpora.items():
-            found[name, mode] = memory.tables(name, corpus, wanted, ladder, derived.stored_curves(store, name, mode))
+            found[name, mode] = order_tables.tables(
+                name, corpus, wanted, ladder, derived.stored_curves(store, name, mode)
+            )
             derived.store_order_tables(store, name, {mode: found[name, mode]})
     return found
 
@@ -172,7 +175,7 @@ def orders(
     """The `orders` table of a source. With `out`, it is stored there too, beside what was inferred."""
     import pyarrow as pa
 
-    found = order_tables([read(source, name, **options)], orders, sizes, spaces, out)
+    found = find_orders([read(source, name, **options)], orders, sizes, spaces, out)
     return pa.concat_tables(tables["orders"] for tables in found.values()).to_pandas()
 
 
@@ -180,10 +183,10 @@ def score(
     model: ModelSource, source: object, *, unknown: str | None = None, **options: Unpack[ReadingOptions]
 ) -> Score:
     """How well a model explains a source. With unknown="skip", symbols that it lacks count as unobserved."""
-    from sweep import inference
+    from sweep.commands import scoring
 
     model = as_model(model)
-    return inference.score(model, read(source, like=model, **options), unknown)
+    return scoring.score(model, read(source, like=model, **options), unknown)
 
 
 def decode(
@@ -193,10 +196,10 @@ def decode(
     """A row for each symbol, with its state on the likeliest path and, with `posterior`, each state's probability."""
     import pandas as pd
 
-    from sweep import inference
+    from sweep.commands import scoring
 
     def series(column: Any) -> Any:
-        if not isinstance(column, inference.Labelled):
+        if not isinstance(column, scoring.Labelled):
             return column
         labels = list(dict.fromkeys(column.labels))  # a name repeats where gaps cut its sequence
         codes = column.codes
@@ -205,8 +208,8 @@ def decode(
         return pd.Categorical.from_codes(codes, labels, validate=False)
 
     model = as_model(model)
-    decoding = inference.decode(model, read(source, like=model, **options), unknown, posterior)
-    frame = pd.DataFrame({name: series(column) for name, column in inference.columns(decoding).items()}, copy=False)
+    decoding = scoring.decode(model, read(source, like=model, **options), unknown, posterior)
+    frame = pd.DataFrame({name: series(column) for name, column in scoring.columns(decoding).items()}, copy=False)
     frame.attrs["skipped"] = decoding.encoded.skipped
     return frame
 
@@ -216,7 +219,7 @@ def sample(
     forbid: str | Iterable[Sequence[str]] | None = None, alphabet: Sequence[str] | None = None,
 ) -> list[list[str]]:  # fmt: skip
     """Sequences from a model, or drawn uniformly from those that hold no word of `forbid`."""
-    from sweep.samples import draw
+    from sweep.commands.samples import draw
 
     drawn = draw(as_model(model) if model else None, length, count, seed, forbid, alphabet)
     return drawn.symbols(slice(None))

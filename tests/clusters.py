@@ -14,7 +14,7 @@ from types import SimpleNamespace
 import psutil
 from support import ROOT
 
-from sweep import ray_internals
+from sweep.execution import ray_internals
 
 NODE = {"num_gpus": 0, "resources": {"TPU": 0}, "object_store_memory": 100 << 20}
 # The autoscaler that `ray up` runs, and a head that is quick to miss a node.

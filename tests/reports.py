@@ -7,8 +7,8 @@ import numpy as np
 import pyarrow as pa
 
 import sweep
-from sweep.parquet import encoded
-from sweep.store import Store
+from sweep.storage.parquet import encoded
+from sweep.storage.store import Store
 
 HOSTILE_NAME = "../up/<b>&'\"</script>"
 HOSTILE_TOKENS = ["</script>", "a.b", "[red]", "<!--", "__proto__", "{{7*7}}", "<i>x", "\x1b[1m", "'\"&", "ि"]

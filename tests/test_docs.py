@@ -9,7 +9,7 @@ import sys
 import pytest
 from support import ROOT, command
 
-from sweep.schema import SCHEMAS
+from sweep.tables.schema import SCHEMAS
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 BLOCK = re.compile(r"^```(sh|python)\n(.*?)^```", re.MULTILINE | re.DOTALL)

@@ -9,15 +9,15 @@ from dataclasses import replace
 from pathlib import Path
 
 from models.errors import SweepError
-from sweep.readers import files, memory
-from sweep.readers.fasta import read_fasta
-from sweep.readers.ivtff import is_interlinear, read_ivtff
-from sweep.readers.ivtff_lines import HEADER
-from sweep.readers.lists import read_chars, read_tokens
-from sweep.readers.options import Reading
-from sweep.readers.prose import check_is_prose, read_prose
+from sweep.readers import in_memory, loading
+from sweep.readers.formats.fasta import read_fasta
+from sweep.readers.formats.ivtff import is_interlinear, read_ivtff
+from sweep.readers.formats.ivtff_lines import HEADER
+from sweep.readers.formats.lists import read_chars, read_tokens
+from sweep.readers.formats.prose import check_is_prose, read_prose
+from sweep.readers.formats.table import read_table
+from sweep.readers.reading import Reading
 from sweep.readers.stream import Stream
-from sweep.readers.table import read_table
 from sweep.readers.text import Text
 
 SAMPLE = Path(__file__).with_name("herbal.txt")
@@ -74,7 +74,7 @@ def _is_path(string: str) -> bool:
 
 def _read_file(path: Path | None, reading: Reading, like: Reading) -> Text:
     try:
-        content, encoding = files.decode(files.load(path), reading.encoding)
+        content, encoding = loading.decode(loading.load(path), reading.encoding)
         content = _tidied(content)
         evident = _evident_format(content) or SUFFIXES.get(path.suffix.lower() if path else "")
         text = _read_string(content, reading.format or evident or like.format or "text", reading, like)
@@ -92,16 +92,16 @@ def _read_memory(data: object, reading: Reading, like: Reading) -> Text:
     if isinstance(data, str):
         content = _tidied(data)
         return _read_string(content, reading.format or _evident_format(content) or inherited, reading, like)
-    if memory.is_frame(data):
+    if in_memory.is_frame(data):
         reading = _only("table", reading, like)
-        return _text(memory.read_frame(data, reading), reading)
-    items = memory.as_items(data)
+        return _text(in_memory.read_frame(data, reading), reading)
+    items = in_memory.as_items(data)
     if len(items) and all(isinstance(item, str) for item in items):
         is_list = isinstance(data, list | tuple)
         format = reading.format or (_format_of_strings(items, like.format and inherited) if is_list else "tokens")
         if format != "tokens":
             return _read_string(_tidied("\n".join(items)), format, reading, like)
-    return _text(memory.read_items(items), _only("tokens", reading, like))
+    return _text(in_memory.read_items(items), _only("tokens", reading, like))
 
 
 def _format_of_strings(strings: list[str], inherited: str | None) -> str:

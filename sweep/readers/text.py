@@ -11,7 +11,7 @@ import numpy as np
 
 from models.arrays import Integers
 from models.corpus import Corpus
-from sweep.readers.options import Reading
+from sweep.readers.reading import Reading
 
 SAMPLE_NOTE = "the default text, a model-written sample"
 

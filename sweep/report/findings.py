@@ -3,9 +3,9 @@
 from collections.abc import Sequence
 from typing import Any
 
-from sweep.results import Ranked
 from sweep.settings import BAUM_WELCH, GA
-from sweep.status import Status
+from sweep.storage.folder import Ranked
+from sweep.storage.status import Status
 
 Row = dict[str, Any]
 

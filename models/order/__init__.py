@@ -1,0 +1,1 @@
+"""Markov order, grammar depth and the context tree."""

@@ -1,0 +1,1 @@
+"""From many optima to the best one: starts, islands, moves, races, and the table of methods."""

@@ -1,0 +1,137 @@
+"""Matrix products of lanes, cut into tiles whose sums stay in registers.
+
+Importing this gives kernels `row @ matrix` and `matrix @ row`, for a `Lanes` row and a square matrix of `Rows`.
+"""
+
+import operator
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+from llvmlite import ir
+from numba import types
+from numba.core import cgutils
+from numba.extending import intrinsic, lower_builtin, type_callable
+
+from models.simd.lanes import AVX512, INDEX, VECTOR, ZERO, Lanes, Rows, call, pack, unpack
+
+# AVX-512 has 32 registers and AVX2 has 16.
+PRODUCT_TILE = 16 if AVX512 else 12
+OUTER_TILE = (5, 5) if AVX512 else (3, 4)
+CACHED_STATES = 24  # the largest matrix that stays in the first cache, beside a step's other data
+UNROLLED_STATES = 16  # beyond this, straight-line code compiles slowly and gains nothing
+
+
+def _cuts(length: int, most: int) -> list[tuple[int, int, int]]:
+    """The fewest near-equal tiles that cover `length`, as (first index, tile size, number of tiles)."""
+    tiles = -(-length // most)
+    size, larger = divmod(length, tiles)
+    return [cut for cut in ((0, size + 1, larger), (larger * (size + 1), size, tiles - larger)) if cut[2]]
+
+
+def _loop(builder: ir.IRBuilder, first: int, step: int, count: int) -> Iterator[ir.Value]:
+    """Yield once, inside a compiled loop over first, first + step, ..."""
+    with cgutils.for_range(builder, INDEX(count)) as loop:
+        yield builder.add(INDEX(first), builder.mul(loop.index, INDEX(step)))
+
+
+def _at(builder: ir.IRBuilder, base: ir.Value, offset: ir.Value | int, stride: int = 1) -> ir.Value:
+    return builder.gep(
+        base, [INDEX(offset * stride) if isinstance(offset, int) else builder.mul(offset, INDEX(stride))]
+    )
+
+
+def _accumulate(builder: ir.IRBuilder, cell: ir.Value, left: ir.Value, right: ir.Value) -> None:
+    builder.store(call(builder, "fmuladd", left, right, builder.load(cell)), cell)
+
+
+def _block(
+    builder: ir.IRBuilder, row: ir.Value, matrix: ir.Value, inputs: range, outputs: range, strides: tuple[int, int]
+) -> list[ir.Value]:
+    """For each j of `outputs`, Σ row[i] · matrix[i, j] over `inputs`. `row` is in memory."""
+    down, across = strides
+    head, result = builder.load(_at(builder, row, inputs[0])), []
+    for first, width, count in _cuts(len(outputs), PRODUCT_TILE):
+        for corner in range(first, first + width * count, width):
+            columns = [_at(builder, matrix, j, across) for j in outputs[corner : corner + width]]
+            terms = (builder.fmul(head, builder.load(_at(builder, column, inputs[0], down))) for column in columns)
+            sums = [cgutils.alloca_once_value(builder, term) for term in terms]
+            unrolled = max(strides) <= UNROLLED_STATES
+            for i in inputs[1:] if unrolled else _loop(builder, inputs[1], 1, len(inputs) - 1):
+                factor = builder.load(_at(builder, row, i))
+                for cell, column in zip(sums, columns, strict=True):
+                    _accumulate(builder, cell, factor, builder.load(_at(builder, column, i, down)))
+            result += [builder.load(cell) for cell in sums]
+    return result
+
+
+def _product(builder: ir.IRBuilder, row: ir.Value, matrix: ir.Value, transposed: bool) -> ir.Value:
+    """result[j] = Σ_i row[i] · matrix[i, j], or matrix[j, i] if transposed."""
+    size = row.type.count
+    every, strides = range(size), (1, size) if transposed else (size, 1)
+    row = builder.bitcast(cgutils.alloca_once_value(builder, row), VECTOR.as_pointer())
+    if size <= CACHED_STATES:
+        return pack(builder, _block(builder, row, matrix, every, every, strides))
+
+    # The first cache holds only half of the matrix, so each product starts on the half that the last one ended on.
+    halves = [(every, half) if transposed else (half, every) for half in (every[: size // 2], every[size // 2 :])]
+    results = [cgutils.alloca_once(builder, ir.ArrayType(VECTOR, len(outputs))) for _, outputs in halves]
+    with builder.goto_entry_block():
+        turn = cgutils.alloca_once_value(builder, cgutils.false_bit)
+    builder.store(builder.not_(builder.load(turn)), turn)
+    with builder.if_else(builder.load(turn)) as branches:
+        for branch, order in zip(branches, ((0, 1), (1, 0)), strict=True):
+            with branch:
+                for half in order:
+                    builder.store(pack(builder, _block(builder, row, matrix, *halves[half], strides)), results[half])
+    upper, lower = (unpack(builder, builder.load(result)) for result in results)
+    return pack(builder, upper + lower if transposed else list(map(builder.fadd, upper, lower)))
+
+
+@type_callable(operator.matmul)
+def _type_product(_: Any) -> Any:
+    return lambda left, right: Lanes(left.length) if {type(left), type(right)} == {Lanes, Rows} else None
+
+
+@lower_builtin(operator.matmul, Lanes, Rows)
+def _row_by_matrix(context: Any, builder: ir.IRBuilder, signature: Any, values: Sequence[ir.Value]) -> ir.Value:
+    return _product(builder, values[0], values[1], transposed=False)
+
+
+@lower_builtin(operator.matmul, Rows, Lanes)
+def _matrix_by_row(context: Any, builder: ir.IRBuilder, signature: Any, values: Sequence[ir.Value]) -> ir.Value:
+    return _product(builder, values[1], values[0], transposed=True)
+
+
+def _outer_tile(
+    builder: ir.IRBuilder, corners: Sequence[ir.Value], steps: ir.Value, shape: tuple[int, int, int]
+) -> None:
+    sums, lefts, rights = corners
+    height, width, size = shape
+    cells = {(i, j): cgutils.alloca_once_value(builder, ZERO) for i in range(height) for j in range(width)}
+    with cgutils.for_range(builder, steps) as step:
+        left, right = _at(builder, lefts, step.index, size), _at(builder, rights, step.index, size)
+        factors = [builder.load(_at(builder, left, i)) for i in range(height)]
+        for j in range(width):
+            other = builder.load(_at(builder, right, j))
+            for i in range(height):
+                _accumulate(builder, cells[i, j], factors[i], other)
+    for (i, j), cell in cells.items():
+        at = _at(builder, sums, i * size + j)
+        builder.store(builder.fadd(builder.load(at), builder.load(cell)), at)
+
+
+@intrinsic
+def add_outer(_: Any, sums: Rows, lefts: Rows, rights: Rows, steps: types.Integer) -> Any:
+    """sums[i, j] += Σ lefts[t, i] · rights[t, j], over t < steps."""
+
+    def lower(context: Any, builder: ir.IRBuilder, signature: Any, values: Sequence[ir.Value]) -> None:
+        size = sums.length
+        for top, height, downs in _cuts(size, OUTER_TILE[0]):
+            for edge, width, acrosses in _cuts(size, OUTER_TILE[1]):
+                for i in _loop(builder, top, height, downs):
+                    for j in _loop(builder, edge, width, acrosses):
+                        corner = _at(builder, _at(builder, values[0], i, size), j)
+                        corners = corner, _at(builder, values[1], i), _at(builder, values[2], j)
+                        _outer_tile(builder, corners, values[3], (height, width, size))
+
+    return types.none(sums, lefts, rights, types.int64), lower

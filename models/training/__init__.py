@@ -1,0 +1,1 @@
+"""From one start to one optimum: the kernels, Baum-Welch and descent."""

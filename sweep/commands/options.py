@@ -1,0 +1,93 @@
+"""The command line's options, each declared once. Nothing heavy is imported here, so that `--help` stays quick."""
+
+import functools
+import inspect
+from collections.abc import Callable
+from pathlib import Path
+from typing import Annotated, Any
+
+from typer import Argument, Option
+
+from models.fits import Stopping
+from sweep.readers.reading import FORMATS
+
+TextFile = Annotated[Path, Argument(metavar="TEXT", help="A file, or - for standard input.", readable=False)]
+OptionalText = Annotated[
+    Path | None,
+    Argument(metavar="[TEXT]", help="A file, or - for standard input. Default: the bundled sample.", readable=False),
+]
+TextFiles = Annotated[
+    list[Path] | None,
+    Argument(metavar="[TEXT]...", help="Files, or - for standard input. Default: the bundled sample.", readable=False),
+]
+ModelFile = Annotated[
+    Path, Argument(metavar="MODEL", help="A JSON file, as fit --out and export write.", readable=False)
+]
+Results = Annotated[Path, Argument(metavar="[RESULTS]", help="A results folder.", readable=False)]
+
+Restarts = Annotated[int, Option(help="Seeds for each state count and method; for ga, islands.")]
+Seed = Annotated[int, Option(help="The same seed gives the same result.")]
+SpaceMode = Annotated[str | None, Option(metavar="MODE", help="symbol, state, drop or break.")]
+SpaceModes = Annotated[str, Option(metavar="MODES", help="Any of symbol, state, drop and break, with commas.")]
+Orders = Annotated[
+    str | None,
+    Option(metavar="RANGE", help="Markov orders and grammar depths. Default: 0..6, or fewer for short sequences."),
+]
+OutFolder = Annotated[Path, Option(metavar="FOLDER", help="Where the results go.", readable=False)]
+OutModel = Annotated[Path | None, Option(metavar="MODEL", help="Write the model to this JSON file.", readable=False)]
+Names = Annotated[
+    list[str] | None,
+    Option(metavar="NAME", help="The text's name in the results, once for each text. Default: its file's stem."),
+]
+Json = Annotated[bool, Option("--json", help="Print one JSON object, and nothing else.")]
+Unknown = Annotated[str | None, Option(metavar="skip", help="Pass over symbols that the model lacks, as unobserved.")]
+
+Command = Callable[..., None]
+
+
+def _option(name: str, kind: Any, default: Any, help: str, metavar: str | None = None) -> inspect.Parameter:
+    annotation = Annotated[kind, Option("--" + name.replace("_", "-"), help=help, metavar=metavar)]
+    return inspect.Parameter(name, inspect.Parameter.KEYWORD_ONLY, default=default, annotation=annotation)
+
+
+def _group(group: str, *options: inspect.Parameter) -> Callable[[Command], Command]:
+    """A decorator that gives a command these options, and hands them to it as one dict named `group`."""
+
+    def decorate(command: Command) -> Command:
+        @functools.wraps(command)
+        def gathering(**given: Any) -> None:
+            gathered = {option.name: given.pop(option.name) for option in options}
+            command(**given, **{group: gathered})
+
+        own = [each for each in inspect.signature(command).parameters.values() if each.name != group]
+        gathering.__signature__ = inspect.Signature([*own, *options])  # type: ignore[attr-defined]
+        gathering.__annotations__ = {each.name: each.annotation for each in [*own, *options]}
+        return gathering
+
+    return decorate
+
+
+reads_text = _group(
+    "reading",
+    _option(
+        "format", str | None, None, f"One of {', '.join(FORMATS)}. Default: by the file's header and suffix.", "FORMAT"
+    ),
+    _option("encoding", str | None, None, "Such as utf-8 or cp1252. Default: detected.", "NAME"),
+    _option("lines", bool, False, "text, ivtff: each line is a sequence of its own."),
+    _option("glyphs", list[str] | None, None, "Read each of these groups as one symbol, as in ch,sh,cth.", "GROUPS"),
+    _option("where", list[str] | None, None, "ivtff: keep the lines with this page variable, as in L=B.", "X=Y"),
+    _option("loci", str | None, None, "ivtff: keep these types, of P, L, C and R.", "TYPES"),
+    _option("transcriber", str | None, None, "ivtff: whose lines to read. Default: the one with the most.", "CODE"),
+    _option("join_doubtful", bool, False, "ivtff: a doubtful word break is no break."),
+    _option("column", str | None, None, "table: the column of symbols.", "NAME"),
+    _option("by", str | None, None, "table: one sequence for each value of this column.", "NAME"),
+)
+fits_models = _group(
+    "tuning",
+    _option("iterations", int, Stopping.iterations, "The most iterations of one fit."),
+    _option("tolerance", float, Stopping.tolerance, "Stop after three gains in a row below this. 0 runs to the limit."),
+    _option("plain", bool, False, "Textbook Baum-Welch: no momentum, and no start on a sample."),
+    _option("population", int | None, None, "ga: individuals on each island. Default: more for fewer islands."),
+    _option("generations", int | None, None, "ga: generations in each epoch. Default: more for fewer islands."),
+    _option("epochs", int | None, None, "ga: epochs, with migration between them. Default: 3."),
+)

@@ -1,0 +1,72 @@
+"""Made-up sequences: from a model, or from a grammar of forbidden words."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from models.arrays import Integers
+from models.corpus import CHUNK
+from models.errors import SweepError
+from sweep import limits
+from sweep.settings import whole
+from sweep.storage.model import Model
+
+
+class Drawn(NamedTuple):
+    alphabet: Sequence[str]
+    codes: Integers  # a row for each sequence
+    separator: str  # between the symbols of a line
+
+    def symbols(self, rows: slice) -> list[list[str]]:
+        return np.array(self.alphabet, object)[self.codes[rows]].tolist()
+
+    def lines(self) -> Iterator[list[str]]:
+        """A line for each sequence, some at a time."""
+        step = max(1, CHUNK // self.codes.shape[1])
+        for first in range(0, len(self.codes), step):
+            yield [self.separator.join(row) for row in self.symbols(slice(first, first + step))]
+
+
+def draw(
+    model: Model | None, length: int, count: int, seed: int,
+    forbid: str | Iterable[Sequence[str]] | None, alphabet: Sequence[str] | None,
+) -> Drawn:  # fmt: skip
+    most = limits.SAMPLE_SYMBOLS
+    whole("--length times --count", whole("--length", length, 1, most) * whole("--count", count, 1, most), 1, most)
+    rng = np.random.default_rng(whole("--seed", seed, 0, limits.SEED))
+    if (model is None) == (forbid is None and alphabet is None):
+        raise SweepError("give either a model, or the forbidden words with --forbid and any --alphabet")
+    if model:
+        from models import sampling
+
+        return Drawn(
+            model.alphabet,
+            sampling.sample(model.hmm, length, count, rng),
+            _separator(model.alphabet, model.reading.format),
+        )
+    from models.order import uniform
+
+    symbols = (
+        [symbol.strip() for symbol in alphabet.split(",")]
+        if isinstance(alphabet, str) and "," in alphabet
+        else list(alphabet or [])
+    )
+    words = (
+        list(forbid or [])
+        if not isinstance(forbid, str)
+        else _words(forbid, spaced=any(len(symbol) > 1 for symbol in symbols))
+    )
+    symbols = symbols or sorted({symbol for word in words for symbol in word})
+    return Drawn(symbols, uniform.sample(words, symbols, length, count, rng), _separator(symbols, None))
+
+
+def _words(forbid: str, spaced: bool) -> list[Sequence[str]]:
+    """Words of characters, or of tokens where spaces part them."""
+    words = [word.strip() for word in forbid.split(",") if word.strip()]
+    return [word.split() if spaced or any(" " in word for word in words) else word for word in words]
+
+
+def _separator(alphabet: Sequence[str], format: str | None) -> str:
+    are_tokens = format in ("tokens", "table") if format else any(len(symbol) > 1 for symbol in alphabet)
+    return ("\t" if any(" " in symbol for symbol in alphabet) else " ") if are_tokens else ""

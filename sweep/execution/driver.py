@@ -1,0 +1,141 @@
+"""The driver: it holds all the state of a sweep, hands jobs to actors and does all the writing."""
+
+import threading
+import time
+from collections.abc import Mapping
+from contextlib import ExitStack, closing
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Protocol
+
+from models.corpus import Corpus
+from models.errors import SweepError
+from sweep import resources
+from sweep.execution.cluster import Cluster, Embedded
+from sweep.planning.schedule import Schedule
+from sweep.readers.text import counted
+
+if TYPE_CHECKING:
+    from sweep.execution.pool import Pool
+
+TICK_SECONDS = 2  # the longest wait for an actor
+SHORT_TICK_SECONDS = 0.01  # the same, while jobs also end in the driver
+FIRST_NOTICE_SECONDS = 8.0  # when to say that no actor is running
+NOTICE_SECONDS = 60.0  # and how often to say it again
+DRIVER = "driver"  # the `node` of runs that the driver fitted itself
+
+
+@dataclass(frozen=True)
+class Placement:
+    """Where the jobs run."""
+
+    cluster: Cluster
+    cpus: int | None  # the most to use
+    wait: float  # seconds to go on without any actor
+    job_bytes: float
+
+    @property
+    def embedded(self) -> bool:
+        return isinstance(self.cluster, Embedded)
+
+
+class Display(Protocol):
+    def refresh(self) -> None:
+        """Redraw the progress."""
+
+    def say(self, message: str, /) -> None: ...
+
+
+class Driver:
+    def __init__(self, schedule: Schedule, corpora: Mapping[tuple[str, str], Corpus], display: Display) -> None:
+        self._schedule, self._corpora, self._display = schedule, corpora, display
+        self._lock = threading.Lock()  # for finishing a job, which resumes the plan and writes
+        self._fitting_here = False
+        self._actors_started = False
+        self._closed = False
+        self._error: BaseException | None = None  # of the thread that fits here
+
+    def run(self, placement: Placement) -> list[str]:
+        """Run the schedule to its end. Returns the causes of any jobs that kept failing."""
+        with ExitStack() as stack:
+            # Only now, since a sweep with nothing to do needs no Ray.
+            from sweep.execution.connection import connect
+            from sweep.execution.pool import Pool
+
+            stack.callback(self._close)
+            if placement.embedded:
+                self._fitting_here = True
+                threading.Thread(target=self._fit_here, daemon=True).start()
+            corpus_bytes = sum(corpus.codes.nbytes + corpus.bounds.nbytes for corpus in self._corpora.values())
+            stack.enter_context(connect(placement.cluster, placement.cpus or 1, 2 * corpus_bytes))
+            pool = stack.enter_context(closing(Pool(self._schedule, self._corpora, placement.cpus)))
+            if not placement.embedded and pool.size.memory:
+                resources.check_fits(placement.job_bytes, pool.size.memory, "the cluster's largest node")
+            self._feed(pool, placement)
+            return pool.failures
+
+    def _fit_here(self) -> None:
+        """Do jobs in this process while an embedded Ray starts."""
+        try:
+            while not (self._actors_started or self._closed) and (ticket := self._schedule.take()):
+                try:
+                    result = ticket.job.run(self._corpora[ticket.job.source], DRIVER)
+                except Exception:  # the actors will try it again, and report the cause
+                    self._schedule.put_back(ticket)
+                    return
+                with self._lock:
+                    if not self._closed:
+                        self._schedule.finish(ticket, result)
+        except BaseException as error:
+            self._error = error
+        finally:
+            self._fitting_here = False
+
+    def _close(self) -> None:
+        with self._lock:
+            self._closed = True
+
+    def _feed(self, pool: "Pool", placement: Placement) -> None:
+        announced = _description(pool, placement)
+        self._display.say(announced)
+        wait = _WaitForCpus(placement.wait, self._display)
+        while not self._error and (self._fitting_here or pool.unfinished):
+            pool.dispatch()
+            if (description := _description(pool, placement)) != announced:
+                announced = description
+                self._display.say(announced)
+            for ticket, result in pool.collect(SHORT_TICK_SECONDS if self._fitting_here else TICK_SECONDS):
+                with self._lock:
+                    self._schedule.finish(ticket, result)
+            self._display.refresh()
+            if pool.ready:
+                self._actors_started = True
+                wait = _WaitForCpus(placement.wait, self._display)
+            elif not placement.embedded:
+                wait.check()
+        if self._error:
+            raise self._error
+
+
+def _description(pool: "Pool", placement: Placement) -> str:
+    kind = "embedded Ray" if placement.embedded else "a Ray cluster"
+    return f"Running on {kind}: {counted(pool.size.nodes, 'node')}, {counted(pool.size.cpus, 'CPU')}"
+
+
+class _WaitForCpus:
+    """The time since a cluster last had an actor. It speaks up now and then, and gives up after `seconds`."""
+
+    def __init__(self, seconds: float, display: Display) -> None:
+        self._seconds, self._display = seconds, display
+        self._began, self._next_notice = time.monotonic(), FIRST_NOTICE_SECONDS
+
+    def check(self) -> None:
+        waited, most = time.monotonic() - self._began, f"{self._seconds:g} s"
+        if waited > self._seconds:
+            raise SweepError(
+                f"the cluster had no free CPU for {most}; free or add one, or raise --wait, and run this again"
+            )
+        if waited >= self._next_notice:
+            self._next_notice += NOTICE_SECONDS
+            self._display.say(
+                f"The cluster has no free CPU yet. Its autoscaler has been asked; waiting up to {most} (--wait)"
+            )

@@ -1,0 +1,1 @@
+"""What to fit: plans as generators, and jobs as pure functions. None of it needs Ray."""

@@ -1,0 +1,140 @@
+"""The `ivtff` format of the Voynich transliterations: which lines are kept, and the glyphs in them."""
+
+import re
+from collections import Counter
+from collections.abc import Callable
+
+from models.errors import SweepError
+from sweep.readers.characters import character_stream, padded, single_spaced, substitute
+from sweep.readers.formats.ivtff_lines import HEADER, Line, malformed, parse
+from sweep.readers.reading import Reading
+from sweep.readers.stream import Stream, listed, some
+from sweep.readers.text import Origin
+
+# The grammar of a line's text. Every repeat is possessive, so matching never backtracks.
+_GLYPHS = r"[^\x00-\x20\x7f-\U0010ffff<>\[\]{}@:;/]++|@\d{3};"
+_CHOICE = rf"\[(?:{_GLYPHS}|:|\{{(?:{_GLYPHS})*+\}})*+\]"
+WELL_FORMED = re.compile(rf"(?:{_GLYPHS}|\n|<[-~%$]>|{_CHOICE}|\{{(?:{_GLYPHS}|{_CHOICE})*+\}})*+", re.ASCII)
+
+CHOICE = re.compile(r"\[([^\]]*)\]")
+FIRST_GLYPH = re.compile(r"\{[^}]*\}|@\d{3};|.?")
+CODE = re.compile(r"@(\d{3});", re.ASCII)
+UNREADABLE_TO_WORD_END = re.compile(r"\?\S*")
+SIGNED_LOCUS = re.compile(r"^<[^<>\n;]*;[^<>\n]*>", re.MULTILINE)
+FIRST_STAND_IN = 0xE000  # @nnn; is one private-use character until the alphabet is named
+SPELLINGS = {FIRST_STAND_IN + code: f"@{code:03};" for code in range(1000)}
+
+
+def is_interlinear(text: str) -> bool:
+    return SIGNED_LOCUS.search(text) is not None
+
+
+def read_ivtff(text: str, reading: Reading) -> Stream:
+    lines = parse(text)
+    _check(lines)
+    has_fillers = any(line.transcriber for line in lines) and not re.match(rf"\s*{HEADER}\s*v101", text)
+    lines, skipped = _select(lines, reading)
+    words = _words("\n".join([line.text for line in lines]), has_fillers, reading.join_doubtful)
+    words, unreadable = _readable(words)
+    stream = character_stream(single_spaced(padded(words)), map(_with_stand_ins, reading.glyphs), SPELLINGS)
+    loci = [line.locus for line in lines]
+    return stream._replace(
+        cuts=stream.cuts if reading.lines else stream.cuts[:1],
+        origin=Origin(stream.cuts, "locus", loci),
+        cut_names=loci if reading.lines else None,
+        left_out=some(unreadable, "unreadable word") + skipped,
+    )
+
+
+def _check(lines: list[Line]) -> None:
+    text = "\n".join([line.text for line in lines])
+    match = WELL_FORMED.match(text)
+    end = match.end() if match else 0
+    if end < len(text):
+        rest = text[end : end + 12].partition("\n")[0]
+        fault = "has a bracket or @nnn; code that is unfinished or unknown" if rest[0] in "<[{@" else "is out of place"
+        raise malformed(lines[text.count("\n", 0, end)].number, f"{rest!r} {fault}")
+
+
+def _select(lines: list[Line], reading: Reading) -> tuple[list[Line], tuple[str, ...]]:
+    """The lines that the options keep, and a phrase for each kind that they do not."""
+    if not lines:
+        raise SweepError("there are no IVTFF lines of text, such as <f1r.1,@P0> daiin; check the file and --format")
+    transcriber = _transcriber(lines, reading.transcriber)
+    wanted = _conditions(lines, reading.where)
+    filters: dict[str, Callable[[Line], bool]] = {"with the locator !": lambda line: line.locator != "!"}
+    if transcriber:
+        filters[f"by transcribers other than {transcriber}"] = lambda line: line.transcriber in (transcriber, None)
+    if loci := reading.loci:
+        filters[f"outside --loci {loci}"] = lambda line: line.type in loci
+    for variable, values in wanted.items():
+        filters[f"where {variable} is not {' or '.join(values)}"] = _has(variable, values)
+    skipped: list[str] = []
+    for reason, keeps in filters.items():
+        kept = list(filter(keeps, lines))
+        if not kept:
+            raise SweepError(f"nothing is left without the lines {reason}; loosen --where, --loci or --transcriber")
+        skipped += [f"{count} {reason}" for count in some(len(lines) - len(kept), "line")]
+        lines = kept
+    return lines, tuple(skipped)
+
+
+def _has(variable: str, values: list[str]) -> Callable[[Line], bool]:
+    return lambda line: line.variables.get(variable) in values
+
+
+def _transcriber(lines: list[Line], asked: str | None) -> str | None:
+    counts = Counter([line.transcriber for line in lines if line.transcriber])
+    if asked and not counts:
+        raise SweepError("--transcriber applies to interlinear files, and this one names no transcribers; leave it out")
+    if asked and asked not in counts:
+        raise SweepError(f"no line is by transcriber {asked}; use one of {listed(sorted(counts), 62)}")
+    return asked or max(counts, key=counts.__getitem__, default=None)
+
+
+def _conditions(lines: list[Line], where: tuple[str, ...]) -> dict[str, list[str]]:
+    """The values that are wanted of each variable. Any one of them will do."""
+    wanted: dict[str, list[str]] = {}
+    for condition in where:
+        variable, _, value = condition.partition("=")
+        found = {line.variables.get(variable, "") for line in lines} - {""}
+        if value not in found:
+            remedy = f"use one of {listed(sorted(found), 62)}" if found else "no page sets that variable"
+            raise SweepError(f"no line matches --where {condition}; {remedy}")
+        wanted.setdefault(variable, []).append(value)
+    return wanted
+
+
+def _words(text: str, has_fillers: bool, join_doubtful: bool) -> str:
+    """One character for each glyph, a space for each word break, and ? for whatever is unreadable."""
+    marks = {
+        "<%>": "",
+        "<$>": "",
+        "<->": " ",
+        "<~>": " ",
+        "{": "",
+        "}": "",
+        ".": " ",
+        ",": "" if join_doubtful else " ",
+    }
+    if has_fillers:
+        marks |= {"!": "", "%": "?"}
+    text = substitute(CHOICE, _first_reading, text)
+    for mark, meaning in marks.items():
+        text = text.replace(mark, meaning)
+    return _with_stand_ins(text)
+
+
+def _first_reading(choice: str) -> str:
+    first, colon, _ = choice.partition(":")
+    return first if colon else FIRST_GLYPH.findall(choice)[0]
+
+
+def _with_stand_ins(text: str) -> str:
+    return substitute(CODE, lambda code: chr(FIRST_STAND_IN + int(code)), text)
+
+
+def _readable(words: str) -> tuple[str, int]:
+    """Without the words that hold a ?, and how many they were."""
+    *parts, last = UNREADABLE_TO_WORD_END.split(words)
+    return "".join([part[: max(part.rfind(" "), part.rfind("\n")) + 1] for part in parts]) + last, len(parts)

@@ -1,0 +1,127 @@
+"""The report: one self-contained page, and each figure as a file."""
+
+import json
+from collections.abc import Iterable, Mapping
+from contextlib import suppress
+from importlib.metadata import version
+from importlib.util import cache_from_source
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import jinja2
+import vl_convert
+
+from models.errors import SweepError
+from sweep.files import replacing
+from sweep.report.page.blocks import Figure, Section, figures_in
+from sweep.report.page.outline import Chapter, chapter
+from sweep.report.page.sections import texts
+from sweep.report.page.study import Study
+from sweep.report.page.style import STATE_COLOURS
+from sweep.settings import choice
+from sweep.storage.folder import Results
+
+FORMATS = ("svg", "png", "pdf")
+PNG_SCALE = 2
+ASSETS = Path(__file__).parent / "assets"
+
+
+class Report(NamedTuple):
+    chapters: list[Chapter]
+    comparison: Section | None
+
+    @property
+    def figures(self) -> dict[str, Figure]:
+        """By the stems of their files."""
+        shared = {figure.name: figure for figure in figures_in([self.comparison] if self.comparison else [])}
+        return shared | {
+            f"{each.slug}-{figure.name}": figure for each in self.chapters for figure in figures_in(each.sections)
+        }
+
+
+def build(results: Results) -> Report:
+    studies = [Study(results, text) for text in results.texts]
+    return Report([chapter(study) for study in studies], texts.section(studies) if len(studies) > 1 else None)
+
+
+def write_report(results: Results, figures: str | None = None) -> Path:
+    kind = None if figures is None else choice("--figures", figures, FORMATS)
+    report, path = build(results), results.folder / "report.html"
+    _write(path, render(report).encode())
+    if kind:
+        for name, figure in report.figures.items():
+            _write(results.folder / "figures" / f"{name}.{kind}", image(figure, kind))
+    return path
+
+
+def _write(path: Path, content: bytes) -> None:
+    with replacing(path) as file:
+        file.write(content)
+
+
+def image(figure: Figure, kind: str) -> bytes:
+    options: dict[str, Any] = {"allowed_base_urls": []}
+    if kind == "svg":
+        return vl_convert.vegalite_to_svg(figure.spec, **options).encode()
+    if kind == "png":
+        return vl_convert.vegalite_to_png(figure.spec, scale=PNG_SCALE, **options)
+    return vl_convert.vegalite_to_pdf(figure.spec, **options)
+
+
+def render(report: Report) -> str:
+    loader = jinja2.FileSystemLoader(ASSETS)
+    pages = jinja2.Environment(
+        loader=loader, autoescape=True, trim_blocks=True, lstrip_blocks=True, undefined=jinja2.StrictUndefined
+    )
+    pages.filters["kind"] = lambda block: type(block).__name__
+    figures = report.figures
+    return pages.get_template("page.html.jinja").render(
+        report=report,
+        names={figure: name for name, figure in figures.items()},
+        colours=STATE_COLOURS,
+        payload=_payload(figures),
+        vega=_vega(),
+        notices=(ASSETS / "notices.txt").read_text(encoding="utf-8"),
+    )
+
+
+class Shelf:
+    """Numbers the distinct objects that it is given, so that each is written once."""
+
+    def __init__(self) -> None:
+        self._kept: dict[int, tuple[int, object]] = {}
+
+    def number(self, item: object) -> int:
+        return self._kept.setdefault(id(item), (len(self._kept), item))[0]
+
+    @property
+    def items(self) -> Iterable[object]:
+        return [item for _, item in self._kept.values()]
+
+
+def _payload(figures: Mapping[str, Figure]) -> str:
+    """Every figure as JSON that is safe inside a script element."""
+    shelf = Shelf()
+    uses = {
+        name: {
+            "chart": shelf.number(figure.chart),
+            "data": {dataset: shelf.number(columns) for dataset, columns in figure.data.items()},
+            "settings": figure.settings,
+        }
+        for name, figure in figures.items()
+    }
+    text = json.dumps(
+        {"figures": uses, "shelf": shelf.items}, separators=(",", ":"), ensure_ascii=False, allow_nan=False
+    )
+    return text.replace("<", "\\u003c")
+
+
+def _vega() -> str:
+    """The drawing libraries as one script. Bundling takes longer than the report, so it is kept with the bytecode."""
+    kept = Path(cache_from_source(__file__)).with_name(f"vega-{version('vl-convert-python')}.js")
+    with suppress(OSError):
+        return kept.read_text(encoding="utf-8")
+    script = vl_convert.javascript_bundle()  # type: ignore[call-arg]
+    with suppress(SweepError):  # an installation may be read-only
+        _write(kept, script.encode())
+    return script

@@ -1,0 +1,99 @@
+"""Several texts, side by side."""
+
+from collections.abc import Sequence
+
+from models import scores
+from sweep.report.console import visible
+from sweep.report.findings import Row
+from sweep.report.page.blocks import Block, Figure, Groups, Section, Table, columns_of
+from sweep.report.page.charts import curves
+from sweep.report.page.sections.best_model import groups_of
+from sweep.report.page.study import Study
+from sweep.report.page.style import number
+from sweep.settings import SPACE_MODES
+from sweep.tables.best import comparable
+
+GROUPS_ABREAST = 4
+HEADINGS = (
+    "text",
+    "spaces",
+    "symbols",
+    "alphabet",
+    "one state",
+    "BIC's states",
+    "log_prob",
+    "gain",
+    "BIC's order",
+    "depth",
+)
+
+
+def section(studies: Sequence[Study]) -> Section:
+    modes = [_mode(study, studies) for study in studies]
+    caption = (
+        "One state is the log_prob of independent symbols, and the gain is how far the chosen model rises above it. "
+        "Depth is the grammar's. Scores depend on the alphabet, and BIC gives a longer text more states."
+    )
+    table = Table(caption, HEADINGS, list(map(_row, studies, modes)), words=2)
+    return Section("The texts compared", [table, *_gains(studies, modes), *_groups(studies, modes)])
+
+
+def _mode(study: Study, studies: Sequence[Study]) -> str:
+    """Of a text's space modes, the one that most texts have."""
+    own = study.modes or list(study.memory) or [SPACE_MODES[0]]
+    return max(own, key=lambda mode: sum(mode in (other.modes or other.memory) for other in studies))
+
+
+def _baseline(study: Study, spaces: str) -> float:
+    return scores.baselines(study.corpora[spaces]).log_prob
+
+
+def _memory(study: Study, spaces: str, table: str) -> list[Row]:
+    tables = study.memory.get(comparable(spaces)[0])
+    return tables[table].to_pylist() if tables else []
+
+
+def _pick(study: Study, spaces: str, criterion: str) -> int | None:
+    picks = [row for row in _memory(study, spaces, "orders") if row["criterion"] == criterion and row["selected"]]
+    largest = max(picks, key=lambda row: row["symbols"], default=None)
+    return largest["order"] if largest and largest["scored"] else None
+
+
+def _row(study: Study, spaces: str) -> list[str]:
+    corpus, base, hidden = study.corpora[spaces], _baseline(study, spaces), [number(None, "")] * 3
+    if spaces in study.modes:
+        log_prob = study.selection[size := study.chosen(spaces)]["log_prob"]
+        hidden = [size.label, number(log_prob, ".4f"), number(log_prob - base, ".4f")]
+    read = [visible(study.text), spaces, f"{len(corpus):,}", f"{len(corpus.alphabet):,}", number(base, ".4f")]
+    return [*read, *hidden, *(number(_pick(study, spaces, name), "d") for name in ("bic", "grammar"))]
+
+
+def _gains(studies: Sequence[Study], modes: Sequence[str]) -> list[Block]:
+    points: dict[str, list[Row]] = {"states": [], "order": []}
+    for study, spaces in zip(studies, modes, strict=True):
+        base, order = _baseline(study, spaces), _pick(study, spaces, "bic")
+        chains = [row | {"selected": row["order"] == order} for row in _memory(study, spaces, "markov_scores")]
+        for name, rows in (("states", [study.selection[size] for size in study.sizes(spaces)]), ("order", chains)):
+            points[name] += [
+                {"text": visible(study.text), "gain": row["log_prob"] - base}
+                | {column: row[column] for column in (name, "log_prob", "selected")}
+                for row in rows
+            ]
+    data = {name: columns_of(rows, digits=6) for name, rows in points.items() if rows}
+    caption = "What each model gains over independent symbols, on the text it was fitted to. Rings are BIC's choices."
+    params = {"texts": [visible(study.text) for study in studies]}
+    return [Figure("texts", caption, curves.texts(tuple(data)), data, params)] if data else []
+
+
+def _groups(studies: Sequence[Study], modes: Sequence[str]) -> list[Block]:
+    """At the least state count above one that all the swept texts have."""
+    swept = [(study, spaces) for study, spaces in zip(studies, modes, strict=True) if spaces in study.modes]
+    counts = [{size.states for size in study.sizes(spaces) if size.states > 1} for study, spaces in swept]
+    if len(swept) < 2 or not (shared := set.intersection(*counts)):
+        return []
+    columns = []
+    for study, spaces in swept:
+        fits = study.fits(next(size for size in study.sizes(spaces) if size.states == min(shared)))
+        columns.append((visible(study.text), groups_of(fits.shown, fits.corpus)))
+    caption = f"Each text's groups at {min(shared)} states. The states are numbered as in each text's own sections."
+    return [Groups(caption, dict(columns[at : at + GROUPS_ABREAST])) for at in range(0, len(columns), GROUPS_ABREAST)]

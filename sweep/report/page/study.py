@@ -1,0 +1,134 @@
+"""What the report reads of one text: its small tables, an index of its runs, and only the models that it shows."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Sequence
+from functools import cached_property
+from typing import NamedTuple
+
+from models.corpus import Corpus
+from models.hmm import Hmm
+from sweep.report import findings
+from sweep.report.findings import Row
+from sweep.report.order_findings import Tables
+from sweep.report.page.style import METHOD_NAMES
+from sweep.settings import SPACE_MODES
+from sweep.storage.folder import Results
+from sweep.storage.run_index import Entry, fetch
+from sweep.storage.store import slug
+from sweep.tables.best import comparable
+from sweep.tables.runs import MODEL_COLUMNS, Cell, to_models
+
+OPTIMUM_COLUMNS = (*Cell._fields, "rank", "run_id", "log_prob", "pair_score_r", "gap", "hits", "unseen")
+SCORE_COLUMNS = ("run_id", "log_prob", "pair_score", "pair_score_r", "bic")
+
+
+class Size(NamedTuple):
+    """One state count in one space mode."""
+
+    spaces: str
+    states: int
+
+    @property
+    def key(self) -> str:
+        return f"{self.spaces}-{self.states}"
+
+    @property
+    def label(self) -> str:
+        return findings.state_count(self.states, self.spaces) + self._mode
+
+    @property
+    def phrase(self) -> str:
+        return findings.states_phrase(self.states, self.spaces) + self._mode
+
+    @property
+    def _mode(self) -> str:
+        return f" ({self.spaces})" if self.spaces in ("drop", "break") else ""
+
+
+class Fits(NamedTuple):
+    """The models of one size, all with the state numbers of `shown`."""
+
+    size: Size
+    corpus: Corpus
+    row: Row  # of `selection`
+    shown: Hmm
+    best: dict[str, Hmm]  # by method
+    runner_up: dict[str, Hmm]
+
+
+class Study:
+    def __init__(self, results: Results, text: str) -> None:
+        self.results, self.text, self.slug = results, text, slug(text)
+        self.summary: str = results.table("texts", text, ["summary"])["summary"][0].as_py()
+        self.status = results.status(text)
+        # In this order, so that the index knows every run named, also while a sweep is adding more.
+        rows = results.table("selection", text).to_pylist()
+        rows.sort(key=lambda row: (SPACE_MODES.index(row["spaces"]), row["states"]))
+        self.selection = {Size(row["spaces"], row["states"]): row for row in rows}
+        self.optima: dict[Cell, list[Row]] = defaultdict(list)
+        for row in results.table("optima", text, OPTIMUM_COLUMNS).to_pylist():
+            self.optima[Cell(text, row["spaces"], row["method"], row["states"])].append(row)
+        self.runs = results.index(text)
+        self.modes = list(dict.fromkeys(size.spaces for size in self.selection))
+        self.memory: dict[str, Tables] = {comparable(mode)[0]: tables for mode, tables in results.memory(text).items()}
+        base = results.corpus(text)
+        self.corpora = {mode: base.with_spaces(mode) for mode in SPACE_MODES if mode in self._needed_modes()}
+
+    def _needed_modes(self) -> set[str]:
+        return {"symbol", *self.modes, *self.memory}
+
+    @property
+    def families(self) -> list[str]:
+        """One name for each set of space modes whose scores can be compared."""
+        return list(dict.fromkeys(comparable(mode)[0] for mode in self.modes))
+
+    def sizes(self, *modes: str) -> list[Size]:
+        return sorted((size for size in self.selection if size.spaces in modes), key=lambda size: size.states)
+
+    def chosen(self, spaces: str) -> Size:
+        return next(size for size in self.sizes(spaces) if self.selection[size]["selected"])
+
+    def cells(self, size: Size) -> list[Cell]:
+        cells = (Cell(self.text, size.spaces, method, size.states) for method in METHOD_NAMES)
+        return [cell for cell in cells if cell in self.optima]
+
+    def read(self, entries: Iterable[Entry], columns: Sequence[str]) -> dict[str, Row]:
+        """Some columns, `run_id` among them, of some runs."""
+        wanted = list(dict.fromkeys(entries))
+        return {row["run_id"]: row for row in fetch(self.results.store, wanted, columns).to_pylist()} if wanted else {}
+
+    def top(self, cell: Cell, origin: str | None = None) -> Row | None:
+        """The scores of a cell's best run, or of its best from one origin."""
+        entry = self._top_entry(cell, origin)
+        return self._top_scores[entry.run_id] if entry else None
+
+    def _top_entry(self, cell: Cell, origin: str | None) -> Entry | None:
+        return next((entry for entry in self.runs.get(cell, ()) if origin in (None, entry.origin)), None)
+
+    @cached_property
+    def _top_scores(self) -> dict[str, Row]:
+        origins = {(cell, entry.origin) for cell, entries in self.runs.items() for entry in entries}
+        return self.read(filter(None, (self._top_entry(*each) for each in origins)), SCORE_COLUMNS)
+
+    def each_fit(self) -> Iterator[Fits]:
+        """One size at a time, since the models of a large alphabet are large."""
+        return map(self.fits, self.selection)
+
+    def fits(self, size: Size) -> Fits:
+        from models.search.optima import aligned
+
+        row, cells = self.selection[size], self.cells(size)
+        leaders = [optimum for cell in cells for optimum in self.optima[cell][:2]]
+        wanted = {row["run_id"], *(optimum["run_id"] for optimum in leaders)}
+        entries = [entry for cell in cells for entry in self.runs[cell] if entry.run_id in wanted]
+        rows = fetch(self.results.store, entries, ["run_id", *MODEL_COLUMNS])
+        models = dict(zip(rows["run_id"].to_pylist(), to_models(rows), strict=True))
+        shown = models[row["run_id"]]
+        best = {each["method"]: models[each["run_id"]] for each in leaders if each["rank"] == 1}
+        best = {method: model if model is shown else aligned(shown, model) for method, model in best.items()}
+        runner_up = {
+            each["method"]: aligned(best[each["method"]], models[each["run_id"]])
+            for each in leaders
+            if each["rank"] == 2
+        }
+        return Fits(size, self.corpora[size.spaces], row, shown, best, runner_up)

@@ -1,0 +1,85 @@
+"""What a person sees while a sweep runs: a bar with the best score so far, or plain lines off a terminal."""
+
+import time
+from collections.abc import Mapping, Sequence
+
+from rich import progress
+
+from sweep.planning.batches import Batch
+from sweep.report.console import err, say, visible
+from sweep.report.findings import states_phrase
+from sweep.settings import Settings
+from sweep.storage.run_index import Entry
+from sweep.tables.runs import Cell
+
+LINE_SECONDS = 5
+
+
+class Progress:
+    def __init__(self, shown: bool) -> None:
+        self._shown, self._spoke = shown, time.monotonic()
+        self._done = self._total = self._refined = 0
+        self._best: tuple[float, Cell] | None = None
+        columns = (
+            progress.BarColumn(20),
+            progress.TimeElapsedColumn(),
+            progress.TextColumn("{task.description}", markup=False),
+        )
+        self._bar = progress.Progress(
+            *columns,
+            console=err,
+            transient=True,
+            disable=not (shown and err.is_terminal),
+            redirect_stdout=False,
+            refresh_per_second=4,
+        )
+        self._task = self._bar.add_task("")
+
+    def __enter__(self) -> None:
+        if not self._bar.disable:
+            self.refresh()
+            self._bar.start()
+
+    def __exit__(self, kind: object, *_: object) -> None:
+        if not self._bar.disable:
+            self._bar.stop()
+        if kind is None and self._best:
+            self.say(self._status())
+
+    def say(self, message: str) -> None:
+        if self._shown:
+            say(message)
+
+    def expect(self, settings: Settings, stored: Sequence[Mapping[Cell, Sequence[Entry]]]) -> None:
+        """`stored` holds each text's runs from earlier sweeps."""
+        axes = settings.spaces, settings.methods, settings.states
+        self._total = len(stored) * settings.restarts * len(axes[0]) * len(axes[1]) * len(axes[2])
+        self._done = sum(
+            entry.is_restart(settings.restarts)
+            for cells in stored
+            for cell, entries in cells.items()
+            if all(part in axis for part, axis in zip(cell[1:], axes, strict=True))
+            for entry in entries
+        )
+
+    def advance(self, batch: Batch) -> None:
+        self._done += batch.origins["random"]
+        self._refined += batch.origins["refined"]
+        best = batch.log_prob, batch.cell
+        self._best = max(best, self._best or best)
+
+    def refresh(self) -> None:
+        if not self._bar.disable:
+            refining = self._done == self._total  # how long that takes is not known, so the bar pulses
+            self._bar.tasks[0].total = None if refining else self._total
+            self._bar.update(self._task, completed=self._done, description=visible(self._status()))
+        elif time.monotonic() - self._spoke > LINE_SECONDS:
+            self._spoke = time.monotonic()
+            self.say(self._status())
+
+    def _status(self) -> str:
+        status = f"{self._done:,}/{self._total:,} restarts" + (f", {self._refined:,} refined" if self._refined else "")
+        if self._best is None:
+            return status
+        log_prob, cell = self._best
+        return f"{status}; best log_prob {log_prob:.5f} ({states_phrase(cell.states, cell.spaces)})"

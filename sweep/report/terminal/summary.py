@@ -1,0 +1,158 @@
+"""The terminal's view of a stored sweep, and of one model."""
+
+import unicodedata
+from collections.abc import Iterable, Mapping, Sequence
+from typing import Any
+
+from rich import box
+from rich.table import Table
+from rich.text import Text
+
+from sweep.readers.text import counted
+from sweep.report import findings, order_findings
+from sweep.report.console import STATE_STYLES, glyphs, out, visible
+from sweep.report.findings import Row
+from sweep.settings import GA, SPACE_MODES
+from sweep.storage.folder import Results
+from sweep.storage.model import Model
+from sweep.tables.best import comparable
+
+MOST_SYMBOLS = 24  # of one state
+FAVOURITES, FAVOURED = 3, 0.15  # the most symbols named for a state that owns none, and their least probability
+RANKED = 6
+
+
+def show(results: Results, texts: Iterable[str], again: bool = True) -> None:
+    """`again` repeats the line on what was read."""
+    for text in texts:
+        if again:
+            out.print(visible(results.table("texts", text, ["summary"])["summary"][0].as_py()), soft_wrap=True)
+        status = results.status(text)
+        for notice in findings.notices(status):
+            out.print(notice, soft_wrap=True)
+        _show_text(results, text, finished=not status.missing)
+
+
+def _show_text(results: Results, text: str, finished: bool) -> None:
+    selection = results.table("selection", text).to_pylist()
+    optima = results.table("optima", text, ["spaces", "states", "rank", "pair_score_r"])
+    models = results.models(text, {row["run_id"] for row in selection})
+    tops = optima.filter([rank == 1 for rank in optima["rank"].to_pylist()]).to_pylist() if len(optima) else []
+    modes = [spaces for spaces in SPACE_MODES if any(row["spaces"] == spaces for row in selection)]
+    for spaces in modes:
+        rows = [row for row in selection if row["spaces"] == spaces]
+        out.print(_best_models(text, rows, [top for top in tops if top["spaces"] == spaces], models))
+        out.print(*findings.verdict(rows, finished), sep="\n", soft_wrap=True)
+    for group in dict.fromkeys(map(comparable, modes)):
+        out.print(_ranking(results, text, group[0]))
+    remembered = {comparable(spaces): tables for spaces, tables in results.memory(text).items()}
+    for group, tables in remembered.items():
+        if len(remembered) > 1:
+            out.print(f"\nWith --spaces {group[0]}:")
+        order_findings.show(tables, brief=bool(selection))
+    out.print()
+
+
+def _table(title: str, *headings: str) -> Table:
+    table = Table(
+        title=Text(f"\n{visible(title)}", "bold"),
+        title_justify="left",
+        box=box.SIMPLE_HEAD,
+        pad_edge=False,
+        show_edge=False,
+        collapse_padding=True,
+    )
+    for heading in headings:
+        table.add_column(heading, justify="right", no_wrap=True)
+    return table
+
+
+def _best_models(text: str, selection: Sequence[Row], tops: Sequence[Row], models: Mapping[str, Model]) -> Table:
+    spaces = selection[0]["spaces"]
+    table = _table(
+        f"{text}, --spaces {spaces}: the best for each state count",
+        "states",
+        "log_prob",
+        "best R",
+        "BIC",
+        "hits",
+    )
+    table.add_column("symbols of each state", overflow="fold")
+    for row in selection:
+        rivals = [top for top in tops if top["states"] == row["states"]]
+        table.add_row(
+            "*" * row["selected"] + findings.state_count(row["states"], spaces),
+            f"{row['log_prob']:.5f}",
+            f"{min(top['pair_score_r'] for top in rivals):.6f}",
+            f"{row['bic']:,.0f}",
+            "" if row["hits"] is None else str(row["hits"]),
+            Text(" | ").join(_groups(models[row["run_id"]])),
+        )
+    return table
+
+
+def _groups(model: Model) -> list[Text]:
+    """Each state's symbols. A state that is the main source of none shows what it emits most, in brackets."""
+    # Single letters are set without spaces, which keeps a row to a line or two.
+    tight = all(
+        len(symbol) == 1 and symbol not in "|()" and unicodedata.category(symbol)[0] != "M" for symbol in model.alphabet
+    )
+    shown = []
+    for state, (group, emission) in enumerate(zip(model.groups, model.emission, strict=True)):
+        first, *others = (-emission).argsort()[:FAVOURITES]
+        favourites = [model.alphabet[code] for code in (first, *(code for code in others if emission[code] > FAVOURED))]
+        symbols = glyphs(group[:MOST_SYMBOLS] or favourites).replace(" ", "" if tight else " ")
+        more = f" +{len(group) - MOST_SYMBOLS:,}" if len(group) > MOST_SYMBOLS else ""
+        shown.append(Text(symbols + more if group else f"({symbols})", STATE_STYLES[state % len(STATE_STYLES)]))
+    return shown
+
+
+def _ranking(results: Results, text: str, spaces: str) -> Table:
+    """The best few, and the best of the other kind however far down it is."""
+    ranking = results.ranking(text, spaces)
+    table = _table("Hidden models and Markov chains by BIC", "rank")
+    table.add_column("model")
+    for heading in ("log_prob", "parameters", "BIC"):
+        table.add_column(heading, justify="right")
+    kinds = [(entry.kind, entry.spaces) for entry in ranking]
+    for rank, entry in enumerate(ranking):
+        if rank < RANKED or rank == kinds.index((entry.kind, entry.spaces)):
+            name = findings.label(entry) + (f" ({spaces})" if spaces in ("drop", "break") else "")
+            table.add_row(
+                str(rank + 1),
+                name,
+                f"{entry.log_prob:.5f}",
+                f"{entry.parameters:,.12g}",
+                f"{entry.bic:,.0f}" if entry.bic < 1e9 else f"{entry.bic:.3g}",
+            )
+    return table
+
+
+def show_model(model: Model) -> None:
+    title = f"{model.text}: {findings.states_phrase(model.states, model.spaces)} by {model.method}"
+    table = _table(
+        title, "state", "share", *(f"→ {state}" for state in range(model.hmm.size) if model.hmm.size <= RANKED)
+    )
+    table.add_column("symbols", overflow="fold")
+    for state, symbols in enumerate(_groups(model)):
+        moves = [f"{chance:.3f}" for chance in model.transition[state]] if model.hmm.size <= RANKED else []
+        table.add_row(str(state), f"{model.shares[state]:.3f}", *moves, symbols)
+    ending = "converged" if model.status == "converged" else "stopped at the limit"
+    out.print(table)
+    out.print(
+        f"log_prob {model.log_prob:.5f}, pair score {model.pair_score:.6f} ({model.pair_score_r:.6f} from R), "
+        f"BIC {model.bic:,.1f}; {ending} after {model.iterations:,} iterations",
+        soft_wrap=True,
+    )
+    if "reached" in model.run and model.method != GA:  # islands copy each other
+        advice = "; more --restarts, or sweep, may find a better one" if model.reached < 3 else ""
+        out.print(
+            f"{model.reached:,} of {counted(model.restarts, 'restart')} reached this score{advice}", soft_wrap=True
+        )
+
+
+def facts(results: Results, texts: Sequence[str]) -> dict[str, Any]:
+    """The object that `--json` prints."""
+    rows = [row for text in texts for row in results.table("selection", text).to_pylist()]
+    missing = {text: results.missing(text) for text in texts}
+    return {"out": str(results.folder), "texts": list(texts), "selection": rows, "missing": missing}

@@ -1,0 +1,1 @@
+"""The results folder and model files, in this format and in older ones."""

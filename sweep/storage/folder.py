@@ -1,0 +1,183 @@
+"""A results folder, as DataFrames and models."""
+
+import os
+from collections import defaultdict
+from collections.abc import Collection, Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+import pyarrow as pa
+
+from models.corpus import Corpus
+from models.errors import SweepError
+from sweep.settings import METHODS, SPACE_MODES, choice
+from sweep.storage import catalog, derived
+from sweep.storage.model import Model
+from sweep.storage.run_index import Index, fetch, index
+from sweep.storage.status import Status, status
+from sweep.storage.store import Store
+from sweep.tables.best import best_of_methods, comparable, recommended
+from sweep.tables.runs import Cell
+from sweep.tables.schema import SCHEMAS
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+
+class Ranked(NamedTuple):
+    """A hidden model or a Markov chain, on the scale that they share."""
+
+    kind: str  # "hidden" or "chain"
+    spaces: str
+    size: int  # states, or order
+    log_prob: float
+    parameters: float
+    bic: float
+
+
+class _Snapshot(NamedTuple):
+    """What follows from one set of a text's files of runs."""
+
+    files: list[Path]
+    runs: Index
+    rebuilt: derived.Tables | None
+
+
+def _frame(table: str) -> Any:
+    return property(lambda results: results.frame(table), doc=f"The `{table}` table, as a DataFrame.")
+
+
+class Results:
+    """Reads the folder afresh at each use, so it can follow a sweep that is still running."""
+
+    runs: "pd.DataFrame" = _frame("runs")
+    migrations: "pd.DataFrame" = _frame("migrations")
+    optima: "pd.DataFrame" = _frame("optima")
+    selection: "pd.DataFrame" = _frame("selection")
+    orders: "pd.DataFrame" = _frame("orders")
+
+    def __init__(self, folder: str | os.PathLike[str]) -> None:
+        self.store = Store(folder)
+        self._snapshots: dict[str, _Snapshot] = {}
+        if not self.texts:
+            raise SweepError(f"{self.folder} holds no results; run sweep or order with --out {self.folder}")
+
+    def __repr__(self) -> str:
+        return f"Results({str(self.folder)!r}, texts={self.texts})"
+
+    @property
+    def folder(self) -> Path:
+        return self.store.folder
+
+    @property
+    def texts(self) -> list[str]:
+        return self.store.texts()
+
+    def frame(self, table: str, text: str | None = None, columns: Sequence[str] | None = None) -> "pd.DataFrame":
+        """Any table, for one text or for all."""
+        return self.table(table, text, columns).to_pandas()
+
+    def table(self, table: str, text: str | None = None, columns: Sequence[str] | None = None) -> pa.Table:
+        """The same in Arrow. A derived table that is out of date or lost is worked out afresh."""
+        table = choice("the table", table, tuple(SCHEMAS))
+        return derived.joined(
+            [self._rows(table, name, columns) for name in ([text] if text else self.texts)], table, columns
+        )
+
+    def _rows(self, table: str, text: str, columns: Sequence[str] | None) -> pa.Table:
+        if table in derived.FROM_RUNS and (rebuilt := self._snapshot(text).rebuilt):
+            return rebuilt[table]
+        if table in derived.FROM_CURVES:
+            return derived.joined([tables[table] for tables in self.memory(text).values()], table)
+        return self.store.read(table, text, columns)
+
+    def _snapshot(self, text: str) -> _Snapshot:
+        files = self.store.files("runs", text)
+        if text not in self._snapshots or self._snapshots[text].files != files:
+            runs = index(self.store, text)
+            self._snapshots[text] = _Snapshot(files, runs, derived.rebuilt_optima(self.store, text, runs))
+        return self._snapshots[text]
+
+    def index(self, text: str) -> Index:
+        return self._snapshot(text).runs
+
+    def corpus(self, text: str, spaces: str = "symbol") -> Corpus:
+        return catalog.stored_corpus(self.store, text).with_spaces(spaces)
+
+    def memory(self, text: str) -> dict[str, derived.Tables]:
+        """For each space mode, its tables of Markov order and grammar depth."""
+        return derived.order_tables_by_mode(self.store, text)
+
+    def status(self, text: str) -> Status:
+        return status(self.store, text, self.index(text))
+
+    def missing(self, text: str) -> list[str]:
+        """What the latest sweep of `text` still lacks, and what the folder has lost, in words."""
+        return self.status(text).missing
+
+    def ranking(self, text: str, spaces: str) -> list[Ranked]:
+        """The best hidden models and the Markov chains that explain the same symbols, lowest BIC first."""
+        modes, scores = comparable(spaces), ("log_prob", "parameters", "bic")
+        hidden = [row for row in self.table("selection", text).to_pylist() if row["spaces"] in modes]
+        chains = {row["order"]: row for row in self.table("markov_scores", text).to_pylist() if row["spaces"] in modes}
+        ranked = [Ranked("hidden", row["spaces"], row["states"], *map(row.get, scores)) for row in hidden]
+        ranked += [Ranked("chain", modes[0], order, *map(row.get, scores)) for order, row in chains.items()]
+        return sorted(ranked, key=lambda entry: entry.bic)
+
+    def best(
+        self, states: int | None = None, *, text: str | None = None, method: str | None = None,
+        spaces: str | None = None, run: str | None = None,
+    ) -> Model:  # fmt: skip
+        """The best stored model of those that match: by the pair score for `ga` and `descent`, else by `log_prob`.
+
+        Without `states`, the state count is BIC's choice.
+        """
+        method = method and choice("--method", method, METHODS)
+        spaces = spaces and choice("--spaces", spaces, SPACE_MODES)
+        stored = {cell: entries for name in self.texts for cell, entries in self.index(name).items()}
+        if run:
+            stored = {
+                cell: found
+                for cell, entries in stored.items()
+                if (found := [each for each in entries if each.run_id == run])
+            }
+            if not stored:
+                raise SweepError(f"{self.folder} has no run {run}; take a run_id from its runs or optima")
+        cells = _narrowed(list(stored), Cell._make([text, spaces, method, states]), self.folder)
+        tops = [stored[cell][0] for cell in cells]
+        rivals = defaultdict(list)
+        for row in fetch(self.store, tops, ["run_id", *Cell._fields, "log_prob", "bic"]).to_pylist():
+            rivals[row["spaces"], row["states"]].append(row)
+        selection = list(map(best_of_methods, rivals.values()))
+        winner = recommended(selection) if states is None else best_of_methods(selection)
+        [row] = fetch(self.store, [top for top in tops if top.run_id == winner["run_id"]]).to_pylist()
+        return Model.from_row(row, catalog.stored_reading(self.store, row["text"]))
+
+    def models(self, text: str, run_ids: Collection[str]) -> dict[str, Model]:
+        """Some stored runs of a text, by id."""
+        entries = [entry for cell in self.index(text).values() for entry in cell if entry.run_id in run_ids]
+        reading = catalog.stored_reading(self.store, text)
+        rows = fetch(self.store, entries).to_pylist() if entries else []
+        return {row["run_id"]: Model.from_row(row, reading) for row in rows}
+
+    def report(self, figures: str | None = None) -> Path:
+        """Write `report.html`, and with "svg", "png" or "pdf" each figure as a file. Returns the page's path."""
+        from sweep.report.page.document import write_report
+
+        return write_report(self, figures)
+
+
+def _narrowed(cells: list[Cell], wanted: Cell, folder: Path) -> list[Cell]:
+    """The cells that match `wanted` where it is not None. What remains must be comparable."""
+    if not cells:
+        raise SweepError(f"{folder} holds no fitted models; run sweep first")
+    for field, value in wanted._asdict().items():
+        there = sorted({getattr(cell, field) for cell in cells})
+        listed = ", ".join(map(str, there))
+        if value is not None and value not in there:
+            raise SweepError(f"{folder} has no such model with --{field} {value}; it has {listed}")
+        cells = [cell for cell in cells if value in (None, getattr(cell, field))]
+        mixed = len(there) > 1 if field == "text" else field == "spaces" and len(set(map(comparable, there))) > 1
+        if value is None and mixed:
+            raise SweepError(f"{folder} holds models that cannot be compared; choose --{field} from {listed}")
+    return cells

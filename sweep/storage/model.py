@@ -1,0 +1,212 @@
+"""A model as users hold it, and as a JSON file."""
+
+import hashlib
+import json
+import os
+import re
+import unicodedata
+from collections.abc import Mapping
+from dataclasses import asdict, dataclass, field, replace
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from models.arrays import Floats, normalised
+from models.corpus import SPACE
+from models.errors import SweepError
+from models.hmm import Hmm, groups, long_run_shares
+from sweep import limits
+from sweep.files import lasting, replacing
+from sweep.readers.reading import Reading
+from sweep.settings import SPACE_MODES
+from sweep.version import FORMAT_VERSION, check_version
+
+REQUIRED = ("alphabet", "start", "transition", "emission")
+OWN_KEYS = (*REQUIRED, "shares", "leaving", "checksum", "spaces", "reading", "format_version")
+ROW_SUM_TOLERANCE = 1e-3
+OPENING_BYTES = 1 << 24  # a longer file is read on only if it opens as a model does
+MODEL_OPENING = re.compile(rb'[^{\w]*\{.*?"(format_version|alphabet|transition|emission)"\s*:', re.DOTALL)
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Model:
+    """A hidden Markov model over named symbols. A fitted one has each column of its `runs` row as an attribute."""
+
+    alphabet: tuple[str, ...]
+    hmm: Hmm
+    spaces: str = "symbol"
+    reading: Reading = field(default_factory=Reading)  # how its text was read
+    run: Mapping[str, Any] = field(default_factory=dict)  # the rest of its row
+    checksum: str | None = None  # of the parameters that its shares belong to, where that is known
+
+    @property
+    def start(self) -> Floats:
+        return self.hmm.start
+
+    @property
+    def transition(self) -> Floats:
+        return self.hmm.transition
+
+    @property
+    def emission(self) -> Floats:
+        """[state, symbol], in the order of `alphabet`."""
+        return self.hmm.emission
+
+    @property
+    def shares(self) -> Floats:
+        return self.hmm.shares
+
+    @property
+    def states(self) -> int:
+        """The number of states, without any space state."""
+        return self.hmm.size - (self.spaces == "state")
+
+    @property
+    def groups(self) -> list[list[str]]:
+        """Each state's symbols, commonest first."""
+        return [[self.alphabet[code] for code in group] for group in groups(self.hmm)]
+
+    def __repr__(self) -> str:
+        score = f", log_prob={self.run['log_prob']}" if "log_prob" in self.run else ""
+        return f"Model(states={self.states}, spaces={self.spaces!r}, symbols={len(self.alphabet)}{score})"
+
+    def without_spaces(self) -> "Model":
+        """This model for a text whose spaces are removed. A space state is passed straight through."""
+        if SPACE not in self.alphabet or len(self.alphabet) == 1:
+            return self
+        kept, transition = slice(self.states), self.transition
+        if self.spaces == "state":
+            transition = transition[kept, kept] + np.outer(transition[kept, -1], transition[-1, kept])
+        emission = np.delete(self.emission[kept], self.alphabet.index(SPACE), axis=1)
+        hmm = Hmm(*map(normalised, (self.start[kept], transition, emission, self.shares[kept])))
+        alphabet = tuple(each for each in self.alphabet if each != SPACE)
+        return replace(self, alphabet=alphabet, hmm=hmm, spaces="drop", checksum=_checksum(hmm))
+
+    def with_long_run_shares(self) -> "Model":
+        hmm = Hmm(self.start, self.transition, self.emission, long_run_shares(self.start, self.transition))
+        return replace(self, hmm=hmm, checksum=_checksum(hmm))
+
+    def refreshed(self) -> "Model":
+        """This model, with shares that follow any edit of its parameters that its checksum shows."""
+        return self if self.checksum in (None, _checksum(self.hmm)) else self.with_long_run_shares()
+
+    def __getattr__(self, column: str) -> Any:
+        if column in self.__dict__.get("run", ()):
+            return self.run[column]
+        raise AttributeError(f"this model has no {column}")
+
+    @classmethod
+    def from_row(cls, row: Mapping[str, Any], reading: Reading) -> "Model":
+        parts = row["start"], row["transition"], row["emission"], row["shares"], row.get("leaving") or row["shares"]
+        hmm = Hmm(*(np.array(part, np.float64) for part in parts))
+        rest = {key: value for key, value in row.items() if key not in OWN_KEYS}
+        return cls(tuple(row["alphabet"]), hmm, row["spaces"], reading, rest, _checksum(hmm))
+
+    @classmethod
+    def from_dict(cls, content: Any) -> "Model":
+        """The model that a JSON object describes. It needs only an alphabet, a start, transitions and emissions."""
+        if not isinstance(content, Mapping):
+            raise SweepError(f"a model is one JSON object with {', '.join(REQUIRED)}")
+        check_version(content.get("format_version", FORMAT_VERSION), "it")
+        if missing := [key for key in REQUIRED if key not in content]:
+            raise SweepError(f"it lacks {', '.join(missing)}; a model needs {', '.join(REQUIRED)}")
+        alphabet, start = _alphabet(content["alphabet"]), _distributions(content, "start", None)
+        size = len(start)
+        limits.check("its number of states", size, 1, limits.STATES + 1)
+        transition = _distributions(content, "transition", (size, size))
+        emission = _distributions(content, "emission", (size, len(alphabet)))
+        given = [key for key in ("shares", "leaving") if content.get(key) is not None]
+        shares = {key: _distributions(content, key, (size,)).tolist() for key in given}
+        if (spaces := content.get("spaces", "symbol")) not in SPACE_MODES:
+            raise SweepError(f"its spaces is {spaces!r}; use one of {', '.join(SPACE_MODES)}")
+        parts = {"alphabet": alphabet, "start": start, "transition": transition, "emission": emission}
+        row = {**content, **parts, "shares": start, **shares, "spaces": spaces}
+        model = replace(cls.from_row(row, _reading(content.get("reading"))), checksum=content.get("checksum"))
+        return model.refreshed() if "shares" in given else model.with_long_run_shares()
+
+    @classmethod
+    def load(cls, path: str | os.PathLike[str]) -> "Model":
+        try:
+            return cls.from_dict(json.loads(_model_bytes(Path(path).expanduser())))
+        except OSError as error:
+            raise SweepError(f"cannot read the model {path}: {error.strerror}; check the path") from None
+        except SweepError as error:
+            raise SweepError(f"bad model {path}: {error}") from None
+        except (ValueError, RecursionError) as error:
+            raise SweepError(f"the model {path} is not JSON ({error}); make one with fit --out or export") from None
+
+    def as_dict(self) -> dict[str, Any]:
+        matrices = {key: value.tolist() for key, value in asdict(self.hmm).items()}
+        own = {"spaces": self.spaces, "alphabet": list(self.alphabet), **matrices, "reading": asdict(self.reading)}
+        return {"format_version": FORMAT_VERSION, **self.run, **own, "checksum": self.checksum}
+
+    def save(self, path: str | os.PathLike[str]) -> Path:
+        """Write the model as JSON. Returns where it went."""
+        lines = (
+            f" {json.dumps(key)}: {json.dumps(value, ensure_ascii=False)}" for key, value in self.as_dict().items()
+        )
+        with replacing(target := destination(path)) as file:
+            file.write(("{\n" + ",\n".join(lines) + "\n}\n").encode())
+        return target
+
+
+def destination(path: str | os.PathLike[str]) -> Path:
+    """Where a model named `path` goes. It may replace another model, but no other file."""
+    target = lasting(path)
+    if target.is_dir() or (target.exists() and not target.is_file()):
+        raise SweepError(f"cannot write {target}: it is a folder or a device; give --out the name of a file")
+    if target.exists() and target.stat().st_size:
+        try:
+            Model.load(target)
+        except SweepError:
+            raise SweepError(f"{target} exists and is not a model; remove it, or choose another --out") from None
+    return target
+
+
+def _checksum(hmm: Hmm) -> str:
+    """In float32, so that it survives the last bit's change when rows are normalised again."""
+    parameters = np.concatenate([hmm.start, hmm.transition.ravel(), hmm.emission.ravel()])
+    return hashlib.blake2b(parameters.astype("<f4").tobytes(), digest_size=8).hexdigest()
+
+
+def _model_bytes(path: Path) -> bytes:
+    """A real model may have gigabytes, so size alone cannot tell it from a file given by mistake."""
+    with path.open("rb") as file:
+        opening = file.read(OPENING_BYTES)
+        if len(opening) == OPENING_BYTES and not MODEL_OPENING.match(opening.replace(b"\0", b"")):  # \0 as in UTF-16
+            raise SweepError("it is not a model; make one with fit --out or export")
+        return opening + file.read()
+
+
+def _alphabet(given: Any) -> tuple[str, ...]:
+    if not isinstance(given, list | tuple | str) or not all(isinstance(symbol, str | int) for symbol in given):
+        raise SweepError('its alphabet must be a list of symbols, such as ["a", "b"]')
+    alphabet = tuple(unicodedata.normalize("NFC", str(symbol)) for symbol in given)
+    if not alphabet or "" in alphabet or len(set(alphabet)) < len(alphabet):
+        raise SweepError("its alphabet is empty, or has an empty or a repeated symbol; list each symbol once")
+    return alphabet
+
+
+def _distributions(content: Mapping[str, Any], key: str, shape: tuple[int, ...] | None) -> Floats:
+    try:
+        values = np.array(content[key], np.float64)
+    except (TypeError, ValueError, OverflowError):
+        raise SweepError(f"its {key} must hold numbers, in rows of one length") from None
+    if values.shape != (shape or (values.size,)):
+        found, wanted = (" × ".join(map(str, each)) or "one number" for each in (values.shape, shape or ["N"]))
+        raise SweepError(f"its {key} has the shape {found}; its start and alphabet call for {wanted}")
+    if not (values >= 0).all():
+        raise SweepError(f"its {key} holds a negative or a missing number; probabilities run from 0 to 1")
+    sums = np.atleast_1d(values.sum(axis=-1))
+    if len(wrong := np.flatnonzero(abs(sums - 1) > ROW_SUM_TOLERANCE + 1e-12)):
+        where = f"row {wrong[0]} of its {key}" if values.ndim > 1 else f"its {key}"
+        raise SweepError(f"{where} sums to {sums[wrong[0]]:g}; make it sum to 1")
+    return normalised(values)
+
+
+def _reading(given: Any) -> Reading:
+    try:
+        return Reading(**given or {})
+    except TypeError:
+        raise SweepError(f"its reading must be an object of the options {', '.join(asdict(Reading()))}") from None

@@ -1,0 +1,75 @@
+"""Rows as the bytes of a Parquet file that carries its format version and a checksum, and back."""
+
+import re
+import zlib
+from collections.abc import Sequence
+from pathlib import Path
+
+import pyarrow as pa
+import pyarrow.parquet as pq
+
+from models.errors import SweepError
+from sweep.tables.schema import SCHEMAS, VERSION_KEY
+from sweep.version import check_version
+
+# Parquet's own checksums leave out page headers and the footer. Ours is of all the other bytes of the file.
+CHECKSUM_KEY, CHECKSUM_MARK, CHECKSUM_DIGITS = "hmmsweep_checksum", b"crc32:", 8
+CHECKSUM = re.compile(CHECKSUM_KEY.encode() + b".." + CHECKSUM_MARK + b"(.{8})", re.DOTALL)
+
+
+class DamagedError(SweepError):
+    def __init__(self, path: Path, cause: object) -> None:
+        super().__init__(f"{path} is damaged ({cause}); delete it, and the command that made it will make it again")
+
+
+def encoded(table: str, rows: pa.Table) -> bytes:
+    """A Parquet file of `rows`, with the table's own schema."""
+    schema, file = SCHEMAS[table], pa.BufferOutputStream()
+    leaves = dict(map(_leaf, schema.names, schema.types))
+    repetitive = [path for path, kind in leaves.items() if not pa.types.is_floating(kind)]
+    with pq.ParquetWriter(file, schema, compression="zstd", use_dictionary=repetitive) as writer:
+        writer.write_table(rows.select(schema.names).cast(schema))
+        writer.add_key_value_metadata({CHECKSUM_KEY: CHECKSUM_MARK + b"0" * CHECKSUM_DIGITS})
+    content = bytearray(file.getvalue())
+    digits = _checksum_place(content)
+    assert digits
+    content[digits] = _checksum(content, digits)
+    return bytes(content)
+
+
+def decoded(path: Path, columns: Sequence[str] | None, verify: bool) -> pa.Table:
+    """The rows of a file. Python opens it, because Arrow would take a name with a colon for a URI."""
+    try:
+        source = path.open("rb")
+    except OSError as error:
+        raise SweepError(f"cannot read {path}: {error.strerror}; check its permissions") from None
+    try:
+        with source:
+            if verify and not _is_intact(source.read()):
+                raise DamagedError(path, "its checksum is wrong")
+            file = pq.ParquetFile(source, pre_buffer=False)
+            check_version((file.schema_arrow.metadata or {}).get(VERSION_KEY, b"").decode(), str(path))
+            return file.read(columns, use_threads=False).replace_schema_metadata()
+    except (OSError, UnicodeError, pa.ArrowException) as error:
+        raise DamagedError(path, str(error).splitlines()[0]) from None
+
+
+def _is_intact(content: bytes) -> bool:
+    """Files of format version 1 have no checksum."""
+    digits = _checksum_place(content)
+    return not digits or content[digits] == _checksum(content, digits)
+
+
+def _checksum_place(content: bytes | bytearray) -> slice | None:
+    found = CHECKSUM.match(content, max(content.rfind(CHECKSUM_KEY.encode()), 0))
+    return slice(*found.span(1)) if found else None
+
+
+def _checksum(content: bytes | bytearray, digits: slice) -> bytes:
+    view = memoryview(content)
+    return b"%08x" % zlib.crc32(view[digits.stop :], zlib.crc32(view[: digits.start]))
+
+
+def _leaf(path: str, kind: pa.DataType) -> tuple[str, pa.DataType]:
+    """Parquet's name for a column's values, and their type."""
+    return _leaf(f"{path}.list.element", kind.value_type) if pa.types.is_list(kind) else (path, kind)

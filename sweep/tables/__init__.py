@@ -1,0 +1,1 @@
+"""Values as rows: the schemas, what makes two requests the same, and which run is the best."""

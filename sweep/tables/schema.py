@@ -1,0 +1,150 @@
+"""The one explicit schema of each Parquet table. docs/tables.md says what the columns mean."""
+
+import pyarrow as pa
+
+from sweep.version import FORMAT_VERSION
+
+VERSION_KEY = b"hmmsweep_format"
+
+STRING, INTEGER, FLOAT, FLAG = pa.string(), pa.int64(), pa.float64(), pa.bool_()
+STRINGS, INTEGERS, VECTOR = pa.list_(STRING), pa.list_(INTEGER), pa.list_(FLOAT)
+MATRIX = pa.list_(VECTOR)
+
+
+def _schema(**columns: pa.DataType) -> pa.Schema:
+    return pa.schema({"text": STRING, **columns}, metadata={VERSION_KEY: str(FORMAT_VERSION)})
+
+
+_TRANSITION = {
+    "order": INTEGER,
+    "context": STRINGS,
+    "symbol": STRING,
+    "count": INTEGER,
+    "probability": FLOAT,
+    "transitions": INTEGER,
+    "cut": FLAG,
+}
+
+SCHEMAS = {
+    "texts": _schema(
+        reading=STRING,
+        encoding=STRING,
+        digest=STRING,
+        summary=STRING,
+        symbols=INTEGER,
+        circular=FLAG,
+        alphabet=STRINGS,
+        codes=pa.list_(pa.int32()),
+        bounds=INTEGERS,
+    ),
+    "requests": _schema(
+        states=INTEGERS,
+        restarts=INTEGER,
+        methods=STRINGS,
+        spaces=STRINGS,
+        orders=INTEGERS,
+        refine=FLAG,
+        seed=INTEGER,
+        iterations=INTEGER,
+        tolerance=FLOAT,
+        plain=FLAG,
+        population=INTEGER,
+        generations=INTEGER,
+        epochs=INTEGER,
+        finished=FLAG,
+    ),
+    "runs": _schema(
+        run_id=STRING,
+        spaces=STRING,
+        method=STRING,
+        states=INTEGER,
+        restart=INTEGER,
+        seed=INTEGER,
+        origin=STRING,
+        parent=STRING,
+        move=STRING,
+        search=STRING,
+        log_prob=FLOAT,
+        pair_score=FLOAT,
+        pair_score_r=FLOAT,
+        parameters=INTEGER,
+        bic=FLOAT,
+        aic=FLOAT,
+        iterations=INTEGER,
+        status=STRING,
+        history=VECTOR,
+        seconds=FLOAT,
+        node=STRING,
+        version=STRING,
+        alphabet=STRINGS,
+        start=VECTOR,
+        transition=MATRIX,
+        emission=MATRIX,
+        shares=VECTOR,
+        leaving=VECTOR,
+    ),
+    "migrations": _schema(
+        spaces=STRING, states=INTEGER, epoch=INTEGER, source=INTEGER, target=INTEGER, pair_score=FLOAT, accepted=FLAG
+    ),
+    "optima": _schema(
+        spaces=STRING,
+        method=STRING,
+        states=INTEGER,
+        rank=INTEGER,
+        run_id=STRING,
+        run_ids=STRINGS,
+        log_prob=FLOAT,
+        pair_score=FLOAT,
+        pair_score_r=FLOAT,
+        gap=FLOAT,
+        hits=INTEGER,
+        unseen=FLOAT,
+        groups=pa.list_(STRINGS),
+    ),
+    "selection": _schema(
+        spaces=STRING,
+        states=INTEGER,
+        method=STRING,
+        run_id=STRING,
+        log_prob=FLOAT,
+        parameters=INTEGER,
+        bic=FLOAT,
+        aic=FLOAT,
+        optima=INTEGER,
+        hits=INTEGER,
+        unseen=FLOAT,
+        selected=FLAG,
+    ),
+    "orders": _schema(
+        spaces=STRING,
+        criterion=STRING,
+        order=INTEGER,
+        sequences=INTEGER,
+        symbols=INTEGER,
+        scored=INTEGER,
+        value=FLOAT,
+        growth=FLOAT,
+        selected=FLAG,
+    ),
+    "chains": _schema(spaces=STRING, selected_by=STRINGS, **_TRANSITION),
+    "grammars": _schema(
+        spaces=STRING, depth=INTEGER, growth=FLOAT, forbidden=pa.list_(STRINGS), forbidden_count=INTEGER, cut=FLAG
+    ),
+    "trees": _schema(
+        spaces=STRING,
+        max_depth=INTEGER,
+        scored=INTEGER,
+        depth=INTEGER,
+        leaves=INTEGER,
+        posterior=FLOAT,
+        log_weighted=FLOAT,
+        log_maximal=FLOAT,
+        contexts=pa.list_(STRINGS),
+        cut=FLAG,
+    ),
+    "tree_transitions": _schema(spaces=STRING, **_TRANSITION),
+    "markov_scores": _schema(spaces=STRING, order=INTEGER, log_prob=FLOAT, parameters=FLOAT, bic=FLOAT, aic=FLOAT),
+}
+# What tells the rows of a text apart, in the tables that grow by a file for each job
+ROW_KEYS = {"runs": ("run_id",), "migrations": ("spaces", "states", "epoch", "source")}
+ORDER_TABLES = ("orders", "chains", "grammars", "trees", "tree_transitions", "markov_scores")

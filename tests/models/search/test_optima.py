@@ -1,0 +1,82 @@
+from dataclasses import replace
+
+import naive
+import numpy as np
+import pytest
+from support import corpus_of, random_hmm, random_words
+
+import sweep
+from models.fits import Stopping
+from models.hmm import Hmm, canonical, random_model
+from models.search import moves, races
+from models.search.optima import SAME, cluster, distance
+from models.training.baum_welch import baum_welch
+
+EXACT = 1e-12
+
+
+def test_relabelled_copies_are_one_optimum_in_one_order():
+    rng, corpus = np.random.default_rng(0), corpus_of("abcdef")
+    model, other = random_hmm(5, 6, rng), random_hmm(5, 6, rng)
+    copies = [model.reordered(rng.permutation(5)) for _ in range(4)]
+    assert list(cluster([model, other, *copies], np.zeros(6))) == [0, 1, 0, 0, 0, 0]
+    assert all(
+        np.array_equal(canonical(copy, corpus).transition, canonical(model, corpus).transition) for copy in copies
+    )
+
+
+def test_one_optimum_stopped_at_two_tolerances_is_one():
+    corpus = sweep.read().corpus
+    start = moves.blend(sweep.fit(None, 4).hmm, 0.3)
+    tight, loose = (baum_welch(corpus, [start], Stopping(tolerance=tolerance))[0] for tolerance in (1e-8, 1e-4))
+    assert tight.history[-1] > loose.history[-1]
+    assert list(cluster([tight.model, loose.model], np.array([tight.history[-1], loose.history[-1]]))) == [0, 0]
+
+
+def test_equal_scores_with_different_parameters_are_two_optima():
+    corpus, halves = corpus_of("abcd" * 20), np.array([0.5, 0.5])
+    first = Hmm(halves, np.full((2, 2), 0.5), np.array([[0.5, 0.5, 0, 0], [0, 0, 0.5, 0.5]]), halves)
+    second = replace(first, emission=first.emission[:, [0, 2, 1, 3]])
+    scores = np.array([naive.log_prob(model, corpus) for model in (first, second)])
+    assert scores[0] == scores[1]
+    assert list(cluster([first, second], scores)) == [0, 1]
+
+
+def test_the_index_misses_no_near_model():
+    rng = np.random.default_rng(1)
+    centre = random_hmm(3, 30, rng)
+    models = [replace(centre, emission=moves.blend(centre, weight).emission) for weight in rng.random(60) / 5]
+    leaders = cluster(models, np.arange(60.0))
+    assert 1 < len(set(leaders)) < 30
+    for index, leader in enumerate(leaders):
+        assert leader == next(each for each in sorted(set(leaders)) if distance(models[each], models[index]) <= SAME)
+
+
+def test_a_twin_is_the_same_process_and_merging_undoes_a_split():
+    rng, corpus = np.random.default_rng(2), corpus_of("abcabbac")
+    model = random_hmm(3, 3, rng)
+    assert naive.log_prob(moves.twin(model, 1), corpus) == pytest.approx(naive.log_prob(model, corpus), abs=EXACT)
+    for kept, merged in ((1, 2), (2, 1)):
+        assert moves.merge(moves.split(model, 1, rng), kept, merged).joint == pytest.approx(model.joint, abs=EXACT)
+
+
+def test_every_variant_has_the_size_and_the_space_state_of_its_cell():
+    rng = np.random.default_rng(3)
+    plain = corpus_of(random_words(rng, 50), circular=True)
+    corpus = plain.with_spaces("state")
+    parents = [races.Parent(random_model(states, corpus, rng), "state") for states in (2, 3, 4)]
+    variants = races.variants(corpus, 4, [*parents, races.Parent(random_model(4, plain, rng), "symbol")], [10] * 4, rng)
+    assert {variant.move for variant in variants} == {"grow", "move", "shake", "merge", "carry"}
+    for variant in variants:
+        assert list(variant.model.emission[:, corpus.space]) == [0, 0, 0, 1]
+        assert variant.model.transition[-1, -1] == 0
+
+
+def test_a_race_escapes_a_poor_optimum():
+    corpus, rng, best = sweep.read().corpus, np.random.default_rng(4), sweep.fit(None, 4, restarts=32).log_prob
+    fits = baum_welch(corpus, [random_model(4, corpus, rng) for _ in range(16)], Stopping())
+    poor = min(fits, key=lambda fit: fit.history[-1])
+    assert poor.history[-1] < best - 0.01
+    variants = races.variants(corpus, 4, [races.Parent(poor.model, "symbol")], [48], rng)
+    winners = races.race(corpus, [variant.model for variant in variants], Stopping(), rng)
+    assert max(fit.history[-1] for fit in winners.values()) > poor.history[-1] + 0.01

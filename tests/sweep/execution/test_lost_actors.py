@@ -1,0 +1,92 @@
+"""Whose fault a dead actor is: its node's, its job's, or nobody's."""
+
+import threading
+from types import SimpleNamespace
+
+import psutil
+import pytest
+from clusters import NODE, Fatal, Meeting, kill_tree, nodes, processes_of, reclaim
+from support import corpus_of
+
+from sweep.execution import pool
+from sweep.execution.cluster import Connected
+from sweep.execution.driver import Driver, Placement
+from sweep.planning.schedule import Schedule
+
+
+@pytest.fixture(scope="module")
+def cluster():
+    with nodes() as started:
+        started.connect()
+        yield started
+
+
+@pytest.fixture(autouse=True)
+def _only_the_head_is_left(cluster):
+    yield
+    for node in list(cluster.worker_nodes):
+        reclaim(cluster, node)
+
+
+def failures(task, tick=lambda: None):
+    driver = Driver(Schedule(task), {Meeting.source: corpus_of("abc")}, SimpleNamespace(refresh=tick, say=print))
+    return driver.run(Placement(Connected(), None, 120, 0))
+
+
+def actors_in(folder):
+    return [psutil.Process(int(path.name)) for path in folder.glob("*")]
+
+
+def test_a_node_that_is_lost_with_idle_actors_fails_no_job(cluster, tmp_path):
+    doomed, ran_on = cluster.add_node(num_cpus=pool.ATTEMPTS, **NODE), []
+
+    def task():
+        yield [Meeting(tmp_path / "all", pool.ATTEMPTS)] * pool.ATTEMPTS
+        reclaim(cluster, doomed)
+        added = cluster.add_node(num_cpus=1, **NODE)
+        ran_on.extend([added.node_id, *(yield [Meeting(tmp_path / "last", 1)])])
+
+    assert failures(task()) == []
+    assert ran_on[0] == ran_on[1]
+
+
+def test_a_lost_node_is_not_held_against_its_job_even_before_ray_misses_it(cluster, tmp_path, monkeypatch):
+    monkeypatch.setattr(pool, "ATTEMPTS", 1)
+    doomed = cluster.add_node(num_cpus=1, **NODE)
+
+    def lose_the_node_slowly():
+        if cluster.worker_nodes == {doomed} and (running := actors_in(tmp_path)):
+            *others, raylet = processes_of(doomed)
+            raylet.suspend()
+            kill_tree(running)
+            threading.Timer(3, kill_tree, [[*others, raylet]]).start()
+            cluster.add_node(num_cpus=1, **NODE)
+
+    def task():
+        yield [Meeting(tmp_path, 2)]  # only its second run can end
+
+    assert failures(task(), lose_the_node_slowly) == []
+    assert len(list(tmp_path.iterdir())) == 2
+
+
+def test_idle_actors_that_were_killed_cost_a_job_one_attempt_in_all(cluster, tmp_path, monkeypatch):
+    monkeypatch.setattr(pool, "ATTEMPTS", 2)
+    cluster.add_node(num_cpus=2, **NODE)
+
+    def task():
+        yield [Meeting(tmp_path / "all", 2)] * 2
+        kill_tree(actors_in(tmp_path / "all"))
+        yield [Meeting(tmp_path / "last", 1)]
+
+    assert failures(task()) == []
+
+
+def test_a_job_that_always_kills_its_actor_is_reported(cluster, monkeypatch):
+    monkeypatch.setattr(pool, "ATTEMPTS", 2)
+    cluster.add_node(num_cpus=1, **NODE)
+
+    def task():
+        yield [Fatal()]
+
+    [failure] = failures(task())
+    assert failure.startswith("a job on text failed 2 times (Actor")

@@ -1,0 +1,81 @@
+"""Data that is already in Python."""
+
+import numpy as np
+import pandas as pd
+import pytest
+from test_read_files import sequences
+
+from models.errors import SweepError
+from sweep.readers.reading import Reading
+from sweep.readers.source import read
+
+
+@pytest.fixture(autouse=True)
+def in_an_empty_folder(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+
+
+@pytest.mark.parametrize("kind", [list, tuple, iter, np.array, pd.Series])
+def test_integers_are_symbols_in_numerical_order(kind):
+    corpus = read(kind([7, -1, 7, 10**9])).corpus
+    assert (corpus.alphabet, corpus.codes.tolist()) == (("-1", "7", "1000000000"), [1, 0, 1, 2])
+
+
+@pytest.mark.parametrize("dtype", [object, "string", "category", None])
+def test_a_missing_value_is_a_gap(dtype):
+    assert sequences(read(pd.Series(["a", "a", None, "b", "b"], dtype=dtype))) == [["a", "a"], ["b", "b"]]
+
+
+@pytest.mark.parametrize(
+    ("data", "expected"),
+    [
+        ("aB a", [["a", "B", " ", "a"]]),
+        ("ab\nb", [["a", "b"], ["b"]]),
+        (["a", " ", "b"], [["a", " ", "b"]]),
+        (["walk", "rest", "walk"], [["walk", "rest", "walk"]]),
+        ([["walk"], [], ["rest", None, "walk"]], [["walk"], ["rest"], ["walk"]]),
+        ([["a"], "ab"], [["a"], ["a", "b"]]),
+        ([np.array([1, 2]), np.array([3])], [["1", "2"], ["3"]]),
+        (np.array([[1, 2], [2, 1]]), [["1", "2"], ["2", "1"]]),
+        (np.array([[1], [2]]), [["1", "2"]]),
+        (pd.Series([1, None, 2]), [["1"], ["2"]]),
+        (pd.Series([1, None, 2], dtype="Int64"), [["1"], ["2"]]),
+        (pd.Series([["a", "b"], ["b"]]), [["a", "b"], ["b"]]),
+    ],
+)
+def test_shapes(data, expected):
+    text = read(data)
+    assert (sequences(text), text.name, text.encoding) == (expected, "sequences", None)
+
+
+def test_a_frame_is_a_table():
+    frame = pd.DataFrame({"who": [2, 1, 2], "what": ["a", "b", "c"]})
+    text = read(frame, Reading(column="what", by="who"))
+    assert (sequences(text), text.places().sequence_names) == ([["a", "c"], ["b"]], ["2", "1"])
+
+
+def test_a_format_settles_what_strings_are():
+    strings = ["Ab", "ba"]
+    with pytest.raises(SweepError, match="format='tokens' or format='chars'"):
+        read(strings)
+    assert sequences(read(strings, Reading("tokens"))) == [strings]
+    assert sequences(read(strings, like=Reading("chars"))) == [["A", "b"], ["b", "a"]]
+    assert sequences(read("Ab", like=Reading("text"))) == [["a", "b", " "]]
+    assert sequences(read([1, 2], like=Reading("text", lines=True))) == [["1", "2"]]
+
+
+def test_a_mistyped_path_is_never_data(tmp_path):
+    (tmp_path / "herbs.txt").write_text("sage")
+    (tmp_path / "notes").write_text("mint")
+    assert [read(name).name for name in ("herbs.txt", "notes")] == ["herbs", "notes"]
+    for slip in ("herb.txt", "books/herbs", "herbs", "ntoes", "other.csv"):
+        with pytest.raises(SweepError, match=r"no (such )?file"):
+            read(slip)
+
+
+@pytest.mark.parametrize(
+    "data", [[], "", [None], np.zeros((0, 3)), [0.5, 1], [np.inf], {"a"}, b"ab", 7, [[[1]]], np.zeros((2, 2, 2))]
+)
+def test_what_is_not_symbols_is_refused(data):
+    with pytest.raises(SweepError):
+        read(data)
