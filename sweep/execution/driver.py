@@ -12,7 +12,7 @@ from models.errors import SweepError
 from sweep import resources
 from sweep.execution.cluster import Cluster, Embedded
 from sweep.planning.schedule import Schedule
-from sweep.readers.text import counted
+from sweep.wording import counted
 
 if TYPE_CHECKING:
     from sweep.execution.pool import Pool

@@ -9,7 +9,8 @@ from models.arrays import Flags, Integers
 from models.corpus import Corpus
 from models.errors import SweepError
 from sweep import limits
-from sweep.readers.text import Origin, counted
+from sweep.readers.text import Origin
+from sweep.wording import counted
 
 GAP = -1  # in place of a symbol's number: nothing is here, and no pair crosses
 

@@ -12,6 +12,7 @@ import numpy as np
 from models.arrays import Integers
 from models.corpus import Corpus
 from sweep.readers.reading import Reading
+from sweep.wording import counted
 
 SAMPLE_NOTE = "the default text, a model-written sample"
 
@@ -76,7 +77,3 @@ class Text:
         counts.append(counted(corpus.sequences, "sequence"))
         omitted = f"; left out {', '.join(self.left_out)}" if self.left_out else ""
         return f"Read {self.name} ({how}): {', '.join(counts)}{omitted}"
-
-
-def counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'' if count == 1 else 's'}"

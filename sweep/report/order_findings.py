@@ -8,6 +8,7 @@ import pyarrow as pa
 from rich.table import Table
 
 from sweep.report.console import glyph, out
+from sweep.wording import counted, with_and
 
 Tables = Mapping[str, pa.Table]
 Row = dict[str, Any]
@@ -86,11 +87,11 @@ def _table(title: str, *columns: str) -> Table:
 def _picks(picks: Mapping[str, int], size: Row) -> str:
     groups = {order: [name for name in ORDER_CRITERIA if picks[name] == order] for order in sorted(set(picks.values()))}
     said = [
-        f"{_and(names)} {'picks' if len(names) == 1 else 'pick'} order {order}"
+        f"{with_and(names)} {'picks' if len(names) == 1 else 'pick'} order {order}"
         for order, names in groups.items()
         if names
     ]
-    data = _counted(size["symbols"], "symbol") + (
+    data = counted(size["symbols"], "symbol") + (
         f" in {size['sequences']:,} sequences" if size["sequences"] > 1 else ""
     )
     return f"On {data}, {'; '.join(said)}; grammar picks depth {picks['grammar']}."
@@ -145,7 +146,7 @@ def _caveats(rows: list[Row], picks: Mapping[str, int], trusted: str) -> list[st
     lines = []
     if 2 * common < rows[0]["symbols"]:
         lines.append(
-            f"Order {top} leaves bic, aic and evidence only {_counted(common, 'symbol')} to score; "
+            f"Order {top} leaves bic, aic and evidence only {counted(common, 'symbol')} to score; "
             "lower --orders to use more."
         )
     if top in (picks[trusted], picks["grammar"]):
@@ -171,7 +172,7 @@ def _chain(tables: Tables, order: int, brief: bool) -> str:
     steps = map(_step, rows)
     stored = f" ({np.count_nonzero(counts):,} stored)" if rows[0]["cut"] else ""
     return (
-        f"The chain of order {order} has {_counted(rows[0]['transitions'], 'transition')}{stored}. "
+        f"The chain of order {order} has {counted(rows[0]['transitions'], 'transition')}{stored}. "
         f"The commonest, with their probabilities: {', '.join(steps)}."
     )
 
@@ -190,7 +191,7 @@ def _grammar(tables: Tables, brief: bool) -> str:
     if not count:
         return f"{opening} and forbids nothing."
     words = _some(grammar["forbidden"], count, SHOWN // 2 if brief else SHOWN)
-    return f"{opening} and {_counted(count, 'shortest forbidden word')}: {words}."
+    return f"{opening} and {counted(count, 'shortest forbidden word')}: {words}."
 
 
 def _tree(tables: Tables, brief: bool) -> str:
@@ -216,11 +217,3 @@ def _word(symbols: Sequence[str]) -> str:
 
 def _number(value: float | None) -> str:
     return "-" if value is None else f"{value:.4f}" if abs(value) < 10_000 else f"{value:.1e}"
-
-
-def _counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}" + "s" * (count != 1)
-
-
-def _and(names: Sequence[str]) -> str:
-    return " and ".join(filter(None, [", ".join(names[:-1]), names[-1]]))

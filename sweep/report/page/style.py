@@ -41,9 +41,5 @@ def number(value: float | None, form: str) -> str:
     return format(value, form if abs(value) < 1e12 else ".2e").replace("-", "−")
 
 
-def counted(count: int, noun: str, plural: str | None = None) -> str:
-    return f"{count:,} {noun if count == 1 else plural or noun + 's'}"
-
-
 def cut_note(shown: int, total: int) -> str:
     return f" Only the {shown} commonest of {total:,} symbols are shown." if shown < total else ""

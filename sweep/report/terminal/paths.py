@@ -13,8 +13,8 @@ from rich.text import Text
 from models.arrays import Floats, Integers
 from models.corpus import CHUNK
 from sweep.commands.scoring import Decoding, Labelled, columns
-from sweep.readers.text import counted
 from sweep.report.console import STATE_STYLES, glyph, out, say, visible
+from sweep.wording import counted
 
 POSTERIOR_DIGITS = 6
 FORMULA = re.compile(r"(?![+-]\d+(\.\d+)?$)['=+\-@ ].")  # ' is here so that the escape can be undone

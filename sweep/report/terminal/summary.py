@@ -8,7 +8,6 @@ from rich import box
 from rich.table import Table
 from rich.text import Text
 
-from sweep.readers.text import counted
 from sweep.report import findings, order_findings
 from sweep.report.console import STATE_STYLES, glyphs, out, visible
 from sweep.report.findings import Row
@@ -16,6 +15,7 @@ from sweep.settings import GA, SPACE_MODES
 from sweep.storage.folder import Results
 from sweep.storage.model import Model
 from sweep.tables.best import comparable
+from sweep.wording import counted
 
 MOST_SYMBOLS = 24  # of one state
 FAVOURITES, FAVOURED = 3, 0.15  # the most symbols named for a state that owns none, and their least probability

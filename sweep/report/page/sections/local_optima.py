@@ -11,10 +11,11 @@ from sweep.report.page.charts import search
 from sweep.report.page.sections.answer import mode_prefix
 from sweep.report.page.sections.best_model import groups_of, owners
 from sweep.report.page.study import Fits, Size, Study
-from sweep.report.page.style import METHOD_NAMES, counted, number
+from sweep.report.page.style import METHOD_NAMES, number
 from sweep.settings import GA
 from sweep.storage.run_index import Entry
 from sweep.tables.runs import Cell
+from sweep.wording import counted
 
 RUN_POINTS = 3000  # in one method's panel
 OPTIMA, HISTORIES, ISLANDS, STEPS, MIGRATIONS = 150, 12, 50, 24, 200
