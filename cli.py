@@ -13,7 +13,10 @@ import typer
 from typer import Argument, Option
 
 from models.errors import SweepError
+from models.search.methods import BAUM_WELCH, METHODS
+from sweep.checks import choice
 from sweep.commands import options, shell
+from sweep.settings import FIT_RESTARTS, SPACE_MODES, Settings, Where
 
 if TYPE_CHECKING:
     from sweep import Model, Text
@@ -71,29 +74,17 @@ def give_model(model: "Model", out: Path | None, as_json: bool) -> None:
 
 @app.command()
 @options.reads_text
-@options.fits_models
+@options.declared_by(Where, "where")
+@options.declared_by(Settings, "settings")
 def sweep(
     texts: options.TextFiles = None,
-    states: Annotated[str, Option(metavar="RANGE", help="State counts, as in 2..10, 3 or 2..4,8.")] = "2..10",
-    restarts: options.Restarts = 50,
-    methods: Annotated[
-        str, Option("--methods", metavar="NAMES", help="Any of ga, descent and baum-welch.")
-    ] = "ga,baum-welch",
-    spaces: options.SpaceModes = "symbol",
-    orders: options.Orders = None,
-    seed: options.Seed = 0,
     out: options.OutFolder = Path("results"),
     name: options.Names = None,
-    address: Annotated[
-        str | None, Option(metavar="HOST:PORT", help="A Ray cluster to join. Default: RAY_ADDRESS, or none.")
-    ] = None,
-    cpus: Annotated[int | None, Option(help="The most CPUs to use. Default: all.")] = None,
-    wait: Annotated[float, Option(metavar="SECONDS", help="How long to wait for a cluster with no free CPU.")] = 900,
-    refine: Annotated[bool, Option(help="Search around the best optima.")] = True,
     report: Annotated[bool, Option(help="Write report.html.")] = True,
     as_json: options.Json = False,
     *,
-    tuning: Any,
+    settings: Any,
+    where: Any,
     reading: Any,
 ) -> None:
     """Fit many models for each state count, on Ray, and store them all."""
@@ -101,9 +92,7 @@ def sweep(
     from sweep.report.terminal import summary
 
     read = read_texts(texts, name, reading)
-    request = {"states": states, "restarts": restarts, "methods": methods, "spaces": spaces, "orders": orders, **tuning}
-    where: dict[str, Any] = {"out": out, "address": address, "cpus": cpus, "wait": wait}
-    results = api.run(*read, **request, **where, seed=seed, refine=refine, report=False, progress=True)
+    results = api.run(*read, **settings, **where, out=out, report=False, progress=True)
     if as_json:
         print(json.dumps(summary.facts(results, [text.name for text in read])))
     else:
@@ -113,14 +102,13 @@ def sweep(
 
 @app.command()
 @options.reads_text
-@options.fits_models
+@options.declared_by(Settings, "settings", without=("states", "restarts", "methods", "spaces", "orders", "refine"))
 def fit(
     text: options.OptionalText = None,
     states: Annotated[int | None, Option(help="The number of hidden states.")] = None,
-    method: Annotated[str, Option(metavar="NAME", help="baum-welch, ga or descent.")] = "baum-welch",
-    restarts: options.Restarts = 16,
+    method: Annotated[str, Option(metavar="NAME", help=f"One of {', '.join(METHODS)}.")] = BAUM_WELCH.name,
+    restarts: Annotated[int | None, Option(help=f"Seeds; for ga, islands. Default: {FIT_RESTARTS}.")] = None,
     spaces: options.SpaceMode = None,
-    seed: options.Seed = 0,
     init: Annotated[Path | None, Option(metavar="MODEL", help="Make one run, from this model.", readable=False)] = None,
     out: options.OutModel = None,
     name: Annotated[
@@ -128,7 +116,7 @@ def fit(
     ] = None,
     as_json: options.Json = False,
     *,
-    tuning: Any,
+    settings: Any,
     reading: Any,
 ) -> None:
     """Fit one state count here, without Ray, and give the best model."""
@@ -139,7 +127,8 @@ def fit(
         files.check_writable(destination(out))
     start = api.as_model(init) if init else None
     read = read_text(text, reading, start, name)
-    model = api.fit(read, states, method=method, restarts=restarts, spaces=spaces, seed=seed, init=start, **tuning)
+    settings |= {} if restarts is None else {"restarts": restarts}
+    model = api.fit(read, states, method=method, spaces=spaces, init=start, **settings)
     give_model(model, out, as_json)
 
 
@@ -168,7 +157,7 @@ def order(
     for (text, mode), tables in found.items():
         console.out.print(console.visible(f"{text}, --spaces {mode}"), style="bold")
         order_findings.show(tables)
-    say(f"The tables are in {files.lasting(out)}")
+    say(f"The tables are in {files.durable(out)}")
 
 
 @app.command()
@@ -182,7 +171,6 @@ def inspect(
 ) -> None:
     """Show what is read from a text."""
     from sweep.report.terminal import inspection
-    from sweep.settings import SPACE_MODES, choice
 
     mode = choice("--spaces", spaces or "", SPACE_MODES)
     if as_json:

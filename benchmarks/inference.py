@@ -11,14 +11,14 @@ import numpy as np
 import sweep
 from benchmarks.peers import as_hmmlearn
 from benchmarks.timing import corpora, heading, row, seconds
-from models.hmm import random_model
+from models.structure import Structure
 
 REPEATS = 5
 
 
 def compare(name: str, states: int) -> None:
     corpus = sweep.read(corpora() / name).corpus
-    hmm = random_model(states, corpus, np.random.default_rng(0))
+    hmm = Structure.of(states, corpus).random_model(corpus, np.random.default_rng(0))
     model, column = sweep.Model(tuple(map(str, range(len(corpus.alphabet)))), hmm), corpus.codes[:, None]
     peers = [as_hmmlearn(hmm, implementation=kind) for kind in ("log", "scaling")]
     cells = []

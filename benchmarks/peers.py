@@ -19,7 +19,8 @@ from hmmlearn.hmm import CategoricalHMM
 from benchmarks.timing import iteration_seconds, seconds
 from models.corpus import Corpus
 from models.fits import Stopping
-from models.hmm import Hmm, random_model
+from models.hmm import Hmm
+from models.structure import Structure
 
 PEERS = ("deeptime", "hmmlearn")
 
@@ -37,7 +38,10 @@ def as_hmmlearn(model: Hmm, **options: object) -> CategoricalHMM:
 
 def fit(peer: str, corpus: Corpus, stopping: Stopping, states: int, seed: int = 0) -> float:
     """One restart's log_prob."""
-    start, nats = random_model(states, corpus, np.random.default_rng([states, seed])), len(corpus) * math.log(2)
+    start, nats = (
+        Structure.of(states, corpus).random_model(corpus, np.random.default_rng([states, seed])),
+        len(corpus) * math.log(2),
+    )
     gain = stopping.tolerance * nats or -math.inf
     warnings.simplefilter("ignore")
     logging.getLogger("hmmlearn").setLevel(logging.ERROR)

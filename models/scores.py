@@ -42,15 +42,6 @@ def _distance(state_pairs: Floats, emission: Floats, pairs: Pairs) -> float:
     return max(0.0, -math.log(overlap)) if overlap else math.inf
 
 
-def free_parameters(states: int, corpus: Corpus, from_membership: bool) -> int:
-    symbols = len(corpus.alphabet)
-    if from_membership:
-        return (symbols - (corpus.space_state is not None)) * (states - 1)
-    if corpus.space_state is not None:
-        return states**2 + (states - 1) + states * (symbols - 2)
-    return (states - 1) + states * (states - 1) + states * (symbols - 1)
-
-
 def criteria(log_prob: float, parameters: float, symbols: int) -> tuple[float, float]:
     """BIC and AIC, in natural logs, from the mean log2 probability of `symbols` symbols."""
     deviance = -2 * math.log(2) * log_prob * symbols

@@ -10,7 +10,7 @@ if TYPE_CHECKING:
     from sweep.api import decode, fit, load, orders, read, run, sample, score
     from sweep.commands.scoring import Score
     from sweep.readers.text import Text
-    from sweep.storage.folder import Results
+    from sweep.results import Results
     from sweep.storage.model import Model
 
 __all__ = [
@@ -28,7 +28,7 @@ __all__ = [
     "sample",
     "score",
 ]
-_ELSEWHERE = {"Results": "sweep.storage.folder", "Score": "sweep.commands.scoring"}
+_ELSEWHERE = {"Results": "sweep.results", "Score": "sweep.commands.scoring"}
 
 _models = find_spec("models")
 if not _models or not any(Path(folder, "simd").is_dir() for folder in _models.submodule_search_locations or ()):

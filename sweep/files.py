@@ -12,7 +12,7 @@ from models.errors import SweepError
 RAY_JOB_FOLDER = "working_dir_files"  # a submitted job runs in a folder inside this one, and Ray deletes it
 
 
-def lasting(path: str | os.PathLike[str]) -> Path:
+def durable(path: str | os.PathLike[str]) -> Path:
     """`path`, or where Ray would delete that, the same relative path in the home folder."""
     parts = Path(path).expanduser().resolve().parts
     if "runtime_resources" in parts and RAY_JOB_FOLDER in parts:

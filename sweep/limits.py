@@ -11,7 +11,6 @@ ISLAND_BUDGET = 10_000  # each of population, generations and epochs
 ORDER = 64
 SEED = 2**63 - 1
 CPUS = 100_000
-WAIT_SECONDS = 10_000_000
 RANGE_LENGTH = 1_000
 SAMPLE_SYMBOLS = 1_000_000_000
 

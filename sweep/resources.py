@@ -1,20 +1,16 @@
-"""What this machine has, and what a job will need of it."""
+"""What this machine has, and whether jobs fit in it."""
 
 import os
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from itertools import accumulate
 
 import psutil
 
-from models.corpus import Corpus
 from models.errors import SweepError
-from models.hmm import model_size
 from sweep import cgroups
-from sweep.settings import Settings, whole
+from sweep.checks import whole
 
 PROCESS_BYTES = 400e6  # Python with Ray, Numba and Arrow loaded
-LANE_BYTES = 14 * 64  # for each entry of B: the kernels' buffers
-MODEL_COPIES = 6  # a model as a start, a fit, a row and a pickle, and the temporaries between
 SMALLER_FITS = "use fewer --states, a smaller --population, a smaller alphabet or a part of the text"
 
 
@@ -26,18 +22,6 @@ def local_cpus() -> int:
 
 def local_memory() -> float:
     return min([psutil.virtual_memory().total, *cgroups.memory_limits()])
-
-
-def job_bytes(corpora: Iterable[Corpus], settings: Settings, models: int) -> float:
-    """About the most that one actor will hold, where a job has up to `models` models at once."""
-
-    def needed(corpus: Corpus) -> float:
-        size = model_size(max(settings.states), corpus)
-        entries = size * (size + len(corpus.alphabet))
-        fits = entries * (LANE_BYTES + 8 * MODEL_COPIES * models) + 8 * 16 * settings.stopping.iterations
-        return fits + len(corpus.pairs.left) * size * 24 + len(corpus) * (12 + size / 2)
-
-    return PROCESS_BYTES + max(map(needed, corpora))
 
 
 def check_fits(needed: float, memory: float, where: str, remedy: str = SMALLER_FITS) -> None:

@@ -1,56 +1,120 @@
-"""What a sweep is asked to do, checked once, here."""
+"""What a sweep is asked to do. Each setting is declared here, and nowhere else."""
 
 import math
-import re
-from collections.abc import Iterable, Sequence
-from dataclasses import astuple, dataclass, field
-from numbers import Integral, Real
+from collections.abc import Callable
+from dataclasses import dataclass, fields, replace
+from functools import partial
+from typing import Any
 
 from models.errors import SweepError
 from models.fits import Budget, Stopping
-from sweep import limits
+from models.search.methods import METHODS, Method
+from sweep import checks, limits
+from sweep.declaring import Declaration, check_fields, declarations, declared, flag
 
-GA, DESCENT, BAUM_WELCH = METHODS = ("ga", "descent", "baum-welch")
 SPACE_MODES = ("symbol", "state", "drop", "break")
+FIT_RESTARTS = 16
 EPOCHS = 3
 LARGEST_RING = 512
 RING_POPULATION, RING_CHILDREN = 150, 300  # what a ring needs in all, however many islands share it
 
-Numbers = int | str | Iterable[int]
-Names = str | Iterable[str]
+
+@dataclass(frozen=True)
+class Setting(Declaration):
+    extendable: bool = False  # a text's sweeps may differ in it. In any other they must agree, or runs would be mixed
+    used_by: Callable[[Method], bool] = lambda method: True
+
+
+def _whole(lowest: int, highest: int) -> Any:
+    return partial(checks.whole, lowest=lowest, highest=highest)
+
+
+def _numbers(lowest: int, highest: int) -> Any:
+    return partial(checks.numbers, lowest=lowest, highest=highest)
+
+
+def _of_islands(help: str) -> Any:
+    return declared(None, Setting(help, _whole(1, limits.ISLAND_BUDGET), int, used_by=lambda method: method.islands))
 
 
 @dataclass(frozen=True)
 class Settings:
-    states: tuple[int, ...]
-    restarts: int
-    methods: tuple[str, ...]
-    spaces: tuple[str, ...]
-    seed: int = 0
-    stopping: Stopping = field(default_factory=Stopping)
-    population: int | None = None  # None, here and below, suits the budget to the number of islands
-    generations: int | None = None
-    epochs: int | None = None
-    orders: tuple[int, ...] | None = None
-    refine: bool = True
+    states: tuple[int, ...] = declared(
+        "2..10",
+        Setting("State counts, as in 2..10, 3 or 2..4,8.", _numbers(1, limits.STATES), str, "RANGE", extendable=True),
+    )
+    restarts: int = declared(
+        50,
+        Setting(
+            "Seeds for each state count and method; for ga, islands.", _whole(1, limits.RESTARTS), int, extendable=True
+        ),
+    )
+    methods: tuple[str, ...] = declared(
+        "ga,baum-welch",
+        Setting(f"Any of {', '.join(METHODS)}.", partial(checks.choices, known=METHODS), str, "NAMES", extendable=True),
+    )
+    spaces: tuple[str, ...] = declared(
+        "symbol",
+        Setting(
+            f"Any of {', '.join(SPACE_MODES)}.",
+            partial(checks.choices, known=SPACE_MODES),
+            str,
+            "MODES",
+            extendable=True,
+        ),
+    )
+    orders: tuple[int, ...] | None = declared(
+        None,
+        Setting(
+            "Markov orders and grammar depths. Default: 0..6, or fewer for short sequences.",
+            _numbers(0, limits.ORDER),
+            str,
+            "RANGE",
+            extendable=True,
+        ),
+    )
+    refine: bool = declared(True, Setting("Search around the best optima.", checks.switch, bool, extendable=True))
+    seed: int = declared(0, Setting("The same seed gives the same result.", _whole(0, limits.SEED), int))
+    iterations: int = declared(
+        Stopping.iterations, Setting("The most iterations of one fit.", _whole(0, limits.ITERATIONS), int)
+    )
+    tolerance: float = declared(
+        Stopping.tolerance,
+        Setting("Stop after three gains in a row below this. 0 runs to the limit.", checks.non_negative, float),
+    )
+    plain: bool = declared(
+        False,
+        Setting(
+            "Textbook Baum-Welch: no momentum, and no start on a sample.",
+            checks.switch,
+            bool,
+            used_by=lambda method: method.full_model,
+        ),
+    )
+    population: int | None = _of_islands("ga: individuals on each island. Default: more for fewer islands.")
+    generations: int | None = _of_islands("ga: generations in each epoch. Default: more for fewer islands.")
+    epochs: int | None = _of_islands(f"ga: epochs, with migration between them. Default: {EPOCHS}.")
 
     def __post_init__(self) -> None:
-        """Also turns NumPy's numbers into Python's, which ids are hashed from."""
-        iterations, tolerance, plain = astuple(self.stopping)
-        if not isinstance(tolerance, Real) or not 0 <= float(tolerance) < math.inf:
-            raise SweepError(f"--tolerance must be 0 or more, not {tolerance!r}")
-        checked = {
-            "restarts": whole("--restarts", self.restarts, 1, limits.RESTARTS),
-            "seed": whole("--seed", self.seed, 0, limits.SEED),
-            "stopping": Stopping(
-                whole("--iterations", iterations, 0, limits.ITERATIONS), float(tolerance), bool(plain)
-            ),
-        }
-        for name in ("population", "generations", "epochs"):
-            if getattr(self, name) is not None:
-                checked[name] = whole(f"--{name}", getattr(self, name), 1, limits.ISLAND_BUDGET)
-        for name, value in checked.items():
-            object.__setattr__(self, name, value)
+        check_fields(self)
+
+    @classmethod
+    def asked(cls, **given: Any) -> "Settings":
+        """As a user gives them: a setting that would have no effect is an error."""
+        settings = cls(**given)
+        for each in fields(cls):
+            if not settings.uses(each.name) and getattr(settings, each.name) != each.default:
+                users = [name for name, method in METHODS.items() if declarations(cls)[each.name].used_by(method)]
+                raise SweepError(f"{flag(each.name)} applies only to {' and '.join(users)}; leave it out")
+        return settings
+
+    def uses(self, name: str) -> bool:
+        """Whether a setting has an effect on any of these methods."""
+        return any(declarations(self)[name].used_by(METHODS[method]) for method in self.methods)
+
+    @property
+    def stopping(self) -> Stopping:
+        return Stopping(**{each.name: getattr(self, each.name) for each in fields(Stopping)})
 
     def budget(self, islands: int) -> Budget:
         """Each island's budget on a ring of so many. Fewer islands get more each."""
@@ -58,53 +122,22 @@ class Settings:
         needed = math.ceil(RING_CHILDREN / (islands * epochs * Budget(population, 1, epochs).children))
         return Budget(population, self.generations or max(needed, 2), epochs)
 
-
-def whole(option: str, value: object, lowest: int, highest: int) -> int:
-    if not isinstance(value, Integral) or isinstance(value, bool):
-        raise SweepError(f"{option} must be a whole number, not {value!r}")
-    limits.check(option, int(value), lowest, highest)
-    return int(value)
+    def spelled_out(self) -> "Settings":
+        """With the values that the unset ones come to."""
+        return replace(self, **vars(self.budget(min(self.restarts, LARGEST_RING))))
 
 
-def numbers(option: str, given: Numbers, lowest: int, highest: int) -> tuple[int, ...]:
-    """The numbers of a range such as `2..4,8`, or of a number or a collection, ascending."""
-    parts = [_span(option, part) for part in given.split(",")] if isinstance(given, str) else [_listed(given)]
-    found: set[int] = set()
-    for part in parts:
-        found.update(whole(option, number, lowest, highest) for number in [*part[:1], *part[-1:]])
-        if len(part) > limits.RANGE_LENGTH:
-            raise SweepError(f"{option} names over {limits.RANGE_LENGTH:,} values; list fewer, as in 5,50,500")
-        found.update(whole(option, number, lowest, highest) for number in part)
-    if not found:
-        raise SweepError(f"{option} names no number; give a range such as 2..10")
-    return tuple(sorted(found))
+@dataclass(frozen=True)
+class Where:
+    """Where jobs run. None of it changes a result."""
 
+    address: str | None = declared(
+        None, Declaration("A Ray cluster to join. Default: RAY_ADDRESS, or none.", checks.text, str, "HOST:PORT")
+    )
+    cpus: int | None = declared(None, Declaration("The most CPUs to use. Default: all.", _whole(1, limits.CPUS), int))
+    wait: float = declared(
+        900, Declaration("How long to wait for a cluster with no free CPU.", checks.non_negative, float, "SECONDS")
+    )
 
-def _listed(given: int | Iterable[int]) -> Sequence[int]:
-    return given if isinstance(given, range) else list(given) if isinstance(given, Iterable) else [given]
-
-
-def _span(option: str, part: str) -> range:
-    match = re.fullmatch(r"\s*(\d{1,18})\s*(?:\.\.\s*(\d{1,18})\s*)?", part)
-    if not match:
-        raise SweepError(f"{option} cannot read {part!r}; write a range as 2..10, 3, 2,3,5 or 2..4,8")
-    first, last = int(match[1]), int(match[2] or match[1])
-    if last < first:
-        raise SweepError(f"{option} {part} runs backwards; write {last}..{first}")
-    return range(first, last + 1)
-
-
-def choices(option: str, given: Names, known: Sequence[str]) -> tuple[str, ...]:
-    """The names in a comma-separated string or a collection, in the order of `known`."""
-    names = [str(name).strip().lower() for name in (given.split(",") if isinstance(given, str) else given)]
-    for name in names or [""]:
-        if name not in known:
-            raise SweepError(f"{option} has no choice {name!r}; use {', '.join(known)}")
-    return tuple(name for name in known if name in names)
-
-
-def choice(option: str, given: str, known: Sequence[str]) -> str:
-    first, *others = choices(option, given, known)
-    if others:
-        raise SweepError(f"{option} takes one choice here, not {given!r}; only sweep and order take several")
-    return first
+    def __post_init__(self) -> None:
+        check_fields(self)

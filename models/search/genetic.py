@@ -2,16 +2,17 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import islice
 from typing import NamedTuple
 
 import numpy as np
 
 from models.arrays import Floats
 from models.corpus import Corpus
-from models.fits import Budget, Stopping
-from models.hmm import as_membership, free_states, half_gamma, random_membership
+from models.fits import Budget, Fit
+from models.hmm import Hmm, half_gamma
 from models.search.moves import add_rows, alignment, divide_row
-from models.training.descent import descend
+from models.search.problem import Problem
 
 SAME_SCORE = 2e-6  # individuals this close are duplicates
 RECOVERY = 0.02  # added to a child, so that descent can move any symbol
@@ -38,7 +39,13 @@ class Island:
     def scores(self) -> list[float]:
         return [member.score for member in self.population]
 
-    def admitting(self, newcomers: Sequence[Individual], room: int) -> "Island":
+    def fit(self, problem: Problem) -> Fit:
+        """The model of its best R."""
+        membership = problem.structure.membership(self.best.membership.astype(np.float64))
+        model = problem.structure.from_membership(membership, problem.corpus)
+        return Fit(model, np.array(self.history), self.best.converged)
+
+    def joined_by(self, newcomers: Sequence[Individual], room: int) -> "Island":
         population = list(self.population)
         for newcomer in newcomers:
             if all(abs(newcomer.score - member.score) > SAME_SCORE for member in population):
@@ -48,55 +55,53 @@ class Island:
 
 def migrate(islands: Sequence[Island], room: int) -> tuple[list[Island], list[bool]]:
     """Each island sends its best to the next on the ring. Returns the islands, and whether each one sent was kept."""
-    after = [island.admitting([islands[index - 1].best], room) for index, island in enumerate(islands)]
+    after = [island.joined_by([islands[index - 1].best], room) for index, island in enumerate(islands)]
     changed = [new.scores != old.scores for new, old in zip(after, islands, strict=True)]
     return after, [*changed[1:], changed[0]]
 
 
 def evolve(
-    corpus: Corpus, states: int, islands: Sequence[Island], epoch: int, budget: Budget, stopping: Stopping,
-    founder: Floats | None = None,
-) -> list[Island]:  # fmt: skip
-    """One epoch. The first also founds the populations: at random, but for any `founder`."""
-    rngs = [np.random.default_rng([island.seed, epoch]) for island in islands]
+    problem: Problem, islands: Sequence[Island], epoch: int, budget: Budget, founder: Hmm | None = None
+) -> list[Island]:
+    """One epoch. The first also founds the populations: at random, but for the R of any `founder`."""
+    structure, rngs = problem.structure, [np.random.default_rng([island.seed, epoch]) for island in islands]
     if epoch == 0:
-        given = [] if founder is None else [founder]
-        drawn = [
-            [random_membership(states, corpus, rng) for _ in range(budget.population - len(given))] for rng in rngs
-        ]
-        islands = _raise(corpus, islands, [given + brood for brood in drawn], budget, stopping)
+        given = [structure.membership(founder.membership)] if founder else []
+        drawn = [[structure.random_membership(rng) for _ in range(budget.population - len(given))] for rng in rngs]
+        islands = _next_generation(problem, islands, [given + own for own in drawn], budget)
     for _ in range(budget.generations):
         parents = zip(islands, rngs, strict=True)
-        broods = [[_child(corpus, island, rng) for _ in range(budget.children)] for island, rng in parents]
-        islands = _raise(corpus, islands, broods, budget, stopping)
+        children = [[_child(problem, island, rng) for _ in range(budget.children)] for island, rng in parents]
+        islands = _next_generation(problem, islands, children, budget)
     return list(islands)
 
 
-def _raise(
-    corpus: Corpus, islands: Sequence[Island], broods: Sequence[Sequence[Floats]], budget: Budget, stopping: Stopping
+def _next_generation(
+    problem: Problem, islands: Sequence[Island], children: Sequence[Sequence[Floats]], budget: Budget
 ) -> list[Island]:
-    fits = iter(descend(corpus, [child for brood in broods for child in brood], stopping))
-    raised = []
-    for island, brood in zip(islands, broods, strict=True):
-        own = [next(fits) for _ in brood]
-        grown = [Individual(fit.score, fit.membership.astype(np.float32), fit.converged) for fit in own]
-        after = island.admitting(grown, budget.population)
-        raised.append(Island(island.seed, after.population, (*island.history, after.best.score)))
-    return raised
+    """The islands, once each one's children have been polished and the best kept."""
+    fits = iter(problem.descend([child for own in children for child in own]))
+    result = []
+    for island, own in zip(islands, children, strict=True):
+        polished = islice(fits, len(own))
+        newcomers = [Individual(fit.score, fit.membership.astype(np.float32), fit.converged) for fit in polished]
+        after = island.joined_by(newcomers, budget.population)
+        result.append(Island(island.seed, after.population, (*island.history, after.best.score)))
+    return result
 
 
-def _child(corpus: Corpus, island: Island, rng: np.random.Generator) -> Floats:
+def _child(problem: Problem, island: Island, rng: np.random.Generator) -> Floats:
     first, second = rng.integers(len(island.population), size=2)
     mother, father = (island.population[index].membership for index in sorted((first, second)))
-    free, chance = free_states(len(mother), corpus), rng.random()
+    movable, chance = len(mother) - problem.structure.pinned, rng.random()
     if chance < 0.3 and first != second:
-        child = _cross(mother, father, corpus, rng)
-    elif chance < 0.8 and free > 1:
-        kept, merged = rng.permutation(free)[:2]
-        child = divide_row(add_rows(mother, kept, merged), int(rng.integers(free - 1)), rng)
+        child = _cross(mother, father, problem.corpus, rng)
+    elif chance < 0.8 and movable > 1:
+        kept, merged = rng.permutation(movable)[:2]
+        child = divide_row(add_rows(mother, kept, merged), int(rng.integers(movable - 1)), rng)
     else:
-        child = _redraw(mother, corpus, rng)
-    return as_membership(child + RECOVERY / len(child), corpus)
+        child = _redraw(mother, problem.corpus, rng)
+    return problem.structure.membership(child + RECOVERY / len(child))
 
 
 def _cross(mother: Floats, father: Floats, corpus: Corpus, rng: np.random.Generator) -> Floats:

@@ -1,55 +1,45 @@
-"""Baum-Welch and descent behind one set of calls. With `on_pairs`, a fit minimises the pair score over R alone."""
+"""The table of methods. Nothing heavy is imported here, so that `--help` and `show` stay quick."""
 
-from collections.abc import Sequence
-
-import numpy as np
-
-from models.arrays import Floats
-from models.corpus import Corpus
-from models.fits import Fit, Stopping
-from models.hmm import Hmm, as_membership, fitted_to, from_membership, random_membership, random_model
-from models.search import races
-from models.search.moves import blend
-from models.search.warm_start import sample_sizes, warmed
-from models.training.baum_welch import baum_welch
-from models.training.descent import descend
-
-KEEPS_ITS_SHAPE = 30_000  # on a smaller sample, a good start would drift to another optimum
+from dataclasses import dataclass
+from pkgutil import resolve_name
+from typing import Any, NamedTuple
 
 
-def _descend(corpus: Corpus, starts: Sequence[Floats], stopping: Stopping) -> list[Fit]:
-    fits = descend(corpus, starts, stopping)
-    return [Fit(from_membership(fit.membership, corpus), fit.history, fit.converged) for fit in fits]
+class Objective(NamedTuple):
+    column: str  # of `runs`
+    title: str
+    sign: int  # makes a merit of it, for which higher is better
+    resolution: float  # a search need not look around both of two runs whose merits are closer than this
 
 
-def descents(corpus: Corpus, states: int, rngs: Sequence[np.random.Generator], stopping: Stopping) -> list[Fit]:
-    return _descend(corpus, [random_membership(states, corpus, rng) for rng in rngs], stopping)
+LOG_PROB = Objective("log_prob", "log_prob", 1, 5e-5)
+PAIR_SCORE = Objective("pair_score_r", "pair score from R", -1, 1e-5)
 
 
-def restarts(
-    corpus: Corpus, states: int, rngs: Sequence[np.random.Generator], guesses: Sequence[Hmm], stopping: Stopping
-) -> list[Fit]:
-    """Baum-Welch from near each of `guesses`, and then from a random start for each of `rngs`."""
-    guessed = [fitted_to(blend(guess), corpus) for guess in guesses]
-    drawn = [random_model(states, corpus, rng) for rng in rngs]
-    large = sample_sizes(corpus, KEEPS_ITS_SHAPE)
-    small = [size for size in sample_sizes(corpus) if size not in large]
-    starts = warmed(corpus, guessed + warmed(corpus, drawn, small, stopping), large, stopping)
-    return baum_welch(corpus, starts, stopping)
+@dataclass(frozen=True)
+class Method:
+    name: str
+    title: str
+    objective: Objective
+    trainer: str  # its class, which follows `models.search.trainers.Trainer`
+    islands: bool = False  # its restarts are islands on a ring. They copy each other, so their agreement says nothing
+    continues: str | None = None  # the method from whose best models it also starts
+    patience: int = 1  # the searches through which a best optimum must stand, where there are many states
+    full_model: bool = False  # it fits every parameter, so it can hold some fixed, and stands for its state count
+
+    def trainer_for(self, problem: Any) -> Any:
+        return resolve_name(self.trainer)(problem)
 
 
-def from_models(corpus: Corpus, on_pairs: bool, models: Sequence[Hmm], stopping: Stopping) -> list[Fit]:
-    """Continue from `models` as they stand, so that none ends worse than it began."""
-    if on_pairs:
-        return _descend(corpus, [as_membership(model.membership, corpus) for model in models], stopping)
-    return baum_welch(corpus, models, stopping)
-
-
-def best_of(
-    corpus: Corpus, on_pairs: bool, models: Sequence[Hmm], stopping: Stopping, rng: np.random.Generator
-) -> dict[int, Fit]:
-    """The best few fits that `models` lead to, by their place in `models`."""
-    if not on_pairs:
-        return races.race(corpus, models, stopping, rng)
-    fits = from_models(corpus, on_pairs, models, stopping)
-    return {index: fits[index] for index in races.leaders([-fit.history[-1] for fit in fits], 1, 0)}
+GA = Method("ga", "pair fit (ga)", PAIR_SCORE, "models.search.trainers:Descent", islands=True)
+DESCENT = Method("descent", "pair fit (descent)", PAIR_SCORE, "models.search.trainers:Descent")
+BAUM_WELCH = Method(
+    "baum-welch",
+    "Baum-Welch",
+    LOG_PROB,
+    "models.search.trainers:BaumWelch",
+    continues=GA.name,
+    patience=3,
+    full_model=True,
+)
+METHODS = {method.name: method for method in (GA, DESCENT, BAUM_WELCH)}

@@ -1,6 +1,6 @@
-"""Variants of a model: states split, merged, shaken or carried between space modes. And the alignment of states.
+"""Variants of a model: states split, merged or shaken. And the alignment of states.
 
-New states take the place of the one they came from, so a space state stays last.
+New states take the place of the one they came from, so pinned states stay last.
 """
 
 import numpy as np
@@ -8,8 +8,7 @@ from scipy.optimize import linear_sum_assignment
 from scipy.spatial.distance import cdist
 
 from models.arrays import Floats, Integers
-from models.corpus import Corpus
-from models.hmm import Hmm, fitted_to, from_joints, half_gamma
+from models.hmm import Hmm, from_joints, half_gamma
 
 RECOVERY = 0.01  # the part of the average row that lets a zero grow again within a few iterations
 
@@ -66,12 +65,6 @@ def blend(model: Hmm, weight: float = RECOVERY) -> Hmm:
         (1 - weight) * rows + weight * (model.shares @ rows) for rows in (model.transition, model.emission)
     )
     return model.with_parameters((1 - weight) * model.start + weight * model.shares, transition, emission)
-
-
-def with_space_state(model: Hmm, corpus: Corpus) -> Hmm:
-    """Make the state that emits the most spaces the space state."""
-    emitter = model.joint[:, corpus.space].argmax()
-    return fitted_to(model.reordered(np.append(np.delete(np.arange(model.size), emitter), emitter)), corpus)
 
 
 def alignment(reference: Floats, other: Floats) -> Integers:

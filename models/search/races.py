@@ -8,12 +8,12 @@ from typing import NamedTuple
 import numpy as np
 
 from models.arrays import Floats, normalised
-from models.corpus import Corpus
-from models.fits import Fit, Stopping
-from models.hmm import Hmm, fitted_to, free_states
+from models.fits import Fit
+from models.hmm import Hmm
 from models.search import moves
+from models.search.problem import Problem
 from models.search.warm_start import sample, sample_sizes, warmed
-from models.training.baum_welch import baum_welch
+from models.structure import Structure
 
 SHAKEN = 0.5  # the part of an optimum's variants that are shaken; the rest merge two states and split one
 HEATS = ((2, 32), (5, 16), (12, 3))  # iterations of each heat, and how many variants go on from it
@@ -24,8 +24,9 @@ CLOSE = 2e-5  # variants whose scores are this near are taken to be heading for 
 
 
 class Parent(NamedTuple):
-    model: Hmm
-    spaces: str
+    model: Hmm  # with as many states as its variants, one more or one fewer
+    variants: int
+    carried: bool = False  # from another space mode, and so a variant as it stands
 
 
 class Variant(NamedTuple):
@@ -34,24 +35,21 @@ class Variant(NamedTuple):
     model: Hmm
 
 
-def variants(
-    corpus: Corpus, size: int, parents: Sequence[Parent], counts: Sequence[int], rng: np.random.Generator
-) -> list[Variant]:
-    """So many starts from each parent, which has `size` states, one more or one fewer."""
+def variants(structure: Structure, parents: Sequence[Parent], rng: np.random.Generator) -> list[Variant]:
     drawn = []
-    for index, (parent, count) in enumerate(zip(parents, counts, strict=True)):
-        model, carried = parent.model, parent.spaces != corpus.spaces
+    for index, (model, count, carried) in enumerate(parents):
         if carried:
-            model = moves.with_space_state(model, corpus) if corpus.spaces == "state" else model
+            model = structure.adopted(model)
             drawn.append(Variant(index, "carry", model))
-        merges = _merges(model, free_states(model.size, corpus))
-        drawn += [Variant(index, *_vary(model, size, merges, corpus, rng)) for _ in range(count - carried)]
-    return [variant._replace(model=fitted_to(moves.blend(variant.model), corpus)) for variant in drawn]
+        merges = _merges(model, structure.movable(model))
+        drawn += [Variant(index, *_vary(model, structure, merges, rng)) for _ in range(count - carried)]
+    return [variant._replace(model=structure.projected(moves.blend(variant.model))) for variant in drawn]
 
 
 def _vary(
-    model: Hmm, size: int, merges: Sequence[Sequence[int]], corpus: Corpus, rng: np.random.Generator
+    model: Hmm, structure: Structure, merges: Sequence[Sequence[int]], rng: np.random.Generator
 ) -> tuple[str, Hmm]:
+    size = structure.size
     if model.size == size and (not merges or rng.random() < SHAKEN):
         return "shake", moves.shake(model, rng)
     move = "grow" if model.size < size else "merge" if model.size > size else "move"
@@ -59,22 +57,22 @@ def _vary(
         pair = merges[int(len(merges) * rng.random() ** 2)]  # the cheap merges are the likely ones
         model = moves.merge(model, *pair)
     if move != "merge":
-        chances = np.sqrt(model.shares[: free_states(model.size, corpus)])
+        chances = np.sqrt(model.shares[: structure.movable(model)])
         model = moves.split(model, rng.choice(len(chances), p=normalised(chances)), rng)
     return move, model
 
 
-def _merges(model: Hmm, free: int) -> list[tuple[int, int]]:
+def _merges(model: Hmm, movable: int) -> list[tuple[int, int]]:
     """Pairs of states, those first whose merging would lose the least of what precedes and follows them."""
-    company = np.hstack([model.state_pairs, model.state_pairs.T])
+    neighbours = np.hstack([model.state_pairs, model.state_pairs.T])
 
     def cost(weights: Floats) -> float:
         return -float(weights @ np.log(normalised(weights) + 1e-300))
 
-    alone = [cost(row) for row in company]
+    alone = [cost(row) for row in neighbours]
     return sorted(
-        combinations(range(free), 2),
-        key=lambda pair: cost(company[list(pair)].sum(axis=0)) - alone[pair[0]] - alone[pair[1]],
+        combinations(range(movable), 2),
+        key=lambda pair: cost(neighbours[list(pair)].sum(axis=0)) - alone[pair[0]] - alone[pair[1]],
     )
 
 
@@ -87,16 +85,17 @@ def leaders(scores: Sequence[float], count: int, gap: float) -> list[int]:
     return taken
 
 
-def race(corpus: Corpus, starts: Sequence[Hmm], stopping: Stopping, rng: np.random.Generator) -> dict[int, Fit]:
+def race(problem: Problem, starts: Sequence[Hmm], rng: np.random.Generator) -> dict[int, Fit]:
     """Baum-Welch from the most promising starts, by their place in `starts`. Each heat drops the slowest."""
+    corpus = problem.corpus
     track = sample(corpus, LONGEST_TRACK) if len(corpus) > 2 * LONGEST_TRACK else corpus
     first = sample_sizes(track, FIRST_SAMPLE)[:1] or sample_sizes(track)[-1:]
-    runners = dict(enumerate(warmed(track, starts, first, stopping, rng.random())))
+    runners = dict(enumerate(warmed(problem.on(track), starts, first, rng.random())))
     opening = sample_sizes(track, FIRST_TRACK)[-1:]
     tracks = [sample(track, opening[0], rng.random()) if opening else track, track, track]
     for (iterations, places), course in zip(HEATS, tracks, strict=True):
-        heat = replace(stopping, iterations=min(iterations, stopping.iterations))
-        fits, names = baum_welch(course, list(runners.values()), heat), list(runners)
+        heat = problem.on(course).until(replace(problem.stopping, iterations=iterations))
+        fits, names = heat.baum_welch(list(runners.values())), list(runners)
         runners = {names[at]: fits[at].model for at in leaders([fit.history[-1] for fit in fits], places, CLOSE)}
-    finalists = warmed(corpus, list(runners.values()), sample_sizes(corpus, LONGEST_TRACK), stopping)
-    return dict(zip(runners, baum_welch(corpus, finalists, stopping), strict=True))
+    finalists = warmed(problem, list(runners.values()), sample_sizes(corpus, LONGEST_TRACK))
+    return dict(zip(runners, problem.baum_welch(finalists), strict=True))

@@ -10,9 +10,9 @@ import numpy as np
 
 from models.corpus import Corpus
 from models.fits import Stopping
-from models.hmm import Hmm, fitted_to
+from models.hmm import Hmm
 from models.search.moves import blend
-from models.training.baum_welch import baum_welch
+from models.search.problem import Problem
 
 RATIO = 6  # between the sizes of one sample and the next
 FEWEST_SYMBOLS = 1000
@@ -41,12 +41,11 @@ def sample_sizes(corpus: Corpus, fewest: int = FEWEST_SYMBOLS) -> list[int]:
     return [size for power in range(12, 0, -1) if (size := len(corpus) // RATIO**power) >= fewest]
 
 
-def warmed(
-    corpus: Corpus, starts: Sequence[Hmm], sizes: Sequence[int], stopping: Stopping, phase: float = 0.5
-) -> list[Hmm]:
+def warmed(problem: Problem, starts: Sequence[Hmm], sizes: Sequence[int], phase: float = 0.5) -> list[Hmm]:
     """The starts, after fitting each sample in turn."""
-    brief = replace(SAMPLE_STOPPING, iterations=min(SAMPLE_STOPPING.iterations, stopping.iterations))
-    for size in sizes if starts and not stopping.plain else []:
-        fits = baum_welch(sample(corpus, size, phase), starts, brief)
-        starts = [fitted_to(blend(fit.model, UNSEEN_IN_SAMPLE), corpus) for fit in fits]
+    if problem.stopping.plain or not starts:
+        return list(starts)
+    for size in sizes:
+        fits = problem.on(sample(problem.corpus, size, phase)).until(SAMPLE_STOPPING).baum_welch(starts)
+        starts = [problem.structure.projected(blend(fit.model, UNSEEN_IN_SAMPLE)) for fit in fits]
     return list(starts)

@@ -1,30 +1,58 @@
-"""One fit, in this process: the jobs of a sweep, without Ray or a store."""
+"""One fit, in this process: the plan and jobs of a sweep, without Ray or a folder."""
 
 import socket
-import time
+from collections.abc import Mapping
 from dataclasses import replace
+from typing import Any
 
-import numpy as np
 import pyarrow as pa
+import pyarrow.parquet as pq
 
 from models import inference
 from models.corpus import Corpus
 from models.errors import SweepError
-from models.fits import Fit
-from models.hmm import Hmm, as_membership
-from models.search import methods
-from models.search.genetic import Island, evolve
-from models.search.moves import with_space_state
-from sweep import resources
+from models.search.methods import METHODS
+from models.structure import Structure
+from sweep import limits, resources
+from sweep.checks import choice, whole
 from sweep.commands import scoring
-from sweep.planning.plan import models_per_job, restart_jobs, rings
-from sweep.planning.rings import island_fit
+from sweep.declaring import flag
+from sweep.planning.batches import Batch
+from sweep.planning.jobs import Continuation, Given
+from sweep.planning.ledger import Ledger
+from sweep.planning.plan import plan_models
+from sweep.planning.rings import Ring
+from sweep.planning.schedule import run_here
+from sweep.planning.sizing import job_bytes
 from sweep.readers.text import Text
-from sweep.settings import GA, Settings
+from sweep.settings import FIT_RESTARTS, SPACE_MODES, Settings
 from sweep.storage.model import Model
-from sweep.tables.runs import Cell, Lineage, best_first, merits, name, random_lineage, to_rows
+from sweep.tables import optimum_rows
+from sweep.tables.runs import Cell, name, random_lineage
 
-NEAR_LOG_PROB, NEAR_PAIR_SCORE = 5e-4, 5e-5  # a restart that ends this near the best score has reached it
+
+def settings_for(states: int | None, method: str, given: Mapping[str, Any], init: Model | None) -> Settings:
+    """Those of a sweep with just one cell. A given model supplies the state count, and by default the space mode."""
+    method = choice("--method", method, METHODS)
+    spaces = choice("--spaces", given.get("spaces") or (init.spaces if init else "symbol"), SPACE_MODES)
+    unused = ["methods", "orders", "refine"]
+    if init:
+        unused += ["restarts"] if METHODS[method].islands else ["restarts", "seed"]
+        own = _in_mode(init, spaces).states
+        if states not in (None, own):
+            raise SweepError(f"--states is {states}, and in {spaces} mode the given model has {own}; leave it out")
+        states = own
+    for option in unused:
+        if option in given:
+            raise SweepError(f"{flag(option)} has no effect on {'a fit from --init' if init else 'fit'}; leave it out")
+    if states is None:
+        raise SweepError("give the number of hidden states with --states, or a model to continue with --init")
+    cell = {"states": whole("--states", states, 1, limits.STATES), "methods": method, "spaces": spaces}
+    return Settings.asked(**{"restarts": 1 if init else FIT_RESTARTS, "refine": False, **given, **cell})
+
+
+def _in_mode(model: Model, spaces: str) -> Model:
+    return replace(model.without_spaces() if spaces in ("drop", "break") else model, spaces=spaces)
 
 
 def fittable(text: Text, spaces: str) -> Corpus:
@@ -39,64 +67,43 @@ def fittable(text: Text, spaces: str) -> Corpus:
     return corpus
 
 
-def fit(text: Text, settings: Settings, init: Model | None) -> Model:
-    """The best run of the one cell that `settings` names."""
+def _only_cell(text: Text, settings: Settings) -> tuple[Cell, Corpus]:
     [spaces], [method], [states] = settings.spaces, settings.methods, settings.states
-    cell, corpus, node = Cell(text.name, spaces, method, states), fittable(text, spaces), socket.gethostname()
-    needed = resources.job_bytes([corpus], settings, models_per_job(corpus, settings))
-    resources.check_fits(needed, resources.local_memory(), "this machine")
-    if init:
-        return _continued(text, corpus, cell, settings, init, node)
-    restarts = range(settings.restarts)
-    if method == GA:
-        batches = (ring.rows(corpus, node) for ring in rings(cell, settings, restarts))
-    else:
-        batches = (job.rows(corpus, node) for job in restart_jobs(cell, corpus, settings, restarts))
-    winners, scores = [], []
-    for rows in batches:
-        winners.append(rows.take(best_first(rows, cell.on_pairs)[:1]))
-        scores += merits(rows, cell.on_pairs).tolist()
-    rivals = pa.concat_tables(winners)
-    [row] = rivals.take(best_first(rivals, cell.on_pairs)[:1]).to_pylist()
-    mark = max(scores) - (NEAR_PAIR_SCORE if cell.on_pairs else NEAR_LOG_PROB)
-    return Model.from_row(
-        row | {"restarts": len(scores), "reached": sum(score >= mark for score in scores)}, text.reading
-    )
+    corpus = fittable(text, spaces)
+    resources.check_fits(job_bytes(corpus, settings), resources.local_memory(), "this machine")
+    return Cell(text.name, spaces, method, states), corpus
 
 
-def _continued(text: Text, corpus: Corpus, cell: Cell, settings: Settings, init: Model, node: str) -> Model:
+def _rows(batch: Batch) -> pa.Table:
+    return pq.ParquetFile(pa.BufferReader(batch.runs)).read(use_threads=False)
+
+
+def fit(text: Text, settings: Settings) -> Model:
+    """The best run of the one cell that `settings` names."""
+    cell, corpus = _only_cell(text, settings)
+    batches: list[Batch] = []
+    plan = plan_models({cell.spaces: corpus}, settings, Ledger(text.name, batches.append))
+    run_here(plan, corpus, socket.gethostname())
+    rows = pa.concat_tables(map(_rows, batches))
+    best = next(optimum_rows.optima(cell, corpus, rows))
+    [row] = rows.slice(rows["run_id"].to_pylist().index(best["run_id"]), 1).to_pylist()
+    return Model.from_row(row | {"restarts": settings.restarts, "reached": best["hits"]}, text.reading)
+
+
+def fit_from(text: Text, settings: Settings, init: Model) -> Model:
     """One run from a given model, which keeps that model's order of states and of symbols."""
-    began = time.thread_time()
-    encoded = scoring.encode(replace(init, spaces=cell.spaces), text, None, remedy="fit without --init")
-    start = replace(init.hmm, emission=init.emission[:, encoded.columns])
-    if cell.spaces == "state":
-        start = _given_space_state(start, corpus)
+    cell, corpus = _only_cell(text, settings)
+    init = _in_mode(init, cell.spaces)
+    encoded = scoring.encode(init, text, None, remedy="fit without --init")
+    corpus = replace(corpus, alphabet=init.alphabet, codes=encoded.codes)
+    structure = Structure.of(cell.states, corpus).keeping_order()
+    start = structure.adopted(init.hmm)
     with scoring.explaining(text, encoded):
         inference.log_likelihood(start, corpus.codes, corpus.bounds)
-    lineage = Lineage(
-        name(cell, init.as_dict(), settings.seed), 0, random_lineage(cell, 0, settings.seed).seed, "given"
+    lineage = random_lineage(cell, 0, settings.seed)._replace(
+        run_id=name(cell, init.as_dict(), settings.seed), origin="given", parent=init.run.get("run_id")
     )
-    result = _run_from(start, corpus, cell, settings, lineage.seed)
-    log_prob = inference.log_likelihood(result.model, corpus.codes, corpus.bounds) / len(corpus)
-    lineage = lineage._replace(parent=init.run.get("run_id"))
-    [row] = to_rows(cell, corpus, [lineage], [result], [log_prob], time.thread_time() - began, node).to_pylist()
-    emission = np.zeros(init.emission.shape)
-    emission[:, encoded.columns] = result.model.emission
-    return Model.from_row(row | {"alphabet": list(init.alphabet), "emission": emission.tolist()}, text.reading)
-
-
-def _given_space_state(model: Hmm, corpus: Corpus) -> Hmm:
-    """A model that has a space state keeps its zeros. Any other is given one."""
-    spaces = model.emission[:, corpus.space]
-    if spaces[-1] == 1 and not spaces[:-1].any() and not model.transition[-1, -1]:
-        return replace(model, start=model.transition[-1])
-    return with_space_state(model, corpus)
-
-
-def _run_from(start: Hmm, corpus: Corpus, cell: Cell, settings: Settings, seed: int) -> Fit:
-    if cell.method != GA:
-        return methods.from_models(corpus, cell.on_pairs, [start], settings.stopping)[0]
-    islands, budget, founder = [Island(seed)], settings.budget(1), as_membership(start.membership, corpus)
-    for epoch in range(budget.epochs):
-        islands = evolve(corpus, cell.states, islands, epoch, budget, settings.stopping, founder)
-    return island_fit(islands[0], corpus)
+    given = Given(lineage, start, structure.keeping_zeros(start) if cell.traits.full_model else structure)
+    job = Ring(cell, settings, [0], given) if cell.traits.islands else Continuation(cell, settings, given)
+    [row] = _rows(job.run(corpus, socket.gethostname())).to_pylist()
+    return Model.from_row(row, text.reading)

@@ -2,13 +2,14 @@
 
 import functools
 import inspect
-from collections.abc import Callable
+from collections.abc import Callable, Collection
+from dataclasses import Field, fields
 from pathlib import Path
 from typing import Annotated, Any
 
 from typer import Argument, Option
 
-from models.fits import Stopping
+from sweep.declaring import flag
 from sweep.readers.reading import FORMATS
 
 TextFile = Annotated[Path, Argument(metavar="TEXT", help="A file, or - for standard input.", readable=False)]
@@ -25,7 +26,6 @@ ModelFile = Annotated[
 ]
 Results = Annotated[Path, Argument(metavar="[RESULTS]", help="A results folder.", readable=False)]
 
-Restarts = Annotated[int, Option(help="Seeds for each state count and method; for ga, islands.")]
 Seed = Annotated[int, Option(help="The same seed gives the same result.")]
 SpaceMode = Annotated[str | None, Option(metavar="MODE", help="symbol, state, drop or break.")]
 SpaceModes = Annotated[str, Option(metavar="MODES", help="Any of symbol, state, drop and break, with commas.")]
@@ -51,12 +51,13 @@ def _option(name: str, kind: Any, default: Any, help: str, metavar: str | None =
 
 
 def _group(group: str, *options: inspect.Parameter) -> Callable[[Command], Command]:
-    """A decorator that gives a command these options, and hands them to it as one dict named `group`."""
+    """A decorator that gives a command these options, and hands it those that were given as one dict named `group`."""
 
     def decorate(command: Command) -> Command:
         @functools.wraps(command)
         def gathering(**given: Any) -> None:
-            gathered = {option.name: given.pop(option.name) for option in options}
+            values = {option.name: given.pop(option.name) for option in options}
+            gathered = {name: value for name, value in values.items() if value is not None}
             command(**given, **{group: gathered})
 
         own = [each for each in inspect.signature(command).parameters.values() if each.name != group]
@@ -82,12 +83,21 @@ reads_text = _group(
     _option("column", str | None, None, "table: the column of symbols.", "NAME"),
     _option("by", str | None, None, "table: one sequence for each value of this column.", "NAME"),
 )
-fits_models = _group(
-    "tuning",
-    _option("iterations", int, Stopping.iterations, "The most iterations of one fit."),
-    _option("tolerance", float, Stopping.tolerance, "Stop after three gains in a row below this. 0 runs to the limit."),
-    _option("plain", bool, False, "Textbook Baum-Welch: no momentum, and no start on a sample."),
-    _option("population", int | None, None, "ga: individuals on each island. Default: more for fewer islands."),
-    _option("generations", int | None, None, "ga: generations in each epoch. Default: more for fewer islands."),
-    _option("epochs", int | None, None, "ga: epochs, with migration between them. Default: 3."),
-)
+
+
+def declared_by(options: type, group: str, without: Collection[str] = ()) -> Callable[[Command], Command]:
+    """A decorator that gives a command the options that a dataclass declares."""
+    return _group(group, *(_parameter(each) for each in fields(options) if each.name not in without))
+
+
+def _parameter(declared: Field[Any]) -> inspect.Parameter:
+    """Its default is None, so that the command can tell whether it was given. The help names the real one."""
+    declaration, name = declared.metadata["declaration"], flag(declared.name)
+    if declaration.typed is bool:
+        name += f"/--no-{name[2:]}" if declared.default is not False else ""
+    default = (
+        f" Default: {declared.default}." if declaration.typed is not bool and declared.default not in (None, ()) else ""
+    )
+    option = Option(name, help=declaration.help + default, metavar=declaration.metavar, show_default=False)
+    annotation = Annotated[declaration.typed | None, option]  # type: ignore[name-defined]
+    return inspect.Parameter(declared.name, inspect.Parameter.KEYWORD_ONLY, default=None, annotation=annotation)

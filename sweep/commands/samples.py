@@ -9,7 +9,7 @@ from models.arrays import Integers
 from models.corpus import CHUNK
 from models.errors import SweepError
 from sweep import limits
-from sweep.settings import whole
+from sweep.checks import whole
 from sweep.storage.model import Model
 
 

@@ -12,8 +12,8 @@ from models import inference, scores
 from models.arrays import Flags, Floats, Integers
 from models.corpus import SPACE, Corpus
 from models.errors import SweepError
+from sweep.checks import choice
 from sweep.readers.text import Text
-from sweep.settings import choice
 from sweep.storage.model import Model
 
 UNKNOWN_CHOICES = ("error", "skip")

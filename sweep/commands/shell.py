@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from models.errors import SweepError
+from sweep.declaring import flag
 
 
 def checked(command: Callable[..., None]) -> Callable[..., None]:
@@ -18,7 +19,7 @@ def checked(command: Callable[..., None]) -> Callable[..., None]:
         for name, given in arguments.items():
             for value in given if isinstance(given, list) else [given]:
                 if not _is_utf_8(str(value)) and not (isinstance(value, Path) and value.is_file()):
-                    what = f"the path {value}" if isinstance(value, Path) else "--" + name.replace("_", "-")
+                    what = f"the path {value}" if isinstance(value, Path) else flag(name)
                     raise SweepError(f"{what} is not valid UTF-8; use plain letters, or a terminal set to UTF-8")
         command(**arguments)
 

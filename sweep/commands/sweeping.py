@@ -1,79 +1,73 @@
 """A sweep from end to end: check everything, store the request, run the jobs, and derive the tables."""
 
 from collections.abc import Mapping, Sequence
-from typing import NamedTuple
 
 from models.corpus import Corpus
 from models.errors import SweepError
-from sweep import limits, resources
+from sweep import resources
 from sweep.commands.fitting import fittable
 from sweep.execution import cluster
 from sweep.execution.driver import Driver, Placement
-from sweep.planning.ledger import Ledger
-from sweep.planning.plan import models_per_job, plan
-from sweep.planning.schedule import Schedule, Task
+from sweep.planning.ledger import FolderLedger
+from sweep.planning.plan import plan_models, plan_orders
+from sweep.planning.schedule import Schedule, Task, together
+from sweep.planning.sizing import job_bytes
 from sweep.readers.text import Text
 from sweep.report.terminal.progress import Progress
-from sweep.settings import Settings, whole
+from sweep.settings import Settings, Where
 from sweep.storage import catalog, derived
 from sweep.storage.run_index import index
+from sweep.storage.status import is_fulfilled
 from sweep.storage.store import Store
 from sweep.tables import order_tables
-
-
-class Where(NamedTuple):
-    address: str | None
-    cpus: int | None
-    wait: float
+from sweep.tables.identity import Request
 
 
 def sweep(texts: Sequence[Text], settings: Settings, store: Store, where: Where, progress: Progress) -> None:
-    corpora = {text.name: {spaces: fittable(text, spaces) for spaces in settings.spaces} for text in texts}
-    placement = _placement(where, [corpus for modes in corpora.values() for corpus in modes.values()], settings)
-    with catalog.admitted(store, texts, settings):
-        ledgers = [Ledger(store, text.name, progress.advance) for text in texts]
-        for text, ledger in zip(texts, ledgers, strict=True):  # a better model may have to be carried into any of them
+    corpora = {(text.name, spaces): fittable(text, spaces) for text in texts for spaces in settings.spaces}
+    placement = _placement(where, list(corpora.values()), settings)
+    with catalog.writing(store, texts, settings):
+        ledgers = [FolderLedger(store, text.name, progress.advance) for text in texts]
+        for text, ledger in zip(texts, ledgers, strict=True):  # a better model may have to be carried into any mode
             for spaces in {cell.spaces for cell in ledger.stored} - set(settings.spaces):
-                corpora[text.name][spaces] = text.corpus.with_spaces(spaces)
+                corpora[text.name, spaces] = text.corpus.with_spaces(spaces)
         progress.expect(settings, [ledger.stored for ledger in ledgers])
+        schedule = Schedule(together(_plan(ledger, corpora, settings) for ledger in ledgers))
         with progress:
-            failures = _run(corpora, settings, ledgers, placement, progress)
+            failures = execute(schedule, corpora, placement, progress)
         for text in texts:
             derived.store_optima(store, text.name, index(store, text.name))
-            catalog.store_request(store, text.name, settings, finished=not failures)
+            catalog.store_request(store, text.name, Request(settings, finished=not failures))
     if failures:
         raise SweepError(f"{failures[0]}; the other runs are in {store.folder}, and the same command tries it again")
 
 
+def _plan(ledger: FolderLedger, corpora: Mapping[tuple[str, str], Corpus], settings: Settings) -> Task[None]:
+    store, text = ledger.store, ledger.text
+    modes = {spaces: corpora[text, spaces] for spaces in settings.spaces}
+    tasks = [plan_orders(store, text, corpus, settings) for corpus in modes.values()]
+    if not is_fulfilled(store, text, settings, ledger.stored):  # a later version might plan other searches
+        catalog.store_request(store, text, Request(settings, finished=False))
+        tasks.insert(0, plan_models(modes, settings, ledger))
+    yield tasks
+
+
 def _placement(where: Where, corpora: Sequence[Corpus], settings: Settings) -> Placement:
-    limits.check("--wait", where.wait, 0, limits.WAIT_SECONDS)
-    needed = resources.job_bytes(corpora, settings, max(models_per_job(corpus, settings) for corpus in corpora))
+    needed = max(job_bytes(corpus, settings) for corpus in corpora)
     order_jobs = [order_tables.job_bytes(corpus, settings.orders) for corpus in corpora]
     found = cluster.find(where.address)
+    cpus = where.cpus
     if isinstance(found, cluster.Embedded):
         order_tables.check_fits_here(order_jobs)
-        cpus: int | None = resources.embedded_cpus(where.cpus, needed, order_jobs)
-    else:
-        cpus = None if where.cpus is None else whole("--cpus", where.cpus, 1, limits.CPUS)
+        cpus = resources.embedded_cpus(where.cpus, needed, order_jobs)
     return Placement(found, cpus, where.wait, max(needed, *order_jobs))
-
-
-def _run(
-    corpora: Mapping[str, Mapping[str, Corpus]], settings: Settings, ledgers: Sequence[Ledger],
-    placement: Placement, progress: Progress,
-) -> list[str]:  # fmt: skip
-    def every_text() -> Task[None]:
-        yield [plan(corpora[ledger.text], settings, ledger) for ledger in ledgers]
-
-    schedule = Schedule(every_text())
-    if not len(schedule):
-        progress.say("Every run is stored already")
-        return []
-    sources = {(text, spaces): corpus for text, modes in corpora.items() for spaces, corpus in modes.items()}
-    return execute(schedule, sources, placement, progress)
 
 
 def execute(
     schedule: Schedule, corpora: Mapping[tuple[str, str], Corpus], placement: Placement, progress: Progress
 ) -> list[str]:
+    """Run the jobs on Ray. Returns the causes of any that kept failing."""
+    if not len(schedule):
+        progress.say("Every run is stored already")
+        return []
     return Driver(schedule, corpora, progress).run(placement)

@@ -1,18 +1,18 @@
 """A job's rows, ready to store. The actor encodes them, since a driver that did could feed only a hundred cores."""
 
+import math
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
-import numpy as np
 import pyarrow as pa
 
-from models.arrays import Floats
 from models.search.races import leaders
 from sweep.storage.parquet import encoded
-from sweep.tables.runs import MODEL_COLUMNS, Cell, Lineage, Run, merits, to_runs
+from sweep.tables.best import Rank
+from sweep.tables.runs import MODEL_COLUMNS, SCORE_COLUMNS, Cell, Lineage, Run, ranks, to_runs
 
-RUN_COLUMNS = (*Lineage._fields, "log_prob", "pair_score_r", *MODEL_COLUMNS)
+RUN_COLUMNS = (*Lineage._fields, *SCORE_COLUMNS, *MODEL_COLUMNS)
 SHORTLIST = 8
 
 
@@ -24,35 +24,37 @@ class Batch(NamedTuple):
     origins: Counter[str]
     log_prob: float  # the best
 
+    @classmethod
+    def of(cls, cell: Cell, rows: pa.Table, migrations: pa.Table | None = None) -> "Batch":
+        return cls(
+            cell,
+            encoded("runs", rows),
+            encoded("migrations", migrations) if migrations else None,
+            to_runs(cell, rows.select(RUN_COLUMNS).take(shortlisted(cell, ranks(cell, rows)))),
+            Counter(rows["origin"].to_pylist()),
+            float(rows["log_prob"].to_numpy().max()),
+        )
 
-def sealed(cell: Cell, rows: pa.Table, migrations: pa.Table | None = None) -> Batch:
-    places = shortlisted(cell, merits(rows, cell.on_pairs), rows["seed"].to_numpy())
-    files = encoded("runs", rows), encoded("migrations", migrations) if migrations else None
-    best, origins = to_runs(cell, rows.select(RUN_COLUMNS).take(places)), Counter(rows["origin"].to_pylist())
-    return Batch(cell, *files, best, origins, float(rows["log_prob"].to_numpy().max()))
 
-
-def distinct_gap(cell: Cell) -> float:
-    """Planning takes runs whose merits are closer than this for one optimum."""
-    return 1e-5 if cell.on_pairs else 5e-5
-
-
-def shortlisted(cell: Cell, merit: Sequence[float] | Floats, seeds: Sequence[int]) -> list[int]:
+def shortlisted(cell: Cell, ranked: Sequence[Rank]) -> list[int]:
     """The places of the best run in each of the top few bands of merit.
 
     Shortlisting shortlists gives the shortlist of the whole, so the result does not depend on how runs were batched.
     """
-    order = np.lexsort((np.asarray(seeds), np.negative(merit)))
-    _, firsts = np.unique(np.floor(np.negative(merit)[order] / distinct_gap(cell)), return_index=True)
-    return order[firsts[:SHORTLIST]].tolist()
+    bands: dict[int, int] = {}
+    for place in sorted(range(len(ranked)), key=ranked.__getitem__):
+        bands.setdefault(math.floor(ranked[place].loss / cell.traits.objective.resolution), place)
+        if len(bands) == SHORTLIST:
+            break
+    return list(bands.values())
 
 
 def shortlist(runs: Iterable[Run]) -> list[Run]:
     """Of runs from one cell, the few that can become parents, best first."""
     runs = list(runs)
-    places = shortlisted(runs[0].cell, [run.merit for run in runs], [run.lineage.seed for run in runs]) if runs else []
-    return [runs[place] for place in places]
+    return [runs[place] for place in shortlisted(runs[0].cell, [run.rank for run in runs])] if runs else []
 
 
 def best_distinct(runs: Sequence[Run], count: int) -> list[Run]:
-    return [runs[place] for place in leaders([run.merit for run in runs], count, distinct_gap(runs[0].cell))]
+    resolution = runs[0].cell.traits.objective.resolution
+    return [runs[place] for place in leaders([run.merit for run in runs], count, resolution)]

@@ -3,19 +3,33 @@
 import time
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
+from typing import NamedTuple
 
 import numpy as np
 import pyarrow as pa
 
 from models.corpus import Corpus
-from models.fits import Fit, Stopping
-from models.hmm import Hmm, canonical, fitted_to, model_size, rounded
-from models.search import methods, races
+from models.fits import Fit
+from models.hmm import Hmm
+from models.search import races
 from models.search.moves import twin
-from models.training.baum_welch import log_probs
-from sweep.planning.batches import Batch, sealed
+from models.search.problem import Problem
+from models.search.trainers import Trainer
+from models.structure import Structure
+from sweep.planning.batches import Batch
+from sweep.settings import Settings
 from sweep.tables import order_tables
-from sweep.tables.runs import Cell, Lineage, Run, random_lineage, to_rows
+from sweep.tables.runs import Cell, Lineage, Outcome, Run, random_lineage, to_rows
+
+PAIR_FIT_COST = 0.01  # about how long a fit to the pairs takes, beside one to the whole text
+
+
+class Given(NamedTuple):
+    """A model of the user's own, and what a fit from it must keep."""
+
+    lineage: Lineage
+    model: Hmm
+    structure: Structure
 
 
 @dataclass(frozen=True)
@@ -23,7 +37,7 @@ class Fitting:
     """What the jobs that fit models have in common."""
 
     cell: Cell
-    stopping: Stopping
+    settings: Settings
 
     @property
     def source(self) -> tuple[str, str]:
@@ -32,44 +46,41 @@ class Fitting:
     @property
     def priority(self) -> float:
         """The longest first, so that the last jobs to finish are short."""
-        return self.cell.states / (100 if self.cell.on_pairs else 1)
+        return self.cell.states * (1 if self.cell.traits.full_model else PAIR_FIT_COST)
 
-    def fit(self, corpus: Corpus) -> tuple[Sequence[Lineage], Sequence[Fit]]:
+    def structure(self, corpus: Corpus) -> Structure:
+        return Structure.of(self.cell.states, corpus)
+
+    def trainer(self, corpus: Corpus) -> Trainer:
+        return self.cell.traits.trainer_for(Problem(corpus, self.structure(corpus), self.settings.stopping))
+
+    def fit(self, trainer: Trainer) -> dict[Lineage, Fit]:
         raise NotImplementedError
 
     def run(self, corpus: Corpus, node: str) -> Batch:
-        return sealed(self.cell, self.rows(corpus, node))
+        began, trainer = time.thread_time(), self.trainer(corpus)
+        fits = self.fit(trainer)
+        return Batch.of(self.cell, self.rows(trainer, fits, time.thread_time() - began, node))
 
-    def rows(self, corpus: Corpus, node: str) -> pa.Table:
-        began = time.thread_time()
-        lineages, fits = self.fit(corpus)
-        return finished_rows(self.cell, corpus, lineages, fits, time.thread_time() - began, node)
-
-
-def finished_rows(
-    cell: Cell, corpus: Corpus, lineages: Sequence[Lineage], fits: Sequence[Fit], seconds: float, node: str
-) -> pa.Table:
-    fits = [fit._replace(model=rounded(canonical(fit.model, corpus))) for fit in fits]
-    scores = log_probs(corpus, [fit.model for fit in fits]) if cell.on_pairs else [fit.history[-1] for fit in fits]
-    return to_rows(cell, corpus, lineages, fits, scores, seconds, node)
+    def rows(self, trainer: Trainer, fits: Mapping[Lineage, Fit], seconds: float, node: str) -> pa.Table:
+        structure = trainer.problem.structure
+        tidy = [fit._replace(model=structure.rounded(structure.canonical(fit.model))) for fit in fits.values()]
+        outcome = Outcome(list(fits), tidy, trainer.log_probs(tidy), trainer.free_parameters(), seconds, node)
+        return to_rows(self.cell, trainer.problem.corpus, outcome)
 
 
 @dataclass(frozen=True)
 class Restarts(Fitting):
-    """Fits from random starts and, for Baum-Welch, from the models of the islands' best R."""
+    """Fits from random starts, and from near the best models of another method."""
 
     restarts: Sequence[int]
-    seed: int
-    heirs: Mapping[Lineage, Hmm] = field(default_factory=dict)
+    guesses: Mapping[Lineage, Hmm] = field(default_factory=dict)
 
-    def fit(self, corpus: Corpus) -> tuple[Sequence[Lineage], Sequence[Fit]]:
-        cell = self.cell
-        lineages = [random_lineage(cell, restart, self.seed) for restart in self.restarts]
+    def fit(self, trainer: Trainer) -> dict[Lineage, Fit]:
+        lineages = [random_lineage(self.cell, restart, self.settings.seed) for restart in self.restarts]
         rngs = [np.random.default_rng(lineage.seed) for lineage in lineages]
-        if cell.on_pairs:
-            return lineages, methods.descents(corpus, cell.states, rngs, self.stopping)
-        fits = methods.restarts(corpus, cell.states, rngs, list(self.heirs.values()), self.stopping)
-        return [*self.heirs, *lineages], fits
+        fits = trainer.restarts(rngs, list(self.guesses.values()))
+        return dict(zip([*self.guesses, *lineages], fits, strict=True))
 
 
 @dataclass(frozen=True)
@@ -81,18 +92,18 @@ class Search(Fitting):
     parents: Sequence[Run]
     counts: Sequence[int]
 
-    def fit(self, corpus: Corpus) -> tuple[Sequence[Lineage], Sequence[Fit]]:
-        rng, cell = np.random.default_rng(self.seed), self.cell
-        parents = [races.Parent(run.model, run.cell.spaces) for run in self.parents]
-        variants = races.variants(corpus, model_size(cell.states, corpus), parents, self.counts, rng)
-        fits = methods.best_of(corpus, cell.on_pairs, [variant.model for variant in variants], self.stopping, rng)
-        lineages = [
-            self.parents[variants[index].parent].lineage.child(
-                cell, "refined", variants[index].move, self.search, index
-            )
-            for index in fits
+    def fit(self, trainer: Trainer) -> dict[Lineage, Fit]:
+        rng = np.random.default_rng(self.seed)
+        parents = [
+            races.Parent(run.model, count, carried=run.cell.spaces != self.cell.spaces)
+            for run, count in zip(self.parents, self.counts, strict=True)
         ]
-        return lineages, list(fits.values())
+        variants = races.variants(trainer.problem.structure, parents, rng)
+        fits = {}
+        for place, fit in trainer.best_of([variant.model for variant in variants], rng).items():
+            parent, move, _ = variants[place]
+            fits[self.parents[parent].lineage.child(self.cell, "refined", move, self.search, place)] = fit
+        return fits
 
 
 @dataclass(frozen=True)
@@ -102,22 +113,33 @@ class Embedding(Fitting):
     lineage: Lineage
     model: Hmm
 
-    def fit(self, corpus: Corpus) -> tuple[Sequence[Lineage], Sequence[Fit]]:
-        model = self.model
-        while model.size < model_size(self.cell.states, corpus):
+    def fit(self, trainer: Trainer) -> dict[Lineage, Fit]:
+        model, structure = self.model, trainer.problem.structure
+        while model.size < structure.size:
             model = twin(model, 0)
-        return [self.lineage], methods.from_models(
-            corpus, self.cell.on_pairs, [fitted_to(model, corpus)], self.stopping
-        )
+        return {self.lineage: trainer.continued([structure.projected(model)])[0]}
 
 
 @dataclass(frozen=True)
-class Memory:
+class Continuation(Fitting):
+    """One fit from a given model."""
+
+    given: Given
+
+    def structure(self, corpus: Corpus) -> Structure:
+        return self.given.structure
+
+    def fit(self, trainer: Trainer) -> dict[Lineage, Fit]:
+        return {self.given.lineage: trainer.continued([self.given.model])[0]}
+
+
+@dataclass(frozen=True)
+class Orders:
     """The tables of Markov order and grammar depth."""
 
     source: tuple[str, str]
     orders: tuple[int, ...] | None
-    earlier: pa.Table
+    earlier: pa.Table  # the stored curves
     priority: float = 1
 
     def run(self, corpus: Corpus, node: str) -> dict[str, pa.Table]:

@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 from itertools import chain
 from typing import NamedTuple
 
-from sweep.planning.batches import best_distinct, distinct_gap, shortlist
+from sweep.planning.batches import best_distinct, shortlist
 from sweep.planning.jobs import Embedding, Search
 from sweep.planning.ledger import Ledger
 from sweep.planning.schedule import Task
@@ -16,7 +16,7 @@ MOST_ROUNDS = 12
 RUNNERS_UP, PROMISING = 3, 0.015  # how many lesser optima are searched around, and how far behind they may be
 VARIANTS_PER_STATE, MOST_VARIANTS = 14, 256  # in a search that follows every lead
 ROUNDING = 1e-7  # a larger model may score this much worse than one that it contains, from float32 alone
-RUGGED_STATES, PATIENCE = 5, 3  # from so many states on, a best optimum must stand through this many searches
+RUGGED_STATES = 5  # below so many states, a best optimum need stand through only one search
 
 
 class Lead(NamedTuple):
@@ -67,10 +67,10 @@ def _next_search(
 
     def uses(lead: Lead) -> int:
         same = (old for old in tried if old.cell == lead.run.cell)
-        return sum(abs(old.merit - lead.run.merit) < 2 * distinct_gap(cell) for old in same)
+        return sum(abs(old.merit - lead.run.merit) < 2 * cell.traits.objective.resolution for old in same)
 
     own, neighbours = _own_leads(best[cell]), _neighbouring_leads(cell, best)
-    patience = PATIENCE if cell.states >= RUGGED_STATES and not cell.on_pairs else 1
+    patience = cell.traits.patience if cell.states >= RUGGED_STATES else 1
     chosen = (own if uses(own[0]) < patience else []) + [lead for lead in neighbours if not uses(lead)]
     if not chosen or cell.states == 1:
         return None
@@ -79,11 +79,11 @@ def _next_search(
     counts = [max(1, round(unit * lead.weight)) for lead in chosen]
     search = name(cell, number, [lead.run.lineage.run_id for lead in chosen], counts)
     seed = seed_of(cell[1:], number, settings.seed)
-    return Search(cell, settings.stopping, search, seed, [lead.run for lead in chosen], counts)
+    return Search(cell, settings, search, seed, [lead.run for lead in chosen], counts)
 
 
 def _searched(search: Search, ledger: Ledger) -> Task[list[Run]]:
-    if stored := [entry for entry in ledger.stored[search.cell] if entry.search == search.search]:
+    if stored := [entry for entry in ledger.entries(search.cell) if entry.search == search.search]:
         return ledger.recall(search.cell, stored)
     [runs] = yield [ledger.recorded(search)]
     return runs
@@ -92,15 +92,15 @@ def _searched(search: Search, ledger: Ledger) -> Task[list[Run]]:
 def _keep_nested(best: Mapping[Cell, Sequence[Run]], settings: Settings, ledger: Ledger) -> Task[None]:
     """From the fewest states up, over every stored cell of the method, also those that this sweep did not ask for."""
     method = next(iter(best)).method
-    cells = {*best, *(cell for cell, entries in ledger.stored.items() if entries and cell.method == method)}
+    cells = {*best, *(cell for cell in ledger.stored if cell.method == method)}
     top: dict[Cell, Run] = {}
     for cell in sorted(cells, key=lambda cell: (cell.states, cell.spaces)):
-        top[cell] = shortlist(chain(best.get(cell, []), ledger.recall(cell, ledger.stored[cell])))[0]
+        top[cell] = shortlist(chain(best.get(cell, []), ledger.recall(cell, ledger.entries(cell))))[0]
         modes = (cell.spaces, "state") if cell.spaces == "symbol" else (cell.spaces,)
         contained = [run for other, run in top.items() if other.spaces in modes and other.states < cell.states]
         rival = max(contained, key=lambda run: run.merit, default=None)
         if rival and rival.merit > top[cell].merit + ROUNDING:
             lineage = rival.lineage.child(cell, "refined", "embed")
-            if all(entry.run_id != lineage.run_id for entry in ledger.stored[cell]):
-                [runs] = yield [ledger.recorded(Embedding(cell, settings.stopping, lineage, rival.model))]
+            if all(entry.run_id != lineage.run_id for entry in ledger.entries(cell)):
+                [runs] = yield [ledger.recorded(Embedding(cell, settings, lineage, rival.model))]
                 top[cell] = shortlist([top[cell], *runs])[0]

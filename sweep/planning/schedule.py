@@ -6,7 +6,7 @@ a sequential program, and what it does cannot depend on which job finishes first
 
 import heapq
 import threading
-from collections.abc import Generator, Sequence
+from collections.abc import Generator, Iterable, Sequence
 from dataclasses import dataclass, field
 from itertools import count
 from typing import Any, NamedTuple, Protocol, TypeVar
@@ -97,6 +97,10 @@ class Schedule:
                 else:
                     self.put_back(Ticket(-item.priority, next(self._numbers), item, (frame, slot)))
             frame.awaited -= 1
+
+
+def together(tasks: Iterable[Task[T]]) -> Task[list[T]]:
+    return (yield list(tasks))
 
 
 def run_here(task: Task[T], corpus: Corpus, node: str) -> T:

@@ -6,6 +6,7 @@ from typing import Any
 from unicodedata import normalize
 
 from models.errors import SweepError
+from sweep.declaring import flag
 
 # The options that apply to each format, besides --format and --encoding.
 OPTIONS = {
@@ -68,10 +69,6 @@ class Reading:
                 )
         inherited = {name: value for name, value in (like or self).given().items() if name in OPTIONS[format]}
         return replace(self, format=format, **(inherited | self.given()))
-
-
-def flag(name: str) -> str:
-    return "--" + name.replace("_", "-")
 
 
 def _word(name: str, value: object) -> str:

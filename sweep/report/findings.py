@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import Any
 
-from sweep.settings import BAUM_WELCH, GA
+from models.search.methods import METHODS
 from sweep.storage.folder import Ranked
 from sweep.storage.status import Status
 
@@ -63,12 +63,12 @@ def _choice(selection: Sequence[Row]) -> str:
 def _confidence(selection: Sequence[Row]) -> str:
     """Whether more restarts are likely to find anything, from one space mode's rows of `selection`."""
     counted = [row for row in selection if row["unseen"] is not None]
-    if stopped := [row for row in selection if row["unseen"] is None and row["method"] != GA]:
+    if stopped := [row for row in selection if row["unseen"] is None and not METHODS[row["method"]].islands]:
         counts = states_phrase(", ".join(str(row["states"]) for row in stopped), stopped[0]["spaces"])
         return f"No random restart converged at {counts}: more --iterations, in another --out, may do better."
     if not counted:
         return "Islands copy each other, so without Baum-Welch or descent the chance of other optima is unknown."
-    restarts = f"random {'Baum-Welch' if counted[0]['method'] == BAUM_WELCH else 'descent'} restarts"
+    restarts = f"random {METHODS[counted[0]['method']].title} restarts"
     if rare := [row for row in counted if row["hits"] < 2]:
         counts = states_phrase(", ".join(str(row["states"]) for row in rare), rare[0]["spaces"])
         return f"Fewer than two {restarts} reached the best optimum at {counts}: more may find a better one."

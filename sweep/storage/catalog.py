@@ -2,41 +2,27 @@
 
 import json
 from collections import Counter
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from dataclasses import asdict, fields
-from typing import Any
+from typing import NoReturn
 
 import numpy as np
 import pyarrow as pa
 
 from models.corpus import Corpus
 from models.errors import SweepError
-from models.fits import Stopping
-from sweep.readers.reading import Reading, flag
+from sweep.readers.reading import Reading
 from sweep.readers.text import Text
-from sweep.settings import LARGEST_RING, Settings
+from sweep.settings import Settings
 from sweep.storage.store import Store
+from sweep.tables.identity import Request, conflicts, in_words, with_latest
 from sweep.tables.schema import SCHEMAS
-
-# Runs that differ in one of these must not be mixed.
-FIXED_SETTINGS = ("seed", "iterations", "tolerance", "plain", "population", "generations", "epochs")
-
-
-def _refuse_differences(store: Store, text: str, stored: Mapping[str, Any], given: Mapping[str, Any]) -> None:
-    def shown(value: Any) -> str:
-        return "unset" if value in (None, ()) else ",".join(value) if isinstance(value, tuple) else str(value)
-
-    changes = [
-        f"{flag(key)} {shown(stored[key])}, not {shown(value)}" for key, value in given.items() if stored[key] != value
-    ]
-    if changes:
-        raise SweepError(f"{store.folder} holds {text} with {' and '.join(changes)}; use another --name or --out")
 
 
 @contextmanager
-def admitted(store: Store, texts: Sequence[Text], settings: Settings | None = None) -> Iterator[None]:
-    """Be the only writer of these texts, having stored them and any request. A refusal of one stores none."""
+def writing(store: Store, texts: Sequence[Text], settings: Settings | None = None) -> Iterator[None]:
+    """Be the only writer of these texts, having stored them. If one does not fit the folder, none is stored."""
     for name, count in Counter(text.name for text in texts).items():
         if count > 1:
             raise SweepError(f"{count} texts are named {name}; give --name once for each text, or rename the files")
@@ -46,24 +32,31 @@ def admitted(store: Store, texts: Sequence[Text], settings: Settings | None = No
             stack.enter_context(store.claimed(text.name))
             _check_text(store, text)
             if settings:
-                _check_request(store, text.name, settings)
+                _check_settings(store, text.name, settings)
         for text in texts:
             _store_text(store, text)
-            if settings:
-                store_request(store, text.name, settings, finished=False)
         yield
 
 
 def _check_text(store: Store, text: Text) -> None:
-    """Refuse a text whose name is taken by other symbols, or by other reading options."""
-    for row in store.read("texts", text.name, ["reading", "digest", "symbols"]).to_pylist():
-        given = {key: value for key, value in asdict(text.reading).items() if key != "encoding"}
-        _refuse_differences(store, text.name, asdict(Reading(**json.loads(row["reading"]))), given)
-        if row["digest"] != text.digest:
-            raise SweepError(
-                f"{store.folder} holds a text named {text.name!r} with other content "
-                f"({row['symbols']:,} symbols there, {len(text.corpus):,} here); use another --name or --out"
-            )
+    """Refuse a text whose name is taken by other symbols, and say if the reading options explain that."""
+    for row in store.read("texts", text.name, ["digest", "symbols"]).to_pylist():
+        if row["digest"] == text.digest:
+            return
+        stored, names = stored_reading(store, text.name), [each.name for each in fields(Reading)]
+        changed = [name for name in names if getattr(stored, name) != getattr(text.reading, name)]
+        content = f"other content ({row['symbols']:,} symbols there, {len(text.corpus):,} here)"
+        _refuse(store, text.name, in_words(stored, text.reading, changed) if changed else content)
+
+
+def _check_settings(store: Store, text: str, settings: Settings) -> None:
+    for stored, _ in _binding_requests(store, text):
+        if changed := conflicts(stored, settings):
+            _refuse(store, text, in_words(stored, settings, changed))
+
+
+def _refuse(store: Store, text: str, difference: str) -> NoReturn:
+    raise SweepError(f"{store.folder} holds {text} with {difference}; use another --name or --out")
 
 
 def _store_text(store: Store, text: Text) -> None:
@@ -92,50 +85,16 @@ def stored_corpus(store: Store, name: str) -> Corpus:
     return Corpus(tuple(row["alphabet"][0].as_py()), codes, bounds, row["circular"][0].as_py())
 
 
-def _request(text: str, settings: Settings) -> dict[str, Any]:
-    values = asdict(settings)
-    values |= values.pop("stopping")
-    return {"text": text, **{key: list(value) if isinstance(value, tuple) else value for key, value in values.items()}}
+def stored_requests(store: Store, text: str) -> list[Request]:
+    """The latest last."""
+    return list(map(Request.from_row, store.read("requests", text).to_pylist()))
 
 
-def _binding_requests(store: Store, text: str) -> list[dict[str, Any]]:
+def _binding_requests(store: Store, text: str) -> list[Request]:
     """A request that left no run, such as one with a mistyped address, binds nobody."""
-    return store.read("requests", text).to_pylist() if store.files("runs", text) else []
+    return stored_requests(store, text) if store.files("runs", text) else []
 
 
-def _settings(request: Mapping[str, Any]) -> Settings:
-    stopping = Stopping(**{field.name: request[field.name] for field in fields(Stopping)})
-    own = {field.name: request[field.name] for field in fields(Settings) if field.name != "stopping"}
-    return Settings(**own, stopping=stopping)
-
-
-def _spelled_out(request: Mapping[str, Any]) -> dict[str, Any]:
-    """`request` with the island budget that its defaults come to."""
-    return {**request, **asdict(_settings(request).budget(min(request["restarts"], LARGEST_RING)))}
-
-
-def _check_request(store: Store, text: str, settings: Settings) -> None:
-    request = _request(text, settings)
-    for stored in _binding_requests(store, text):
-        before, now = _spelled_out(stored), _spelled_out(request)
-        _refuse_differences(
-            store, text, stored, {key: request[key] for key in FIXED_SETTINGS if before[key] != now[key]}
-        )
-
-
-def _covers(wide: Mapping[str, Any], narrow: Mapping[str, Any]) -> bool:
-    within = all(set(narrow[key]) <= set(wide[key]) for key in ("states", "methods", "spaces"))
-    return within and all(narrow[key] <= wide[key] for key in ("restarts", "refine"))
-
-
-def store_request(store: Store, text: str, settings: Settings, finished: bool) -> None:
-    """Keep one row for each distinct request, the latest last. A wider one takes over from any left unfinished."""
-    request = _request(text, settings)
-    others = [
-        row
-        for row in _binding_requests(store, text)
-        if _spelled_out(row) != _spelled_out(request | {"finished": row["finished"]})
-        and (row["finished"] or not _covers(request, row))
-    ]
-    rows = pa.Table.from_pylist([*others, {**request, "finished": finished}], SCHEMAS["requests"])
-    store.replace("requests", text, rows)
+def store_request(store: Store, text: str, request: Request) -> None:
+    rows = [each.row(text) for each in with_latest(_binding_requests(store, text), request)]
+    store.replace("requests", text, pa.Table.from_pylist(rows, SCHEMAS["requests"]))

@@ -1,16 +1,18 @@
-"""A results folder, as DataFrames and models."""
+"""A results folder, as tables and models."""
 
 import os
 from collections import defaultdict
 from collections.abc import Collection, Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import NamedTuple
 
 import pyarrow as pa
 
 from models.corpus import Corpus
 from models.errors import SweepError
-from sweep.settings import METHODS, SPACE_MODES, choice
+from models.search.methods import METHODS
+from sweep.checks import choice
+from sweep.settings import SPACE_MODES
 from sweep.storage import catalog, derived
 from sweep.storage.model import Model
 from sweep.storage.run_index import Index, fetch, index
@@ -19,9 +21,6 @@ from sweep.storage.store import Store
 from sweep.tables.best import best_of_methods, comparable, recommended
 from sweep.tables.runs import Cell
 from sweep.tables.schema import SCHEMAS
-
-if TYPE_CHECKING:
-    import pandas as pd
 
 
 class Ranked(NamedTuple):
@@ -43,27 +42,14 @@ class _Snapshot(NamedTuple):
     rebuilt: derived.Tables | None
 
 
-def _frame(table: str) -> Any:
-    return property(lambda results: results.frame(table), doc=f"The `{table}` table, as a DataFrame.")
-
-
-class Results:
+class StoredResults:
     """Reads the folder afresh at each use, so it can follow a sweep that is still running."""
-
-    runs: "pd.DataFrame" = _frame("runs")
-    migrations: "pd.DataFrame" = _frame("migrations")
-    optima: "pd.DataFrame" = _frame("optima")
-    selection: "pd.DataFrame" = _frame("selection")
-    orders: "pd.DataFrame" = _frame("orders")
 
     def __init__(self, folder: str | os.PathLike[str]) -> None:
         self.store = Store(folder)
         self._snapshots: dict[str, _Snapshot] = {}
         if not self.texts:
             raise SweepError(f"{self.folder} holds no results; run sweep or order with --out {self.folder}")
-
-    def __repr__(self) -> str:
-        return f"Results({str(self.folder)!r}, texts={self.texts})"
 
     @property
     def folder(self) -> Path:
@@ -73,12 +59,8 @@ class Results:
     def texts(self) -> list[str]:
         return self.store.texts()
 
-    def frame(self, table: str, text: str | None = None, columns: Sequence[str] | None = None) -> "pd.DataFrame":
-        """Any table, for one text or for all."""
-        return self.table(table, text, columns).to_pandas()
-
     def table(self, table: str, text: str | None = None, columns: Sequence[str] | None = None) -> pa.Table:
-        """The same in Arrow. A derived table that is out of date or lost is worked out afresh."""
+        """Any table, for one text or for all. A derived one that is out of date or lost is worked out afresh."""
         table = choice("the table", table, tuple(SCHEMAS))
         return derived.joined(
             [self._rows(table, name, columns) for name in ([text] if text else self.texts)], table, columns
@@ -88,7 +70,7 @@ class Results:
         if table in derived.FROM_RUNS and (rebuilt := self._snapshot(text).rebuilt):
             return rebuilt[table]
         if table in derived.FROM_CURVES:
-            return derived.joined([tables[table] for tables in self.memory(text).values()], table)
+            return derived.joined([tables[table] for tables in self.order_tables(text).values()], table)
         return self.store.read(table, text, columns)
 
     def _snapshot(self, text: str) -> _Snapshot:
@@ -104,7 +86,7 @@ class Results:
     def corpus(self, text: str, spaces: str = "symbol") -> Corpus:
         return catalog.stored_corpus(self.store, text).with_spaces(spaces)
 
-    def memory(self, text: str) -> dict[str, derived.Tables]:
+    def order_tables(self, text: str) -> dict[str, derived.Tables]:
         """For each space mode, its tables of Markov order and grammar depth."""
         return derived.order_tables_by_mode(self.store, text)
 
@@ -125,9 +107,14 @@ class Results:
         return sorted(ranked, key=lambda entry: entry.bic)
 
     def best(
-        self, states: int | None = None, *, text: str | None = None, method: str | None = None,
-        spaces: str | None = None, run: str | None = None,
-    ) -> Model:  # fmt: skip
+        self,
+        states: int | None = None,
+        *,
+        text: str | None = None,
+        method: str | None = None,
+        spaces: str | None = None,
+        run: str | None = None,
+    ) -> Model:
         """The best stored model of those that match: by the pair score for `ga` and `descent`, else by `log_prob`.
 
         Without `states`, the state count is BIC's choice.
@@ -159,12 +146,6 @@ class Results:
         reading = catalog.stored_reading(self.store, text)
         rows = fetch(self.store, entries).to_pylist() if entries else []
         return {row["run_id"]: Model.from_row(row, reading) for row in rows}
-
-    def report(self, figures: str | None = None) -> Path:
-        """Write `report.html`, and with "svg", "png" or "pdf" each figure as a file. Returns the page's path."""
-        from sweep.report.page.document import write_report
-
-        return write_report(self, figures)
 
 
 def _narrowed(cells: list[Cell], wanted: Cell, folder: Path) -> list[Cell]:

@@ -17,7 +17,7 @@ from models.corpus import SPACE
 from models.errors import SweepError
 from models.hmm import Hmm, groups, long_run_shares
 from sweep import limits
-from sweep.files import lasting, replacing
+from sweep.files import durable, replacing
 from sweep.readers.reading import Reading
 from sweep.settings import SPACE_MODES
 from sweep.version import FORMAT_VERSION, check_version
@@ -153,7 +153,7 @@ class Model:
 
 def destination(path: str | os.PathLike[str]) -> Path:
     """Where a model named `path` goes. It may replace another model, but no other file."""
-    target = lasting(path)
+    target = durable(path)
     if target.is_dir() or (target.exists() and not target.is_file()):
         raise SweepError(f"cannot write {target}: it is a folder or a device; give --out the name of a file")
     if target.exists() and target.stat().st_size:

@@ -8,10 +8,17 @@ from typing import NamedTuple
 import pyarrow as pa
 
 from sweep.storage.store import Store
-from sweep.tables.best import rank_key
-from sweep.tables.runs import Cell
+from sweep.tables.best import Rank
+from sweep.tables.runs import SCORE_COLUMNS, Cell
 
-INDEX_COLUMNS = (*Cell._fields, "run_id", "restart", "seed", "origin", "search", "version", "log_prob", "pair_score_r")
+IDENTITY_COLUMNS = (
+    "run_id",
+    "restart",
+    "seed",
+    "origin",
+    "search",
+    "version",
+)
 
 
 class Entry(NamedTuple):
@@ -27,6 +34,10 @@ class Entry(NamedTuple):
     path: Path
     row: int
 
+    @property
+    def rank(self) -> Rank:
+        return Rank(-self.merit, self.seed, self.run_id)
+
     def is_restart(self, restarts: int) -> bool:
         """Whether this is one of the first so many random restarts."""
         return self.origin == "random" and self.restart < restarts
@@ -39,15 +50,14 @@ def index(store: Store, text: str) -> Index:
     """Each cell's runs, best first. A run counts once, however many files hold it."""
     found: dict[Cell, dict[str, Entry]] = defaultdict(dict)
     for path in store.files("runs", text):
-        columns = store.read_file(path, INDEX_COLUMNS).to_pydict()
-        for row, values in enumerate(zip(*(columns[name] for name in INDEX_COLUMNS), strict=True)):
-            cell, (*who, log_prob, pair_score) = Cell(*values[:4]), values[4:]
-            entry = Entry._make([*who, -pair_score if cell.on_pairs else log_prob, path, row])
+        rows = store.read_file(path, [*Cell._fields, *IDENTITY_COLUMNS, *SCORE_COLUMNS]).to_pydict()
+        cells = map(Cell, *(rows[name] for name in Cell._fields))
+        identities = zip(*(rows[name] for name in IDENTITY_COLUMNS), strict=True)
+        for row, (cell, identity) in enumerate(zip(cells, identities, strict=True)):
+            objective = cell.traits.objective
+            entry = Entry._make([*identity, objective.sign * rows[objective.column][row], path, row])
             found[cell][entry.run_id] = entry
-    return {
-        cell: sorted(entries.values(), key=lambda entry: rank_key(entry.merit, entry.seed, entry.run_id))
-        for cell, entries in found.items()
-    }
+    return {cell: sorted(entries.values(), key=lambda entry: entry.rank) for cell, entries in found.items()}
 
 
 def fetch(store: Store, entries: Sequence[Entry], columns: Sequence[str] | None = None) -> pa.Table:

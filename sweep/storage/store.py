@@ -11,7 +11,7 @@ from pathlib import Path
 import pyarrow as pa
 
 from models.errors import SweepError
-from sweep.files import lasting, replacing
+from sweep.files import durable, replacing
 from sweep.storage.parquet import decoded, encoded
 from sweep.tables.schema import ROW_KEYS, SCHEMAS
 
@@ -27,7 +27,7 @@ def slug(text: str) -> str:
 
 class Store:
     def __init__(self, folder: str | os.PathLike[str]) -> None:
-        self.folder = lasting(folder)
+        self.folder = durable(folder)
         self._verified: set[tuple[Path, int, int]] = set()
 
     def create(self) -> None:

@@ -1,21 +1,24 @@
 """The one rule for the best run, and the one for the state count to recommend."""
 
 from collections.abc import Iterable, Mapping
-from typing import Any, TypeVar
+from typing import Any, NamedTuple, TypeVar
 
-from sweep.settings import BAUM_WELCH
+from models.search.methods import METHODS
 
 Row = TypeVar("Row", bound=Mapping[str, Any])
 
 
-def rank_key(merit: float, seed: int, run_id: str) -> tuple[float, int, str]:
+class Rank(NamedTuple):
     """Sorts the runs of one cell, best first. Ties go by seed and id, and so not by when runs arrived."""
-    return -merit, seed, run_id
+
+    loss: float  # the merit, negated
+    seed: int
+    run_id: str
 
 
 def best_of_methods(tops: Iterable[Row]) -> Row:
     """Of the best runs of some methods at one state count, the one that stands for it."""
-    return max(tops, key=lambda top: (top["method"] == BAUM_WELCH, top["log_prob"], top["method"]))
+    return max(tops, key=lambda top: (METHODS[top["method"]].full_model, top["log_prob"], top["method"]))
 
 
 def recommended(selection: Iterable[Row]) -> Row:

@@ -1,7 +1,7 @@
 """The tables derived from a text's runs: its distinct optima, and the choice of a state count."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping
 from typing import Any
 
 import pyarrow as pa
@@ -9,9 +9,8 @@ import pyarrow as pa
 from models.corpus import Corpus
 from models.hmm import groups
 from models.search.optima import cluster
-from sweep.settings import GA
 from sweep.tables.best import best_of_methods, recommended
-from sweep.tables.runs import MODEL_COLUMNS, Cell, best_first, merits, to_models
+from sweep.tables.runs import MODEL_COLUMNS, Cell, merits, ranks, to_models
 from sweep.tables.schema import SCHEMAS
 
 Row = dict[str, Any]
@@ -23,39 +22,38 @@ def tables(cells: Iterable[tuple[Cell, Corpus, pa.Table]]) -> dict[str, pa.Table
     """From the COLUMNS of each cell's runs."""
     parts, tops = [], {}
     for cell, corpus, rows in cells:
-        optima = _optima(cell, rows, corpus.alphabet, corpus.sequences / len(corpus))
-        parts.append(pa.Table.from_pylist(optima, SCHEMAS["optima"]))
-        tops[cell] = optima[0] | {"optima": len(optima)}
+        found = list(optima(cell, corpus, rows))
+        parts.append(pa.Table.from_pylist(found, SCHEMAS["optima"]))
+        tops[cell] = found[0] | {"optima": len(found)}
     return {
         "optima": pa.concat_tables(parts),
         "selection": pa.Table.from_pylist(_selection(tops), SCHEMAS["selection"]),
     }
 
 
-def _optima(cell: Cell, rows: pa.Table, alphabet: Sequence[str], opening: float) -> list[Row]:
-    order, stored = best_first(rows, cell.on_pairs), to_models(rows)
-    models, merit = [stored[at] for at in order], merits(rows, cell.on_pairs)[order]
+def optima(cell: Cell, corpus: Corpus, rows: pa.Table) -> Iterator[Row]:
+    """The distinct optima of one cell's runs, best first."""
+    order = sorted(range(len(rows)), key=ranks(cell, rows).__getitem__)
+    stored, merit = to_models(rows), merits(cell, rows)[order]
+    models = [stored[at] for at in order]
     members: dict[int, list[int]] = defaultdict(list)
-    for run, leader in enumerate(cluster(models, merit, opening).tolist()):
+    for run, leader in enumerate(cluster(models, merit, corpus.sequences / len(corpus)).tolist()):
         members[leader].append(run)
     values = rows.select([*COPIED, "origin", "status"]).take(order).to_pydict()
-    counts = [pair == ("random", "converged") for pair in zip(values["origin"], values["status"], strict=True)]
-    # Islands copy each other, so how many of them agree says nothing.
-    hits = {leader: None if cell.method == GA else sum(counts[run] for run in runs) for leader, runs in members.items()}
-    unseen = list(hits.values()).count(1) / sum(counts) if cell.method != GA and any(counts) else None
-    return [
-        {
+    is_trial = [pair == ("random", "converged") for pair in zip(values["origin"], values["status"], strict=True)]
+    hits = {leader: sum(is_trial[run] for run in runs) for leader, runs in members.items()}
+    unseen = list(hits.values()).count(1) / sum(is_trial) if any(is_trial) else None
+    for rank, (leader, runs) in enumerate(members.items(), 1):
+        yield {
             **cell._asdict(),
             **{column: values[column][leader] for column in COPIED},
             "rank": rank,
             "run_ids": [values["run_id"][run] for run in runs],
             "gap": merit[0] - merit[leader],
-            "hits": hits[leader],
-            "unseen": unseen,
-            "groups": [[alphabet[code] for code in group.tolist()] for group in groups(models[leader])],
+            "hits": None if cell.traits.islands else hits[leader],
+            "unseen": None if cell.traits.islands else unseen,
+            "groups": [[corpus.alphabet[code] for code in group.tolist()] for group in groups(models[leader])],
         }
-        for rank, (leader, runs) in enumerate(members.items(), 1)
-    ]
 
 
 def _selection(tops: Mapping[Cell, Row]) -> list[Row]:

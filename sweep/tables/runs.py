@@ -13,12 +13,13 @@ from models.arrays import Floats
 from models.corpus import Corpus
 from models.fits import Fit
 from models.hmm import Hmm
-from sweep.settings import BAUM_WELCH
-from sweep.tables.best import rank_key
+from models.search.methods import METHODS, Method
+from sweep.tables.best import Rank
 from sweep.tables.schema import SCHEMAS
 from sweep.version import code_version
 
 MODEL_COLUMNS = ("start", "transition", "emission", "shares", "leaving")
+SCORE_COLUMNS = tuple(dict.fromkeys(method.objective.column for method in METHODS.values()))
 SEED_BITS = 53  # so that a seed survives a reader that holds JSON's numbers as floats
 
 
@@ -31,8 +32,8 @@ class Cell(NamedTuple):
     states: int
 
     @property
-    def on_pairs(self) -> bool:
-        return self.method != BAUM_WELCH
+    def traits(self) -> Method:
+        return METHODS[self.method]
 
 
 class Lineage(NamedTuple):
@@ -57,6 +58,21 @@ class Run(NamedTuple):
     merit: float
     model: Hmm
 
+    @property
+    def rank(self) -> Rank:
+        return Rank(-self.merit, self.lineage.seed, self.lineage.run_id)
+
+
+class Outcome(NamedTuple):
+    """What one job fitted."""
+
+    lineages: Sequence[Lineage]
+    fits: Sequence[Fit]
+    log_probs: Sequence[float]
+    parameters: int
+    seconds: float  # for all of the fits, which shared the lanes. It is divided by their iterations
+    node: str
+
 
 def name(*parts: object) -> str:
     return hashlib.blake2b(json.dumps(parts).encode(), digest_size=8).hexdigest()
@@ -71,15 +87,14 @@ def random_lineage(cell: Cell, restart: int, seed: int) -> Lineage:
     return Lineage(name(cell, restart, seed), restart, seed_of(cell[1:], restart, seed))
 
 
-def merits(rows: pa.Table, on_pairs: bool) -> Floats:
+def merits(cell: Cell, rows: pa.Table) -> Floats:
     """Each run's own objective, signed so that higher is better."""
-    return -rows["pair_score_r"].to_numpy() if on_pairs else rows["log_prob"].to_numpy()
+    objective = cell.traits.objective
+    return objective.sign * rows[objective.column].to_numpy()
 
 
-def best_first(rows: pa.Table, on_pairs: bool) -> list[int]:
-    """The places of one cell's rows, best first."""
-    keys = list(map(rank_key, merits(rows, on_pairs).tolist(), rows["seed"].to_pylist(), rows["run_id"].to_pylist()))
-    return sorted(range(len(rows)), key=keys.__getitem__)
+def ranks(cell: Cell, rows: pa.Table) -> list[Rank]:
+    return list(map(Rank, (-merits(cell, rows)).tolist(), rows["seed"].to_pylist(), rows["run_id"].to_pylist()))
 
 
 def _nested(stack: Floats) -> pa.Array:
@@ -90,13 +105,9 @@ def _nested(stack: Floats) -> pa.Array:
     return column
 
 
-def to_rows(
-    cell: Cell, corpus: Corpus, lineages: Sequence[Lineage], fits: Sequence[Fit], log_probs: Sequence[float],
-    seconds: float, node: str,
-) -> pa.Table:  # fmt: skip
-    """`seconds` is for all of the fits, which shared the lanes. It is divided by their iterations."""
+def to_rows(cell: Cell, corpus: Corpus, outcome: Outcome) -> pa.Table:
+    lineages, fits, log_probs, parameters, seconds, node = outcome
     models, count = [fit.model for fit in fits], len(fits)
-    parameters = scores.free_parameters(cell.states, corpus, cell.on_pairs)
     bic, aic = zip(*(scores.criteria(log_prob, parameters, len(corpus)) for log_prob in log_probs), strict=True)
     steps = np.array([len(fit.history) for fit in fits])
     same = cell._asdict() | {"parameters": parameters, "node": node, "version": code_version()}
@@ -133,5 +144,5 @@ def to_models(rows: pa.Table) -> list[Hmm]:
 
 def to_runs(cell: Cell, rows: pa.Table) -> list[Run]:
     lineages = [Lineage(**row) for row in rows.select(Lineage._fields).to_pylist()]
-    parts = zip(lineages, merits(rows, cell.on_pairs).tolist(), to_models(rows), strict=True)
+    parts = zip(lineages, merits(cell, rows).tolist(), to_models(rows), strict=True)
     return [Run(cell, *part) for part in parts]

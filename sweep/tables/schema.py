@@ -1,7 +1,11 @@
 """The one explicit schema of each Parquet table. docs/tables.md says what the columns mean."""
 
+from dataclasses import fields
+from typing import Any
+
 import pyarrow as pa
 
+from sweep.settings import Settings
 from sweep.version import FORMAT_VERSION
 
 VERSION_KEY = b"hmmsweep_format"
@@ -13,6 +17,19 @@ MATRIX = pa.list_(VECTOR)
 
 def _schema(**columns: pa.DataType) -> pa.Schema:
     return pa.schema({"text": STRING, **columns}, metadata={VERSION_KEY: str(FORMAT_VERSION)})
+
+
+def _setting_columns() -> dict[str, pa.DataType]:
+    kinds: dict[Any, pa.DataType] = {
+        bool: FLAG,
+        int: INTEGER,
+        float: FLOAT,
+        str: STRING,
+        tuple[int, ...]: INTEGERS,
+        tuple[str, ...]: STRINGS,
+    }
+    kinds |= {kind | None: column for kind, column in kinds.items()}
+    return {each.name: kinds[each.type] for each in fields(Settings)}
 
 
 _TRANSITION = {
@@ -37,22 +54,7 @@ SCHEMAS = {
         codes=pa.list_(pa.int32()),
         bounds=INTEGERS,
     ),
-    "requests": _schema(
-        states=INTEGERS,
-        restarts=INTEGER,
-        methods=STRINGS,
-        spaces=STRINGS,
-        orders=INTEGERS,
-        refine=FLAG,
-        seed=INTEGER,
-        iterations=INTEGER,
-        tolerance=FLOAT,
-        plain=FLAG,
-        population=INTEGER,
-        generations=INTEGER,
-        epochs=INTEGER,
-        finished=FLAG,
-    ),
+    "requests": _schema(**_setting_columns(), finished=FLAG),
     "runs": _schema(
         run_id=STRING,
         spaces=STRING,

@@ -12,14 +12,14 @@ import jinja2
 import vl_convert
 
 from models.errors import SweepError
+from sweep.checks import choice
 from sweep.files import replacing
 from sweep.report.page.blocks import Figure, Section, figures_in
 from sweep.report.page.outline import Chapter, chapter
 from sweep.report.page.sections import texts
 from sweep.report.page.study import Study
 from sweep.report.page.style import STATE_COLOURS
-from sweep.settings import choice
-from sweep.storage.folder import Results
+from sweep.storage.folder import StoredResults
 
 FORMATS = ("svg", "png", "pdf")
 PNG_SCALE = 2
@@ -39,12 +39,12 @@ class Report(NamedTuple):
         }
 
 
-def build(results: Results) -> Report:
+def build(results: StoredResults) -> Report:
     studies = [Study(results, text) for text in results.texts]
     return Report([chapter(study) for study in studies], texts.section(studies) if len(studies) > 1 else None)
 
 
-def write_report(results: Results, figures: str | None = None) -> Path:
+def write_report(results: StoredResults, figures: str | None = None) -> Path:
     kind = None if figures is None else choice("--figures", figures, FORMATS)
     report, path = build(results), results.folder / "report.html"
     _write(path, render(report).encode())

@@ -12,7 +12,7 @@ from sweep.report.findings import Row
 from sweep.report.order_findings import Tables
 from sweep.report.page.style import METHOD_NAMES
 from sweep.settings import SPACE_MODES
-from sweep.storage.folder import Results
+from sweep.storage.folder import StoredResults
 from sweep.storage.run_index import Entry, fetch
 from sweep.storage.store import slug
 from sweep.tables.best import comparable
@@ -57,7 +57,7 @@ class Fits(NamedTuple):
 
 
 class Study:
-    def __init__(self, results: Results, text: str) -> None:
+    def __init__(self, results: StoredResults, text: str) -> None:
         self.results, self.text, self.slug = results, text, slug(text)
         self.summary: str = results.table("texts", text, ["summary"])["summary"][0].as_py()
         self.status = results.status(text)
@@ -70,7 +70,9 @@ class Study:
             self.optima[Cell(text, row["spaces"], row["method"], row["states"])].append(row)
         self.runs = results.index(text)
         self.modes = list(dict.fromkeys(size.spaces for size in self.selection))
-        self.memory: dict[str, Tables] = {comparable(mode)[0]: tables for mode, tables in results.memory(text).items()}
+        self.memory: dict[str, Tables] = {
+            comparable(mode)[0]: tables for mode, tables in results.order_tables(text).items()
+        }
         base = results.corpus(text)
         self.corpora = {mode: base.with_spaces(mode) for mode in SPACE_MODES if mode in self._needed_modes()}
 

@@ -3,15 +3,15 @@
 import unicodedata
 from itertools import pairwise
 
+from models.search.methods import METHODS
 from sweep.report.console import glyph
-from sweep.settings import BAUM_WELCH, DESCENT, GA
 
 # Okabe and Ito's colours in the terminal's order, then some of Tol's. Past them colours repeat, and numbers tell.
 STATE_COLOURS = (
     "#0072b2", "#e69f00", "#009e73", "#cc79a7", "#d55e00", "#56b4e9", "#999933", "#8c8c8c",
     "#332288", "#eedd44", "#882255", "#111111",
 )  # fmt: skip
-METHOD_NAMES = {BAUM_WELCH: "Baum-Welch", GA: "pair fit (ga)", DESCENT: "pair fit (descent)"}
+METHOD_NAMES = {method.name: method.title for method in sorted(METHODS.values(), key=lambda each: not each.full_model)}
 LONGEST_LABEL = 12
 
 

@@ -11,8 +11,8 @@ from rich.text import Text
 from sweep.report import findings, order_findings
 from sweep.report.console import STATE_STYLES, glyphs, out, visible
 from sweep.report.findings import Row
-from sweep.settings import GA, SPACE_MODES
-from sweep.storage.folder import Results
+from sweep.settings import SPACE_MODES
+from sweep.storage.folder import StoredResults
 from sweep.storage.model import Model
 from sweep.tables.best import comparable
 from sweep.wording import counted
@@ -22,7 +22,7 @@ FAVOURITES, FAVOURED = 3, 0.15  # the most symbols named for a state that owns n
 RANKED = 6
 
 
-def show(results: Results, texts: Iterable[str], again: bool = True) -> None:
+def show(results: StoredResults, texts: Iterable[str], again: bool = True) -> None:
     """`again` repeats the line on what was read."""
     for text in texts:
         if again:
@@ -33,7 +33,7 @@ def show(results: Results, texts: Iterable[str], again: bool = True) -> None:
         _show_text(results, text, finished=not status.missing)
 
 
-def _show_text(results: Results, text: str, finished: bool) -> None:
+def _show_text(results: StoredResults, text: str, finished: bool) -> None:
     selection = results.table("selection", text).to_pylist()
     optima = results.table("optima", text, ["spaces", "states", "rank", "pair_score_r"])
     models = results.models(text, {row["run_id"] for row in selection})
@@ -45,7 +45,7 @@ def _show_text(results: Results, text: str, finished: bool) -> None:
         out.print(*findings.verdict(rows, finished), sep="\n", soft_wrap=True)
     for group in dict.fromkeys(map(comparable, modes)):
         out.print(_ranking(results, text, group[0]))
-    remembered = {comparable(spaces): tables for spaces, tables in results.memory(text).items()}
+    remembered = {comparable(spaces): tables for spaces, tables in results.order_tables(text).items()}
     for group, tables in remembered.items():
         if len(remembered) > 1:
             out.print(f"\nWith --spaces {group[0]}:")
@@ -107,7 +107,7 @@ def _groups(model: Model) -> list[Text]:
     return shown
 
 
-def _ranking(results: Results, text: str, spaces: str) -> Table:
+def _ranking(results: StoredResults, text: str, spaces: str) -> Table:
     """The best few, and the best of the other kind however far down it is."""
     ranking = results.ranking(text, spaces)
     table = _table("Hidden models and Markov chains by BIC", "rank")
@@ -144,14 +144,14 @@ def show_model(model: Model) -> None:
         f"BIC {model.bic:,.1f}; {ending} after {model.iterations:,} iterations",
         soft_wrap=True,
     )
-    if "reached" in model.run and model.method != GA:  # islands copy each other
+    if model.run.get("reached") is not None:
         advice = "; more --restarts, or sweep, may find a better one" if model.reached < 3 else ""
         out.print(
-            f"{model.reached:,} of {counted(model.restarts, 'restart')} reached this score{advice}", soft_wrap=True
+            f"{model.reached:,} of {counted(model.restarts, 'restart')} reached this optimum{advice}", soft_wrap=True
         )
 
 
-def facts(results: Results, texts: Sequence[str]) -> dict[str, Any]:
+def facts(results: StoredResults, texts: Sequence[str]) -> dict[str, Any]:
     """The object that `--json` prints."""
     rows = [row for text in texts for row in results.table("selection", text).to_pylist()]
     missing = {text: results.missing(text) for text in texts}

@@ -7,9 +7,11 @@ from support import corpus_of, random_hmm, random_words
 
 import sweep
 from models.fits import Stopping
-from models.hmm import Hmm, canonical, random_model
+from models.hmm import Hmm
 from models.search import moves, races
 from models.search.optima import SAME, cluster, distance
+from models.search.problem import Problem
+from models.structure import Structure
 from models.training.baum_welch import baum_welch
 
 EXACT = 1e-12
@@ -21,7 +23,10 @@ def test_relabelled_copies_are_one_optimum_in_one_order():
     copies = [model.reordered(rng.permutation(5)) for _ in range(4)]
     assert list(cluster([model, other, *copies], np.zeros(6))) == [0, 1, 0, 0, 0, 0]
     assert all(
-        np.array_equal(canonical(copy, corpus).transition, canonical(model, corpus).transition) for copy in copies
+        np.array_equal(
+            Structure.of(5, corpus).canonical(copy).transition, Structure.of(5, corpus).canonical(model).transition
+        )
+        for copy in copies
     )
 
 
@@ -64,8 +69,9 @@ def test_every_variant_has_the_size_and_the_space_state_of_its_cell():
     rng = np.random.default_rng(3)
     plain = corpus_of(random_words(rng, 50), circular=True)
     corpus = plain.with_spaces("state")
-    parents = [races.Parent(random_model(states, corpus, rng), "state") for states in (2, 3, 4)]
-    variants = races.variants(corpus, 4, [*parents, races.Parent(random_model(4, plain, rng), "symbol")], [10] * 4, rng)
+    parents = [races.Parent(Structure.of(states, corpus).random_model(corpus, rng), 10) for states in (2, 3, 4)]
+    carried = races.Parent(Structure.of(4, plain).random_model(plain, rng), 10, carried=True)
+    variants = races.variants(Structure.of(3, corpus), [*parents, carried], rng)
     assert {variant.move for variant in variants} == {"grow", "move", "shake", "merge", "carry"}
     for variant in variants:
         assert list(variant.model.emission[:, corpus.space]) == [0, 0, 0, 1]
@@ -74,9 +80,10 @@ def test_every_variant_has_the_size_and_the_space_state_of_its_cell():
 
 def test_a_race_escapes_a_poor_optimum():
     corpus, rng, best = sweep.read().corpus, np.random.default_rng(4), sweep.fit(None, 4, restarts=32).log_prob
-    fits = baum_welch(corpus, [random_model(4, corpus, rng) for _ in range(16)], Stopping())
+    fits = baum_welch(corpus, [Structure.of(4, corpus).random_model(corpus, rng) for _ in range(16)], Stopping())
     poor = min(fits, key=lambda fit: fit.history[-1])
     assert poor.history[-1] < best - 0.01
-    variants = races.variants(corpus, 4, [races.Parent(poor.model, "symbol")], [48], rng)
-    winners = races.race(corpus, [variant.model for variant in variants], Stopping(), rng)
+    problem = Problem(corpus, Structure.of(4, corpus), Stopping())
+    variants = races.variants(problem.structure, [races.Parent(poor.model, 48)], rng)
+    winners = races.race(problem, [variant.model for variant in variants], rng)
     assert max(fit.history[-1] for fit in winners.values()) > poor.history[-1] + 0.01

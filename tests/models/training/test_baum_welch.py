@@ -12,10 +12,11 @@ from support import ROOT, corpus_of, random_hmm, random_words
 import sweep
 from models.arrays import normalised
 from models.fits import Stopping
-from models.hmm import random_model
-from models.search import methods
+from models.search.problem import Problem
+from models.search.trainers import BaumWelch
 from models.search.warm_start import sample
 from models.simd.lanes import FEATURES
+from models.structure import Structure
 from models.training.baum_welch import baum_welch, log_probs
 from models.training.trie import trie_of
 
@@ -46,7 +47,7 @@ CORPORA = {
 def test_an_update_is_that_of_a_float64_pass_over_the_whole_text(kind, states):
     rng = np.random.default_rng(states)
     corpus = CORPORA[kind](rng)
-    starts = [random_model(states, corpus, rng) for _ in range(2)]
+    starts = [Structure.of(states, corpus).random_model(corpus, rng) for _ in range(2)]
     for start, fit in zip(starts, baum_welch(corpus, starts, ONE_UPDATE), strict=True):
         started, moved, emitted = naive.counts(start, corpus)
         if corpus.spaces == "state":
@@ -105,7 +106,9 @@ def test_a_restart_does_not_depend_on_its_neighbours(spaces):
     corpus = sweep.read().corpus.with_spaces(spaces)
 
     def fitted(seeds):
-        return methods.restarts(corpus, 3, [np.random.default_rng(seed) for seed in seeds], [], Stopping())
+        return BaumWelch(Problem(corpus, Structure.of(3, corpus), Stopping())).restarts(
+            list(map(np.random.default_rng, seeds))
+        )
 
     together = fitted(range(20))
     for seed in (0, 7, 19):
@@ -124,7 +127,7 @@ def test_a_fit_is_the_same_with_avx2_alone():
 
 def test_momentum_needs_fewer_iterations_and_never_loses_ground():
     corpus = sweep.read().corpus
-    starts = [random_model(3, corpus, np.random.default_rng(seed)) for seed in range(8)]
+    starts = [Structure.of(3, corpus).random_model(corpus, np.random.default_rng(seed)) for seed in range(8)]
     quick, plain = (baum_welch(corpus, starts, Stopping(plain=plain)) for plain in (False, True))
     assert sum(len(fit.history) for fit in quick) < 0.7 * sum(len(fit.history) for fit in plain)
     assert min(np.diff(fit.history).min() for fit in quick) > -LOG_PROB_TOLERANCE
@@ -134,7 +137,7 @@ def test_momentum_needs_fewer_iterations_and_never_loses_ground():
 @pytest.mark.parametrize("iterations", [0, 1, 2, 7, 30])
 def test_a_run_that_ends_at_the_limit_says_so_and_stores_the_model_it_scored(iterations):
     corpus = corpus_of(random_words(np.random.default_rng(4), 100))
-    starts = [random_model(3, corpus, np.random.default_rng(seed)) for seed in range(6)]
+    starts = [Structure.of(3, corpus).random_model(corpus, np.random.default_rng(seed)) for seed in range(6)]
     for fit in baum_welch(corpus, starts, Stopping(iterations, tolerance=0)):
         assert (len(fit.history), fit.converged) == (iterations + 1, False)
         assert fit.history[-1] == pytest.approx(naive.log_prob(fit.model, corpus), abs=LOG_PROB_TOLERANCE)

@@ -7,8 +7,8 @@ import sweep
 from models import corpus as corpus_module
 from models import scores
 from models.fits import Budget, Stopping
-from models.hmm import as_membership, random_membership
 from models.search.genetic import SAME_SCORE, Individual, Island, evolve, migrate
+from models.structure import Structure
 from models.training.descent import descend
 
 FORMULA_TOLERANCE = 1e-12
@@ -35,7 +35,7 @@ def test_both_scores_agree_with_the_dense_formula(spaces, monkeypatch):
 @pytest.mark.parametrize("spaces", MODES)
 def test_descent_ends_where_no_small_change_gains(spaces):
     corpus, rng = text(spaces), np.random.default_rng(2)
-    table, start = naive.pair_table(corpus), random_membership(3, corpus, rng)
+    table, start = naive.pair_table(corpus), Structure.of(3, corpus).random_membership(rng)
     [fit] = descend(corpus, [start], Stopping())
     assert fit.converged
     assert fit.history[0] == pytest.approx(naive.pair_score_r(start, table), abs=KERNEL_TOLERANCE)
@@ -43,7 +43,9 @@ def test_descent_ends_where_no_small_change_gains(spaces):
     assert fit.score < fit.history[0] - 1e-3
     assert np.array_equal(fit.membership == 0, start == 0)
     for _ in range(50):
-        nearby = as_membership(0.99 * fit.membership + 0.01 * random_membership(3, corpus, rng), corpus)
+        nearby = Structure.of(3, corpus).membership(
+            0.99 * fit.membership + 0.01 * Structure.of(3, corpus).random_membership(rng)
+        )
         assert naive.pair_score_r(nearby, table) > fit.score - KERNEL_TOLERANCE
 
 

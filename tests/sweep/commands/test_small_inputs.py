@@ -124,7 +124,7 @@ def test_a_missing_value_is_a_gap():
     ("text", "states", "spaces"), [("aaaa", 2, "symbol"), ("ab", 10, "symbol"), ("a a ", 2, "state")]
 )
 def test_too_many_states_give_no_nan(method, text, states, spaces):
-    assert_valid(sweep.fit(list(text), states, method=method, spaces=spaces, restarts=4, generations=2))
+    assert_valid(sweep.fit(list(text), states, method=method, spaces=spaces, restarts=4))
 
 
 @pytest.mark.parametrize(("text", "cause"), [("abab", "no spaces"), ("a  b ", "doubled"), (" a b", "leading")])

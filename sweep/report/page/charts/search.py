@@ -4,16 +4,17 @@ from typing import Any
 
 import altair as alt
 
+from models.search.methods import GA, METHODS
 from sweep.report.page.charts.common import DIGITS, INK, MUTED, SERIES, SHAPES, chart, free, source, tips, whole
 from sweep.report.page.charts.curves import METHOD_COLOURS
 from sweep.report.page.style import METHOD_NAMES
-from sweep.settings import BAUM_WELCH, GA
 
 ORIGINS = {"random": "random start", "ga": "from the pair fit", "refined": "refined", "given": "given"}
 
 
 def _objective(method: str) -> str:
-    return "log_prob (higher is better)" if method == BAUM_WELCH else "pair score from R (lower is better)"
+    objective = METHODS[method].objective
+    return f"{objective.title} ({'higher' if objective.sign > 0 else 'lower'} is better)"
 
 
 def _score(method: str) -> alt.Y:
@@ -87,10 +88,12 @@ def islands() -> Any:
     """Also the dataset `migrations`."""
     x, outcomes = whole("step", "generation"), ["migrant accepted", "migrant refused"]
     moves = (
-        source("migrations").transform_calculate(outcome=f"{outcomes}[datum.accepted ? 0 : 1]").encode(x, _score(GA))
+        source("migrations")
+        .transform_calculate(outcome=f"{outcomes}[datum.accepted ? 0 : 1]")
+        .encode(x, _score(GA.name))
     )
     colour = alt.Color("outcome:N", scale=alt.Scale(domain=outcomes, range=[SERIES[2], INK]), title=None)
     shape = alt.Shape("outcome:N", scale=alt.Scale(domain=outcomes, range=["triangle-right", "cross"]), title=None)
     points = moves.mark_point(filled=True, size=55, opacity=0.85, xOffset=alt.ExprRef(expr="datum.accepted ? 5 : -5"))
     tipped = points.encode(colour, shape, tooltip=tips("epoch", "source", "target", "score", "outcome"))
-    return _side_by_side({GA: alt.layer(*_progress(GA, x, "island"), tipped)}, 230)
+    return _side_by_side({GA.name: alt.layer(*_progress(GA.name, x, "island"), tipped)}, 230)

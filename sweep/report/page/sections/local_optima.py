@@ -5,6 +5,7 @@ from collections.abc import Mapping, Sequence
 
 import numpy as np
 
+from models.search.methods import GA, METHODS
 from sweep.report.findings import Row
 from sweep.report.page.blocks import Block, Columns, Figure, Groups, Note, Table, columns_of, evenly
 from sweep.report.page.charts import search
@@ -12,7 +13,6 @@ from sweep.report.page.sections.answer import mode_prefix
 from sweep.report.page.sections.best_model import groups_of, owners
 from sweep.report.page.study import Fits, Size, Study
 from sweep.report.page.style import METHOD_NAMES, number
-from sweep.settings import GA
 from sweep.storage.run_index import Entry
 from sweep.tables.runs import Cell
 from sweep.wording import counted
@@ -27,7 +27,7 @@ def overview(study: Study) -> list[Block]:
 
 
 def _objective(cell: Cell, entry: Entry) -> float:
-    return -entry.merit if cell.on_pairs else entry.merit
+    return cell.traits.objective.sign * entry.merit
 
 
 def _runs(study: Study, spaces: str) -> Figure:
@@ -67,7 +67,7 @@ def _table(study: Study) -> Table:
 
 
 def _headings(method: str) -> list[str]:
-    return ["runs", "optima", "gap to next", *([] if method == GA else ["hits", "unseen"])]
+    return ["runs", "optima", "gap to next", *([] if METHODS[method].islands else ["hits", "unseen"])]
 
 
 def _counts(study: Study, cell: Cell | None, method: str) -> list[str]:
@@ -91,19 +91,19 @@ class Search:
 
     def blocks(self, fits: Fits) -> list[Block]:
         cells = self.study.cells(fits.size)
-        restarted = [cell for cell in cells if cell.method != GA]
+        restarted = [cell for cell in cells if not cell.traits.islands]
         found: list[Block] = [Note(f"At {fits.size.phrase}", "heading")]
         found += [self._hits(fits.size, restarted)] if restarted else []
         found += [block for cell in cells for block in _runner_up(fits, cell, self.study.optima[cell])]
         found += [self._histories(fits.size, restarted)] if restarted else []
-        return found + [self._islands(fits.size, cell) for cell in cells if cell.method == GA and self.drawn[cell]]
+        return found + [self._islands(fits.size, cell) for cell in cells if cell.traits.islands and self.drawn[cell]]
 
     def _hits(self, size: Size, cells: Sequence[Cell]) -> Figure:
         data = {
             cell.method: columns_of(
                 [
                     {name: row[name] for name in ("rank", "gap", "hits", "run_id")}
-                    | {"score": row["pair_score_r" if cell.on_pairs else "log_prob"]}
+                    | {"score": row[cell.traits.objective.column]}
                     for row in self.study.optima[cell][:OPTIMA]
                 ]
             )
@@ -121,7 +121,7 @@ class Search:
         rows = []
         for turn, (who, entry) in enumerate(self.drawn[cell].items()):
             history = self.histories[entry.run_id]
-            steps = evenly(len(history), STEPS) if cell.method == GA else _log_spaced(len(history))
+            steps = evenly(len(history), STEPS) if cell.traits.islands else _log_spaced(len(history))
             rows += [
                 {name: who, "step": step, "score": _settled(history[step]), "best": int(not turn)} for step in steps
             ]
@@ -153,14 +153,14 @@ class Search:
             caption += (
                 f" Only {len(islands)} of {total:,} islands and {len(moves)} of {own.sum():,} migrations are drawn."
             )
-        data = {GA: self._curves(cell, "island"), "migrations": columns_of(moves)}
+        data = {GA.name: self._curves(cell, "island"), "migrations": columns_of(moves)}
         return Figure(f"islands-{size.key}", caption, search.islands(), data)
 
 
 def _followed(cell: Cell, entries: Sequence[Entry]) -> Mapping[int, Entry]:
     """The runs whose progress is drawn, best first: by island for ga, and otherwise by rank."""
     ranked = [(rank, entry) for rank, entry in enumerate(entries, 1) if entry.origin == "random"]
-    if cell.method == GA:
+    if cell.traits.islands:
         return {ranked[at][1].restart: ranked[at][1] for at in evenly(len(ranked), ISLANDS)}
     return dict(ranked[at] for at in evenly(len(ranked), HISTORIES))
 
@@ -187,7 +187,7 @@ def _runner_up(fits: Fits, cell: Cell, optima: Sequence[Row]) -> list[Block]:
     gap = _settled(optima[1]["gap"])
     opening = (
         f"{name}: the runner-up {f'is {gap:.6f} behind' if gap else 'ties'} in "
-        f"{'the pair score' if cell.on_pairs else 'log_prob'}, and explains "
+        f"{cell.traits.objective.title}, and explains "
         f"{distance(best, second, corpus.sequences / len(corpus)):.1%} of the text differently."
     )
     if not moved:

@@ -9,6 +9,7 @@ from models import scores
 from models.arrays import Floats, Integers
 from models.corpus import Corpus
 from models.hmm import Hmm
+from models.search.methods import BAUM_WELCH
 from sweep.report.findings import Row
 from sweep.report.page.blocks import Best, Block, Columns, Figure, Groups, Note, Picker, Section, Table, When, rounded
 from sweep.report.page.charts import maps
@@ -16,7 +17,6 @@ from sweep.report.page.sections.answer import mode_prefix
 from sweep.report.page.sections.best_model import commonest, edge, groups_of, lettering, owners
 from sweep.report.page.study import Fits, Size, Study
 from sweep.report.page.style import METHOD_NAMES, cut_note, label, number
-from sweep.settings import BAUM_WELCH
 from sweep.storage.folder import comparable
 from sweep.tables.runs import Cell
 
@@ -47,10 +47,10 @@ def table(study: Study, family: str) -> Table:
 
 
 def _rivals(study: Study, size: Size) -> dict[str, Row]:
-    on_pairs = [top for cell in study.cells(size) if cell.on_pairs and (top := study.top(cell))]
-    cell = Cell(study.text, size.spaces, BAUM_WELCH, size.states)
+    pair_fits = [top for cell in study.cells(size) if not cell.traits.full_model and (top := study.top(cell))]
+    cell = Cell(study.text, size.spaces, BAUM_WELCH.name, size.states)
     rivals = {kind: top for origin, kind in FROM.items() if (top := study.top(cell, origin))}
-    return rivals | ({PAIR_FIT: min(on_pairs, key=lambda top: top["pair_score_r"])} if on_pairs else {})
+    return rivals | ({PAIR_FIT: min(pair_fits, key=lambda top: top["pair_score_r"])} if pair_fits else {})
 
 
 def _score(rivals: Mapping[str, Row], kind: str, score: str) -> str:

@@ -2,13 +2,14 @@
 
 from models import scores
 from models.corpus import Corpus
+from models.search.methods import BAUM_WELCH
+from models.structure import Structure
 from sweep.report import findings
 from sweep.report.page.blocks import Block, Columns, Figure, Section, Table, columns_of
 from sweep.report.page.charts import curves
 from sweep.report.page.sections.answer import mode_prefix
 from sweep.report.page.study import Study
 from sweep.report.page.style import METHOD_NAMES, number
-from sweep.settings import BAUM_WELCH
 from sweep.tables.best import comparable
 
 RANKED = 6
@@ -33,7 +34,7 @@ def _curves(study: Study, family: str) -> Figure:
         f"{mode_prefix(family, len(study.families))}The best run of each method at each state count. The ring is BIC's "
         "choice. Zandbergen's nominal log_prob is log2 of the sum of the squared symbol frequencies: it is no bound."
     )
-    if BAUM_WELCH in methods and len(methods) > 1:
+    if BAUM_WELCH.name in methods and len(methods) > 1:
         caption += " Where Baum-Welch was run, BIC looks at its model alone."
     if any(size.spaces == "state" for size in sizes):
         caption += " In state mode the space has one more state, which is not counted."
@@ -43,7 +44,7 @@ def _curves(study: Study, family: str) -> Figure:
 
 def _baselines(corpus: Corpus) -> Columns:
     base = scores.baselines(corpus)
-    bic, _ = scores.criteria(base.log_prob, scores.free_parameters(1, corpus, from_membership=False), len(corpus))
+    bic, _ = scores.criteria(base.log_prob, Structure.of(1, corpus).free_parameters(corpus), len(corpus))
     one_state = {"baseline": curves.ONE_STATE, "log_prob": base.log_prob, "pair_score": base.pair_score, "bic": bic}
     nominal = {"baseline": curves.NOMINAL, "log_prob": base.nominal_log_prob, "pair_score": None, "bic": None}
     return columns_of([one_state, nominal])

@@ -1,0 +1,34 @@
+"""What every part of a search is given."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+from models.arrays import Floats
+from models.corpus import Corpus
+from models.fits import Fit, Stopping
+from models.hmm import Hmm
+from models.structure import Structure
+from models.training.baum_welch import baum_welch
+from models.training.descent import Descended, descend
+
+
+@dataclass(frozen=True)
+class Problem:
+    """Which data to explain, by which models, and when a fit has ended."""
+
+    corpus: Corpus
+    structure: Structure
+    stopping: Stopping
+
+    def on(self, corpus: Corpus) -> "Problem":
+        return replace(self, corpus=corpus)
+
+    def until(self, stopping: Stopping) -> "Problem":
+        """With another stopping rule, but no more iterations than this one allows."""
+        return replace(self, stopping=replace(stopping, iterations=min(stopping.iterations, self.stopping.iterations)))
+
+    def baum_welch(self, starts: Sequence[Hmm]) -> list[Fit]:
+        return baum_welch(self.corpus, starts, self.stopping)
+
+    def descend(self, starts: Sequence[Floats]) -> list[Descended]:
+        return descend(self.corpus, starts, self.stopping)

@@ -1,0 +1,145 @@
+"""What is known of a model before it is fitted. Every constraint on a model is a `Structure`."""
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import numpy as np
+
+from models.arrays import Flags, Floats, normalised
+from models.corpus import Corpus
+from models.hmm import FLOOR, Hmm, from_joints, half_gamma, state_pairs_of
+
+FREE = np.nan
+
+
+class _Rows:
+    """Distributions in which some entries are fixed, and the free ones share what is left."""
+
+    def __init__(self, entries: Floats) -> None:
+        self.free, self.fixed = np.isnan(entries), np.nan_to_num(entries)
+        self.room = (1 - self.fixed.sum(axis=-1, keepdims=True)) * self.free.any(axis=-1, keepdims=True)
+
+    def nearest(self, weights: Floats) -> Floats:
+        return normalised(np.maximum(weights, FLOOR) * self.free) * self.room + self.fixed
+
+    def rounded(self, exact: Floats) -> Floats:
+        short = np.where(self.free, exact.astype(np.float32), self.fixed)
+        largest = np.where(self.free, short, -1).argmax(axis=-1, keepdims=True)
+        is_largest = self.free & (np.arange(short.shape[-1]) == largest)
+        return short + is_largest * (1 - short.sum(axis=-1, keepdims=True))
+
+
+def _degrees_of_freedom(free: Flags) -> int:
+    return int(np.maximum(free.sum(axis=-1) - 1, 0).sum())
+
+
+@dataclass(frozen=True, eq=False)
+class Structure:
+    """The three arrays have the shapes of a model's. NaN is a free entry and a number is fixed, so 0 forbids."""
+
+    start: Floats
+    transition: Floats
+    emission: Floats
+    pinned: int = 0  # so many of the last states keep their places: nothing reorders, merges or splits them
+    space: int | None = None  # the code that only the last state emits. The start is then that state's transitions
+
+    @classmethod
+    def of(cls, states: int, corpus: Corpus) -> "Structure":
+        """So many free states, and a space state after them if the corpus has one."""
+        space, symbols = corpus.space_state, len(corpus.alphabet)
+        size = states + (space is not None)
+        start, transition, emission = (np.full(shape, FREE) for shape in (size, (size, size), (size, symbols)))
+        if space is not None:
+            start[-1] = transition[-1, -1] = emission[-1] = emission[:, space] = 0
+            emission[-1, space] = 1
+        return cls(start, transition, emission, size - states, space)
+
+    @property
+    def size(self) -> int:
+        return len(self.start)
+
+    @property
+    def space_state(self) -> bool:
+        return self.space is not None
+
+    def keeping_order(self) -> "Structure":
+        return replace(self, pinned=self.size)
+
+    def keeping_zeros(self, model: Hmm) -> "Structure":
+        """This structure, which also forbids what `model` does."""
+        start, transition, emission = (
+            np.where(given > 0, own, 0) for given, own in zip(model.parameters, self._arrays, strict=True)
+        )
+        return replace(self, start=start, transition=transition, emission=emission)
+
+    @property
+    def _arrays(self) -> tuple[Floats, Floats, Floats]:
+        return self.start, self.transition, self.emission
+
+    @cached_property
+    def _rows(self) -> list[_Rows]:
+        return list(map(_Rows, self._arrays))
+
+    @cached_property
+    def _emits(self) -> Flags:
+        return self.emission != 0
+
+    def movable(self, model: Hmm) -> int:
+        """How many of the first states of `model`, which may be larger or smaller, can be merged, split or moved."""
+        return model.size - self.pinned
+
+    def free_parameters(self, corpus: Corpus) -> int:
+        """A symbol that does not occur costs nothing, and nor does a start that is tied to a space state."""
+        start, transition, emission = (rows.free for rows in self._rows)
+        counted = [transition, emission[:, corpus.counts > 0], *([] if self.space_state else [start])]
+        return sum(map(_degrees_of_freedom, counted))
+
+    def free_memberships(self, corpus: Corpus) -> int:
+        """The free parameters of a model that its R implies."""
+        return _degrees_of_freedom(self._emits.T[corpus.counts > 0])
+
+    def projected(self, model: Hmm) -> Hmm:
+        """`model` with the fixed entries, and with no other zeros."""
+        start, transition, emission = map(_Rows.nearest, self._rows, model.parameters)
+        return model.with_parameters(transition[-1] if self.space_state else start, transition, emission)
+
+    def adopted(self, model: Hmm) -> Hmm:
+        """A model from any space mode. If need be, its main source of spaces is made the space state."""
+        if self.space is None:
+            return model
+        if np.array_equal(model.emission[:, self.space], self.emission[:, self.space]) and not model.transition[-1, -1]:
+            return replace(model, start=model.transition[-1])
+        source = model.joint[:, self.space].argmax()
+        return self.projected(model.reordered(np.append(np.delete(np.arange(model.size), source), source)))
+
+    def membership(self, weights: Floats) -> Floats:
+        """State-by-symbol weights as an R with the zeros of the emissions, and no other zeros."""
+        return normalised(np.maximum(weights, FLOOR) * self._emits, axis=0)
+
+    def from_membership(self, membership: Floats, corpus: Corpus) -> Hmm:
+        """The model that R alone implies."""
+        return self.projected(from_joints(state_pairs_of(membership, corpus.pairs), membership * corpus.frequencies))
+
+    def random_membership(self, rng: np.random.Generator) -> Floats:
+        """Columns from Dirichlet(½): a near-uniform start would sit on a plateau that looks converged."""
+        return self.membership(half_gamma(rng, self.emission.shape))
+
+    def random_model(self, corpus: Corpus, rng: np.random.Generator) -> Hmm:
+        joint = self.random_membership(rng) * corpus.frequencies
+        return self.projected(from_joints(half_gamma(rng, self.transition.shape), joint))
+
+    def canonical(self, model: Hmm) -> Hmm:
+        """`model` with its movable states in an order that does not depend on how they were labelled.
+
+        States are sorted by the mean place in the alphabet of what they emit. That is continuous in the parameters, so
+        two stops near one optimum agree, and it rarely ties, which shares do whenever states take turns.
+        """
+        movable = self.movable(model)
+        place = model.emission[:movable] @ np.sqrt(np.arange(model.emission.shape[1]))
+        next_place = model.transition[:movable, :movable] @ place
+        order = np.lexsort((-model.shares[:movable], next_place, place.round(6)))
+        return model.reordered(np.concatenate([order, np.arange(movable, model.size)]))
+
+    def rounded(self, model: Hmm) -> Hmm:
+        """`model` with only the digits that float32 fitted, which halves it on disk. Rows still sum to 1 in float64."""
+        return model.with_parameters(*map(_Rows.rounded, self._rows, model.parameters))

@@ -1,0 +1,56 @@
+"""How restarts are cut into jobs, and how much memory the largest job needs."""
+
+from collections.abc import Sequence
+
+from models.corpus import Corpus
+from models.search.methods import METHODS
+from sweep.planning.jobs import Restarts
+from sweep.planning.refinement import variant_count
+from sweep.planning.rings import Ring
+from sweep.resources import PROCESS_BYTES
+from sweep.settings import LARGEST_RING, Settings
+from sweep.tables.runs import Cell
+
+ARCS = 2  # the jobs that one epoch of a ring is cut into
+BATCH_STEPS = 1 << 27  # restarts × symbols in one job: seconds of work, which is all that a dead node costs
+BATCH_CELLS = 1 << 24  # restarts × entries of B in one job
+SMALLEST_BATCH, LARGEST_BATCH = 64, 1024
+LANE_BYTES = 14 * 64  # for each entry of B: the kernels' buffers
+MODEL_COPIES = 6  # a model as a start, a fit, a row and a pickle, and the temporaries between
+
+
+def _cut(restarts: Sequence[int], most: int) -> list[Sequence[int]]:
+    return [restarts[first : first + most] for first in range(0, len(restarts), most)]
+
+
+def _batch_size(corpus: Corpus, states: int, restarts: int) -> int:
+    """Large batches keep the lanes full and the driver idle; small ones give more cores something to do."""
+    wanted = min(max(min(BATCH_STEPS // len(corpus), restarts // 4), SMALLEST_BATCH), LARGEST_BATCH)
+    return min(wanted, max(16, BATCH_CELLS // (states * len(corpus.alphabet))))
+
+
+def rings(cell: Cell, settings: Settings, restarts: Sequence[int]) -> list[Ring]:
+    return [Ring(cell, settings, part) for part in _cut(restarts, LARGEST_RING)]
+
+
+def restart_jobs(cell: Cell, corpus: Corpus, settings: Settings, restarts: Sequence[int]) -> list[Restarts]:
+    size = _batch_size(corpus, cell.states, len(restarts))
+    return [Restarts(cell, settings, part) for part in _cut(restarts, size)]
+
+
+def _models_per_job(corpus: Corpus, settings: Settings) -> int:
+    states, islands = max(settings.states), min(settings.restarts, LARGEST_RING)
+    has_islands = any(METHODS[method].islands for method in settings.methods)
+    return max(
+        min(settings.restarts, _batch_size(corpus, states, settings.restarts)),
+        islands * settings.budget(islands).population // ARCS if has_islands else 0,
+        variant_count(states) if settings.refine else 0,
+    )
+
+
+def job_bytes(corpus: Corpus, settings: Settings) -> float:
+    """About the most that one actor will hold while it fits models."""
+    size = max(settings.states) + 1  # with room for a space state
+    entries = size * (size + len(corpus.alphabet))
+    fits = entries * (LANE_BYTES + 8 * MODEL_COPIES * _models_per_job(corpus, settings)) + 8 * 16 * settings.iterations
+    return PROCESS_BYTES + fits + len(corpus.pairs.left) * size * 24 + len(corpus) * (12 + size / 2)
