@@ -2,6 +2,7 @@ import os
 from pathlib import Path
 
 import pytest
+from support import in_process
 
 
 @pytest.fixture(scope="session")
@@ -16,3 +17,9 @@ def corpora():
 def _no_outside_cluster():
     """Tests use only the Ray that they start."""
     os.environ.pop("RAY_ADDRESS", None)
+
+
+@pytest.fixture(scope="module")
+def without_ray():
+    with in_process():
+        yield

@@ -4,7 +4,9 @@ import hashlib
 import subprocess
 import sys
 import time
+from contextlib import contextmanager
 from pathlib import Path
+from unittest.mock import patch
 
 import numpy as np
 import pyarrow.parquet as pq
@@ -46,6 +48,26 @@ def hmmsweep(*arguments, check=True, **options):
     done = subprocess.run(command(*arguments), capture_output=True, text=True, timeout=300, check=False, **options)
     assert not check or done.returncode == 0, done.stderr
     return done
+
+
+@contextmanager
+def in_process(interrupt_after=None, rng=None):
+    """Sweeps run their jobs here, without Ray. With `rng` they finish in any order. Yields the jobs that have run."""
+    done = []
+
+    def execute(schedule, corpora, *_):
+        running = []
+        while running or len(schedule):
+            if len(done) == interrupt_after:
+                raise KeyboardInterrupt
+            running += iter(schedule.take, None) if rng else [schedule.take()]
+            ticket = running.pop(rng.randrange(len(running)) if rng else 0)
+            done.append(ticket.job)
+            schedule.finish(ticket, ticket.job.run(corpora[ticket.job.source], "here"))
+        return []
+
+    with patch("sweep.commands.sweeping.execute", execute):
+        yield done
 
 
 def outcome(folder):

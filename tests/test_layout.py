@@ -1,32 +1,85 @@
-"""Imports run one way: cli.py → sweep → models."""
+"""The folders show the design: imports run one way through them, and no file is in a cycle."""
 
 import ast
+from collections import Counter
+from graphlib import TopologicalSorter
 
 import pytest
 from support import ROOT
 
-FORBIDDEN = {
-    "models": {"sweep", "cli", "ray", "pyarrow", "pandas", "rich", "typer", "pathlib", "hmmlearn", "deeptime"},
-    "sweep": {"cli", "hmmlearn", "deeptime"},
+# From the top down. A module may import from its own layer, and from those below it.
+LAYERS = [
+    "cli",
+    "public",
+    *(f"sweep.{folder}" for folder in ("commands", "report.terminal", "report.page", "report", "execution")),
+    *(f"sweep.{folder}" for folder in ("planning", "storage", "tables", "readers")),
+    "sweep",
+    *(f"models.{folder}" for folder in ("order", "search", "training", "simd")),
+    "models",
+]
+PUBLIC = {"sweep", "sweep.api", "sweep.results"}
+ONLY_IN = {
+    "ray": ["sweep.execution"],
+    "typer": ["cli", "sweep.commands"],
+    **{library: ["cli", "sweep"] for library in ("pyarrow", "pandas", "rich", "altair")},
+    **{library: [] for library in ("hmmlearn", "deeptime", "unittest")},
 }
+MOST_MODULES = 12
+PATHS = [ROOT / "cli.py", *(path for package in ("models", "sweep") for path in (ROOT / package).rglob("*.py"))]
+MODULES = {".".join(path.relative_to(ROOT).with_suffix("").parts).removesuffix(".__init__"): path for path in PATHS}
 
 
-def imported(path):
-    for node in ast.walk(ast.parse(path.read_text())):
+def imported(module):
+    """Every module that it imports, at any time."""
+    for node in ast.walk(ast.parse(MODULES[module].read_text(encoding="utf-8"))):
         if isinstance(node, ast.Import):
             yield from (alias.name for alias in node.names)
         elif isinstance(node, ast.ImportFrom):
-            yield node.module
+            for name in (f"{node.module}.{alias.name}" for alias in node.names):
+                yield name if name in MODULES else node.module
 
 
-@pytest.mark.parametrize("package", FORBIDDEN)
-def test_imports_run_one_way(package):
-    paths = list((ROOT / package).rglob("*.py"))
-    assert paths
-    assert [
-        (path.name, name) for path in paths for name in imported(path) if name.split(".")[0] in FORBIDDEN[package]
-    ] == []
+def within(module, package):
+    return f"{module}.".startswith(f"{package}.")
+
+
+def layer(module):
+    return LAYERS.index("public" if module in PUBLIC else next(each for each in LAYERS if within(module, each)))
+
+
+IMPORTS = [(module, other) for module in MODULES for other in imported(module)]
+
+
+def test_imports_run_down_the_folders():
+    assert len(IMPORTS) > len(MODULES)
+    assert [(module, other) for module, other in IMPORTS if other in MODULES and layer(other) < layer(module)] == []
+
+
+def test_no_file_is_in_a_cycle():
+    TopologicalSorter({module: set(imported(module)) & MODULES.keys() for module in MODULES}).prepare()
+
+
+@pytest.mark.parametrize("library", ONLY_IN)
+def test_a_library_stays_in_its_folders(library):
+    users = {module for module, other in IMPORTS if within(other, library)}
+    assert {module for module in users if not any(within(module, place) for place in ONLY_IN[library])} == set()
+
+
+def test_rays_private_api_is_in_one_file():
+    assert {module for module, other in IMPORTS if other.startswith("ray._")} == {"sweep.execution.ray_internals"}
 
 
 def test_the_actor_needs_none_of_our_code_to_start():
-    assert not {name.split(".")[0] for name in imported(ROOT / "sweep/worker.py")} & {"models", "sweep"}
+    assert not set(imported("sweep.execution.worker")) & MODULES.keys()
+
+
+def test_no_two_files_share_a_name_and_no_folder_is_crowded():
+    named = [path for path in PATHS if path.name != "__init__.py"]
+    names = Counter(path.name for path in [*named, *(ROOT / "tests").rglob("*.py")])
+    assert [name for name, count in names.items() if count > 1] == []
+    assert [folder for folder, count in Counter(path.parent for path in named).items() if count > MOST_MODULES] == []
+
+
+def test_the_tests_mirror_the_source():
+    folders = {path.parent.relative_to(ROOT / "tests") for path in (ROOT / "tests").rglob("test_*.py")}
+    assert [folder for folder in folders if not (ROOT / folder).is_dir()] == []

@@ -2,13 +2,15 @@
 
 import re
 import zlib
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from pathlib import Path
 
 import pyarrow as pa
 import pyarrow.parquet as pq
 
 from models.errors import SweepError
+from sweep.storage.upgrades import is_current, upgraded
 from sweep.tables.schema import SCHEMAS, VERSION_KEY
 from sweep.version import check_version
 
@@ -37,8 +39,24 @@ def encoded(table: str, rows: pa.Table) -> bytes:
     return bytes(content)
 
 
-def decoded(path: Path, columns: Sequence[str] | None, verify: bool) -> pa.Table:
-    """The rows of a file. Python opens it, because Arrow would take a name with a colon for a URI."""
+def decoded(table: str, path: Path, columns: Sequence[str] | None, verify: bool) -> pa.Table:
+    """The rows of a file of any format up to this one, with the table's present schema."""
+    with _opened(path, verify) as (file, version):
+        if is_current(table, file.schema_arrow.names, version):
+            rows = file.read(columns, use_threads=False)
+        else:
+            rows = upgraded(table, file.read(use_threads=False), version)
+    return (rows if columns is None else rows.select(columns)).replace_schema_metadata()
+
+
+def is_outdated(table: str, path: Path) -> bool:
+    with _opened(path, verify=False) as (file, version):
+        return not is_current(table, file.schema_arrow.names, version)
+
+
+@contextmanager
+def _opened(path: Path, verify: bool) -> Iterator[tuple[pq.ParquetFile, int]]:
+    """A file and its format version. Python opens it, because Arrow would take a name with a colon for a URI."""
     try:
         source = path.open("rb")
     except OSError as error:
@@ -48,8 +66,9 @@ def decoded(path: Path, columns: Sequence[str] | None, verify: bool) -> pa.Table
             if verify and not _is_intact(source.read()):
                 raise DamagedError(path, "its checksum is wrong")
             file = pq.ParquetFile(source, pre_buffer=False)
-            check_version((file.schema_arrow.metadata or {}).get(VERSION_KEY, b"").decode(), str(path))
-            return file.read(columns, use_threads=False).replace_schema_metadata()
+            version = (file.schema_arrow.metadata or {}).get(VERSION_KEY, b"").decode()
+            check_version(version, str(path))
+            yield file, int(version)
     except (OSError, UnicodeError, pa.ArrowException) as error:
         raise DamagedError(path, str(error).splitlines()[0]) from None
 

@@ -5,14 +5,14 @@ import os
 import re
 import uuid
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, ExitStack, contextmanager, suppress
 from pathlib import Path
 
 import pyarrow as pa
 
 from models.errors import SweepError
 from sweep.files import durable, replacing
-from sweep.storage.parquet import decoded, encoded
+from sweep.storage.parquet import DamagedError, decoded, encoded, is_outdated
 from sweep.tables.schema import ROW_KEYS, SCHEMAS
 
 EMPTY = "empty.parquet"  # lets pandas read a table that has no rows yet
@@ -31,11 +31,28 @@ class Store:
         self._verified: set[tuple[Path, int, int]] = set()
 
     def create(self) -> None:
-        """Make any missing tables, after checking the format of those that are there."""
-        self.texts()
-        for table, schema in SCHEMAS.items():
-            if not (self.folder / table / EMPTY).exists():
-                self._write(table, EMPTY, encoded(table, schema.empty_table()))
+        """Make any missing tables, and bring older ones up to date: pandas sees only the first file's columns."""
+        self.texts()  # refuses a newer format before anything is written
+        if not all(map(self._is_current, SCHEMAS)):
+            with self._locked("upgrade", wait=True):
+                for table in SCHEMAS:
+                    self._upgrade(table)
+
+    def _is_current(self, table: str) -> bool:
+        """The empty file is written last, so it vouches for its table."""
+        empty = self.folder / table / EMPTY
+        with suppress(DamagedError):
+            return empty.exists() and not is_outdated(table, empty)
+        return False
+
+    def _upgrade(self, table: str) -> None:
+        if self._is_current(table):
+            return
+        for path in self._listed(table):
+            with suppress(DamagedError):  # whoever needs the file will say so
+                if path.name != EMPTY and is_outdated(table, path):
+                    self._write(table, path.name, encoded(table, self.read_file(path)))
+        self._write(table, EMPTY, encoded(table, SCHEMAS[table].empty_table()))
 
     def texts(self) -> list[str]:
         files = [path for path in self._listed("texts") if path.name != EMPTY]
@@ -57,7 +74,7 @@ class Store:
         """Each state of a file is checked against its checksum once."""
         status = path.stat()
         state = path, status.st_ino, status.st_mtime_ns
-        rows = decoded(path, columns, verify=state not in self._verified)
+        rows = decoded(path.parent.name, path, columns, verify=state not in self._verified)
         self._verified.add(state)
         return rows
 
@@ -88,22 +105,27 @@ class Store:
     @contextmanager
     def claimed(self, text: str) -> Iterator[None]:
         """Be the only writer of a text, and clear away what a killed one left half written."""
-        from filelock import FileLock, Timeout
+        from filelock import Timeout
 
-        lock = FileLock(self.folder / ".locks" / slug(text))
-        try:
-            lock.acquire(blocking=False)
-        except Timeout:
-            message = f"another command is writing {text} into {self.folder}; wait for it, or use --name or --out"
-            raise SweepError(message) from None
-        except OSError as error:
-            raise SweepError(f"cannot write into {self.folder}: {error.strerror}; choose another --out") from None
-        try:
+        with ExitStack() as stack:
+            try:
+                stack.enter_context(self._locked(slug(text), wait=False))
+            except Timeout:
+                message = f"another command is writing {text} into {self.folder}; wait for it, or use --name or --out"
+                raise SweepError(message) from None
             for path in [*self._uncommitted(text), *self.folder.glob(f"*/.{slug(text)}*")]:
                 path.unlink()
             yield
-        finally:
-            lock.release()
+
+    def _locked(self, name: str, wait: bool) -> AbstractContextManager[object]:
+        from filelock import FileLock, Timeout
+
+        try:
+            return FileLock(self.folder / ".locks" / name).acquire(blocking=wait)
+        except Timeout:
+            raise
+        except OSError as error:
+            raise SweepError(f"cannot write into {self.folder}: {error.strerror}; choose another --out") from None
 
     def _uncommitted(self, text: str) -> list[Path]:
         """The files of migrations whose runs never followed."""

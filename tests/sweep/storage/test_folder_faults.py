@@ -6,32 +6,20 @@ import shutil
 
 import pandas as pd
 import pytest
-from support import hmmsweep, outcome
+from support import hmmsweep, in_process, outcome
 
 import sweep
-from sweep.commands import sweeping
 from sweep.storage.store import Store
 from sweep.tables.schema import ORDER_TABLES
 from sweep.version import RELEASE
 
+pytestmark = pytest.mark.usefixtures("without_ray")
 SMALL = {"states": "2..3", "restarts": 4, "report": False}
 SONG = "".join(random.Random(0).choices(["0102", "0102", "12", "01", "2210"], k=300))
 
 
-@pytest.fixture(scope="module", autouse=True)
-def _without_ray():
-    def execute(schedule, corpora, *_):
-        while ticket := schedule.take():
-            schedule.finish(ticket, ticket.job.run(corpora[ticket.job.source], "here"))
-        return []
-
-    with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(sweeping, "execute", execute)
-        yield
-
-
 @pytest.fixture(scope="module")
-def swept(tmp_path_factory):
+def swept(tmp_path_factory, without_ray):
     return sweep.run(SONG, out=tmp_path_factory.mktemp("swept"), **SMALL).folder
 
 
@@ -42,18 +30,6 @@ def folder(swept, tmp_path):
 
 def file_of(folder, table):
     return Store(folder).files(table, "sequences")[0]
-
-
-def interrupt(folder, monkeypatch, jobs, **request):
-    def execute(schedule, corpora, *_):
-        for _ in range(jobs):
-            ticket = schedule.take()
-            schedule.finish(ticket, ticket.job.run(corpora[ticket.job.source], "here"))
-        raise KeyboardInterrupt
-
-    with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
-        patch.setattr(sweeping, "execute", execute)
-        sweep.run(SONG, out=folder, **SMALL | request)
 
 
 @pytest.mark.parametrize("name", ["run-2027-01-02T10:20:30", "s3:local", "[a]*?%20#"])
@@ -89,15 +65,16 @@ def test_only_an_option_that_is_given_replaces_stored_curves(tmp_path):
 
 def test_show_export_and_the_tables_make_one_choice(tmp_path):
     sweep.run(None, out=tmp_path, **SMALL | {"methods": "baum-welch"})
-    results = sweep.run(None, out=tmp_path, **SMALL | {"methods": "ga", "states": "2..6", "generations": None})
+    results = sweep.run(None, out=tmp_path, **SMALL | {"methods": "ga", "states": "2..6"})
     [chosen] = results.selection.query("selected").itertuples()
     assert f"BIC chooses {chosen.states} states" in hmmsweep("show", tmp_path).stdout
     assert json.loads(hmmsweep("export", tmp_path).stdout)["run_id"] == chosen.run_id
     assert [results.best(row.states).run_id for row in results.selection.itertuples()] == [*results.selection["run_id"]]
 
 
-def test_a_finished_sweep_has_its_verdict_after_an_abandoned_one(tmp_path, monkeypatch):
-    interrupt(tmp_path, monkeypatch, 1, restarts=100_000, methods="baum-welch")
+def test_a_finished_sweep_has_its_verdict_after_an_abandoned_one(tmp_path):
+    with in_process(interrupt_after=1), pytest.raises(KeyboardInterrupt):
+        sweep.run(SONG, out=tmp_path, **SMALL | {"restarts": 100_000, "methods": "baum-welch"})
     assert sweep.load(tmp_path).missing("sequences")
     assert sweep.run(SONG, out=tmp_path, **SMALL).missing("sequences") == []
     shown = hmmsweep("show", tmp_path).stdout

@@ -1,0 +1,34 @@
+"""Rows of an older format, as this version would have written them."""
+
+from collections.abc import Callable
+from typing import Any
+
+import pyarrow as pa
+
+from sweep.settings import Settings
+from sweep.tables.schema import SCHEMAS
+from sweep.version import FORMAT_VERSION
+
+# What a column holds in the rows from before it was added. A setting that is not here had its default, and any other
+# column is null.
+EARLIER_VALUES: dict[tuple[str, str], Callable[[pa.Table], Any]] = {
+    ("runs", "version"): lambda rows: ["0.1.0"] * len(rows),
+    ("runs", "leaving"): lambda rows: rows["shares"],
+}
+
+
+def is_current(table: str, columns: list[str], version: int) -> bool:
+    return version == FORMAT_VERSION and columns == SCHEMAS[table].names
+
+
+def upgraded(table: str, rows: pa.Table, version: int) -> pa.Table:
+    """All the columns of a file of this format version, with the table's present schema."""
+    schema = SCHEMAS[table]
+    columns = {name: rows[name] if name in rows.column_names else _earlier(table, name, rows) for name in schema.names}
+    return pa.table(columns, schema)
+
+
+def _earlier(table: str, column: str, rows: pa.Table) -> Any:
+    if (table, column) in EARLIER_VALUES:
+        return EARLIER_VALUES[table, column](rows)
+    return [getattr(Settings(), column) if table == "requests" else None] * len(rows)
