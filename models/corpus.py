@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, replace
 from functools import cached_property
+from itertools import compress
 from typing import NamedTuple
 
 import numpy as np
@@ -43,16 +44,39 @@ def _tally(keys: Integers, limit: int) -> tuple[Integers, Integers]:
 
 @dataclass(frozen=True, eq=False)
 class Corpus:
-    """Sequences laid end to end. No sequence is empty, and every symbol of the alphabet occurs."""
+    """Sequences laid end to end. A place holds a symbol, or is a gap: its symbol was not observed.
+
+    No sequence is empty, but one may be all gaps. A symbol of the alphabet need not occur.
+    """
 
     alphabet: tuple[str, ...]
-    codes: Integers  # int32 indices into the alphabet
+    codes: Integers  # int32 indices into the alphabet, or `gap`
     bounds: Integers  # int64; sequence k is codes[bounds[k]:bounds[k + 1]]
     circular: bool = False  # running text: one sequence, whose closing space also precedes its first symbol
     spaces: str = "symbol"
 
     def __len__(self) -> int:
+        """The number of places, gaps included."""
         return len(self.codes)
+
+    @property
+    def gap(self) -> int:
+        """The code of an unobserved place."""
+        return len(self.alphabet)
+
+    @cached_property
+    def observed(self) -> int:
+        """The number of places that hold a symbol."""
+        return int(self.counts.sum())
+
+    @property
+    def unobserved(self) -> int:
+        return len(self) - self.observed
+
+    @property
+    def distinct(self) -> int:
+        """How many symbols of the alphabet occur."""
+        return int(np.count_nonzero(self.counts))
 
     @property
     def sequences(self) -> int:
@@ -70,17 +94,20 @@ class Corpus:
 
     @cached_property
     def counts(self) -> Integers:
-        chunks = range(0, len(self), CHUNK)
-        return np.sum([np.bincount(self.codes[at : at + CHUNK], minlength=len(self.alphabet)) for at in chunks], axis=0)
+        """How often each symbol of the alphabet occurs."""
+        counts = np.zeros(self.gap + 1, np.int64)
+        for first in range(0, len(self), CHUNK):
+            counts += np.bincount(self.codes[first : first + CHUNK], minlength=len(counts))
+        return counts[: self.gap]
 
     @cached_property
     def frequencies(self) -> Floats:
-        """C, the share of each symbol."""
-        return self.counts / len(self)
+        """C, the share of each symbol among those observed."""
+        return self.counts / (self.observed or 1)
 
     @property
     def words(self) -> int:
-        """Runs of symbols between spaces and sequence ends."""
+        """Runs of places between observed spaces and sequence ends."""
         letters = self.is_letter()
         opens = letters.copy()
         opens[1:] &= ~letters[:-1]
@@ -89,7 +116,8 @@ class Corpus:
 
     @cached_property
     def pairs(self) -> Pairs:
-        size = len(self.alphabet)
+        """The neighbours that are both observed."""
+        size = self.gap + 1
         found = []
         for first in range(0, len(self), CHUNK):
             left, right = self.codes[first : first + CHUNK], self.codes[first + 1 : first + CHUNK + 1]
@@ -103,18 +131,31 @@ class Corpus:
         keys, index = np.unique(np.concatenate([keys for keys, _ in found]), return_inverse=True)
         counts = np.bincount(index, np.concatenate([counts for _, counts in found]))
         left, right = (part.astype(np.int32) for part in np.divmod(keys, size))
-        return Pairs.counted(left, right, counts, size)
+        seen = (left != self.gap) & (right != self.gap)
+        return Pairs.counted(left[seen], right[seen], counts[seen], len(self.alphabet))
 
     def is_letter(self) -> Flags:
-        """For each position, whether it holds anything but a space."""
+        """For each place, whether it is anything but an observed space."""
         return self.codes != (-1 if self.space is None else self.space)
 
-    def head(self, symbols: int) -> "Corpus":
-        """The first `symbols` symbols. The alphabet is kept, so here some of it may not occur."""
-        if symbols >= len(self):
+    def head(self, places: int) -> "Corpus":
+        """The first so many places, with the same alphabet."""
+        if places >= len(self):
             return self
-        bounds = np.append(self.bounds[self.bounds < symbols], symbols)
-        return replace(self, codes=self.codes[:symbols], bounds=bounds, circular=False)
+        bounds = np.append(self.bounds[self.bounds < places], places)
+        return replace(self, codes=self.codes[:places], bounds=bounds, circular=False)
+
+    def without_gaps(self) -> "Corpus":
+        """Each observed stretch as a sequence of its own."""
+        return self._without(self.gap, breaks=True) if self.unobserved else self
+
+    def without_unused(self) -> "Corpus":
+        """With only the symbols that occur as its alphabet."""
+        if self.distinct == len(self.alphabet):
+            return self
+        used = np.append(self.counts > 0, True)  # the gap stays last
+        codes = (np.cumsum(used, dtype=np.int32) - 1).take(self.codes)
+        return replace(self, alphabet=tuple(compress(self.alphabet, used)), codes=codes)
 
     def with_spaces(self, mode: str) -> "Corpus":
         """This corpus, read with the space as a symbol, in one of the space modes."""
@@ -122,20 +163,27 @@ class Corpus:
             self._check_single_spaces()
         if mode in ("symbol", "state") or self.space is None:
             return replace(self, spaces=mode)
-        gaps = np.flatnonzero(self.codes == self.space)
-        if len(gaps) == len(self):
+        if self.counts[self.space] == self.observed:
             raise SweepError(f"--spaces {mode} leaves nothing of a text that is all spaces; use --spaces symbol")
-        cuts = np.concatenate([self.bounds, gaps]) if mode == "break" else self.bounds
-        codes = self.codes[self.is_letter()]
+        letters = self._without(self.space, breaks=mode == "break")
+        codes = letters.codes
         codes -= codes > self.space
         alphabet = tuple(symbol for symbol in self.alphabet if symbol != SPACE)
-        return Corpus(alphabet, codes, np.unique(cuts - np.searchsorted(gaps, cuts)), spaces=mode)
+        return Corpus(alphabet, codes, letters.bounds, spaces=mode)
+
+    def _without(self, code: int, breaks: bool) -> "Corpus":
+        """The places with any other code. With `breaks`, a sequence ends wherever one is taken out."""
+        is_out = self.codes == code
+        out = np.flatnonzero(is_out)
+        cuts = np.concatenate([self.bounds, out]) if breaks else self.bounds
+        bounds = np.unique(cuts - np.searchsorted(out, cuts))
+        return replace(self, codes=self.codes[~is_out], bounds=bounds, circular=False)
 
     def _check_single_spaces(self) -> None:
         if self.space is None:
             raise SweepError("--spaces state needs words, and this text has no spaces; use --spaces symbol")
-        gaps = ~self.is_letter()
-        if gaps[self.bounds[:-1]].any() or (gaps[1:] & gaps[:-1]).any():
+        spaces = ~self.is_letter()
+        if spaces[self.bounds[:-1]].any() or (spaces[1:] & spaces[:-1]).any():
             raise SweepError(
                 "--spaces state needs single spaces after words, and this text has doubled or leading ones; "
                 "use --format text or --spaces symbol"

@@ -21,7 +21,8 @@ class Baselines(NamedTuple):
 def baselines(corpus: Corpus) -> Baselines:
     frequencies = corpus.frequencies
     one_state = pair_score_r(np.ones((1, len(frequencies))), corpus.pairs) if len(corpus.pairs.left) else None
-    return Baselines(float(frequencies @ np.log2(frequencies)), math.log2(frequencies @ frequencies), one_state)
+    occurring = frequencies[frequencies > 0]
+    return Baselines(float(occurring @ np.log2(occurring)), math.log2(frequencies @ frequencies), one_state)
 
 
 def pair_score(model: Hmm, pairs: Pairs) -> float:
@@ -43,6 +44,6 @@ def _distance(state_pairs: Floats, emission: Floats, pairs: Pairs) -> float:
 
 
 def criteria(log_prob: float, parameters: float, symbols: int) -> tuple[float, float]:
-    """BIC and AIC, in natural logs, from the mean log2 probability of `symbols` symbols."""
+    """BIC and AIC, in natural logs, from the mean log2 probability of `symbols` observed symbols."""
     deviance = -2 * math.log(2) * log_prob * symbols
     return deviance + parameters * math.log(symbols), deviance + 2 * parameters

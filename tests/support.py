@@ -18,8 +18,10 @@ ROOT = Path(__file__).resolve().parents[1]
 
 
 def corpus_of(*sequences, circular=False):
-    alphabet = tuple(sorted({symbol for sequence in sequences for symbol in sequence}))
-    codes = np.array([alphabet.index(symbol) for sequence in sequences for symbol in sequence], np.int32)
+    """A `?` is an unobserved place."""
+    alphabet = tuple(sorted({symbol for sequence in sequences for symbol in sequence} - {"?"}))
+    code_of = {symbol: code for code, symbol in enumerate([*alphabet, "?"])}
+    codes = np.array([code_of[symbol] for sequence in sequences for symbol in sequence], np.int32)
     return Corpus(alphabet, codes, np.cumsum([0, *map(len, sequences)]), circular)
 
 
