@@ -151,12 +151,13 @@ def order(
 ) -> None:
     """Find the Markov order, the grammar depth and the context tree."""
     from sweep import api, files
-    from sweep.report import console, order_findings
+    from sweep.report import console
+    from sweep.report.terminal import order_summary
 
     found = api.find_orders(read_texts(texts, name, reading), orders, sizes, spaces, out)
     for (text, mode), tables in found.items():
         console.out.print(console.visible(f"{text}, --spaces {mode}"), style="bold")
-        order_findings.show(tables)
+        order_summary.show(tables)
     say(f"The tables are in {files.durable(out)}")
 
 

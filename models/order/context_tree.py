@@ -1,4 +1,4 @@
-"""The Bayesian context tree of Kontoyiannis and others (2022): memory whose length depends on the context.
+"""The Bayesian context tree of Kontoyiannis and others (2022): a Markov chain whose order varies with the context.
 
 A node at depth d is a context of d symbols, and its children reach one symbol further back. The contexts of depth d
 are the transitions of order d − 1, whose `target` is therefore the node's parent.

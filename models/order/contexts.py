@@ -2,7 +2,7 @@
 
 A transition of order d is a word of d + 1 symbols inside one sequence, and its contexts are transitions of order
 d − 1. Words are numbered by first occurrence, so those of any head of the corpus are the first so many numbers: one
-pass serves every training size, and nothing has M^d entries.
+pass serves every training size, and nothing has M^d entries. The corpus has no gaps.
 """
 
 from collections.abc import Iterator
@@ -92,6 +92,10 @@ def spell(corpus: Corpus, last: Integers, length: int) -> Integers:
 def alphabetical(words: Integers) -> Integers:
     """The permutation that sorts rows of codes."""
     return np.lexsort(words.T[::-1]) if words.shape[1] else np.arange(len(words))
+
+
+def longest(corpus: Corpus) -> int:
+    return int(np.diff(corpus.bounds).max())
 
 
 def deepest(corpus: Corpus, top: int) -> int:

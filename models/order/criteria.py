@@ -8,7 +8,7 @@ import numpy as np
 
 from models.corpus import Corpus
 from models.order import context_tree, grammar, markov
-from models.order.contexts import Level, Tally, levels
+from models.order.contexts import Level, Tally, levels, longest
 
 CRITERIA = ("markov", "grammar", "bic", "aic", "evidence")
 TIE = 1e-12  # bits per symbol; closer values differ by rounding alone
@@ -17,7 +17,6 @@ TIE = 1e-12  # bits per symbol; closer values differ by rounding alone
 class Training(NamedTuple):
     """A head of the corpus."""
 
-    sequences: int
     symbols: int
     skip: int  # the highest order asked for that it is long enough for
 
@@ -25,7 +24,6 @@ class Training(NamedTuple):
 class Score(NamedTuple):
     criterion: str
     order: int
-    sequences: int
     symbols: int
     scored: int = 0
     value: float | None = None  # None where no sequence is longer than the order
@@ -61,15 +59,15 @@ def survey(corpus: Corpus, orders: Sequence[int], heads: Sequence[int]) -> Surve
 
 
 def _training(head: Corpus, orders: Sequence[int]) -> Training:
-    longest = np.diff(head.bounds).max()
-    return Training(head.sequences, len(head), max((order for order in orders if order < longest), default=0))
+    length = longest(head)
+    return Training(len(head), max((order for order in orders if order < length), default=0))
 
 
 def _scores(level: Level, training: Training, size: int) -> Iterator[Score]:
     own = level.head(training.symbols)
 
     def score(criterion: str, tally: Tally, value: float | None, growth: float | None = None) -> Score:
-        return Score(criterion, tally.order, training.sequences, training.symbols, tally.scored, value, growth)
+        return Score(criterion, tally.order, training.symbols, tally.scored, value, growth)
 
     if own.scored == 0:
         yield from (score(criterion, own, None) for criterion in CRITERIA)

@@ -11,6 +11,7 @@ err = Console(markup=False, emoji=False, highlight=False, stderr=True)
 # From the 256-colour palette, near Okabe and Ito's colours for colour-blind readers, and then the same underlined.
 _COLOURS = [f"color({number})" for number in (32, 214, 35, 175, 166, 117, 142, 245)]
 STATE_STYLES = [*_COLOURS, *(f"underline {colour}" for colour in _COLOURS)]
+GAP = "·"  # an unobserved symbol
 
 
 def visible(text: str) -> str:
@@ -18,12 +19,14 @@ def visible(text: str) -> str:
     return "".join(char if char.isprintable() else char.encode("unicode_escape").decode() for char in text)
 
 
-def glyph(symbol: str) -> str:
-    """One symbol as people are shown it."""
+def glyph(symbol: str | None) -> str:
+    """One symbol as people are shown it. None is an unobserved one."""
+    if symbol is None:
+        return GAP
     return "␣" if symbol == " " else visible(symbol)
 
 
-def glyphs(symbols: Iterable[str]) -> str:
+def glyphs(symbols: Iterable[str | None]) -> str:
     return " ".join(map(glyph, symbols))
 
 

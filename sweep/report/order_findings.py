@@ -1,208 +1,190 @@
-"""What the order criteria pick and what was inferred, in plain words, from the tables of one text and space mode."""
+"""What was found of the Markov order, in sentences, for the terminal and the page alike."""
 
 from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy as np
 import pyarrow as pa
-from rich.table import Table
 
-from sweep.report.console import glyph, out
+from sweep.report.console import glyph
 from sweep.wording import counted, with_and
 
-Tables = Mapping[str, pa.Table]
 Row = dict[str, Any]
 
-CRITERIA = ("markov", "grammar", "bic", "aic", "evidence")
-ORDER_CRITERIA = ("bic", "evidence", "aic", "markov")
-DECISIVE = 100  # the Bayes factor by which evidence overrules bic
-SHOWN = 6  # words or transitions named in a sentence
+CRITERION_NAMES = {
+    "markov": "Smith and Miller's Markov criterion",
+    "grammar": "Smith and Miller's grammar criterion",
+    "bic": "BIC",
+    "aic": "AIC",
+    "evidence": "the Bayesian evidence",
+}
+DECISIVE = 100  # the Bayes factor by which the evidence overrules BIC
+SHOWN = 6  # patterns or transitions named in a sentence
+# Why a criterion may choose an order below the one that is believed, or above it
+WHY_LOWER = {
+    "markov": "it needs far more data than the others, so read it as a minimum",
+    "grammar": "it notices only patterns that never occur, and not those that are merely more or less likely",
+    "bic": "it charges for every possible context, even those that never occur",
+    "aic": "it charges for every possible context, even those that never occur",
+    "evidence": f"its odds for that are under {DECISIVE} to 1, which settles nothing",
+}
+WHY_HIGHER = WHY_LOWER | {
+    "markov": "it scores each order on different symbols, which can favour high orders",
+    "grammar": "it finds longer patterns that never occur, which may be a rule or just rarity",
+    "aic": "it aims at prediction, and tends to overshoot the true order",
+}
 
 
-def show(tables: Tables, brief: bool = False) -> None:
-    if not brief:
-        out.print(_values(_largest(tables)), _picks_by_size(tables), sep="\n")
-    for sentence in sentences(tables, brief):
-        out.print(sentence, soft_wrap=True)
+class OrderFindings:
+    """From the order tables of one text and space mode. Users' symbols are made visible, but not escaped for HTML."""
 
+    def __init__(self, tables: Mapping[str, pa.Table]) -> None:
+        self.tables = tables
+        self.curves: list[Row] = tables["orders"].to_pylist()
+        self.chain_scores: list[Row] = tables["markov_scores"].to_pylist()
+        self.symbols = max(row["symbols"] for row in self.curves)
+        self.largest = [row for row in self.curves if row["symbols"] == self.symbols]  # of the training sizes
+        self.scored = sorted({row["order"] for row in self.largest if row["scored"]})
+        self.choices = {row["criterion"]: row["order"] for row in self.largest if row["selected"] and row["scored"]}
 
-def sentences(tables: Tables, brief: bool = False) -> list[str]:
-    """One line each, with users' symbols made visible but not escaped for HTML. At most six when `brief`."""
-    rows = _largest(tables)
-    scored = sorted({row["order"] for row in rows if row["scored"]})
-    if not scored:
-        return [
-            "No sequence is longer than the lowest order, so none was scored; lower --orders.",
-            _tree(tables, brief),
-        ]
-    picks = {row["criterion"]: row["order"] for row in rows if row["selected"]}
-    trusted = _trusted(rows, picks)
-    advice, caveats = _advice(picks, trusted), _caveats(rows, picks, trusted)
-    inferred = [_chain(tables, picks[trusted], brief), _grammar(tables, brief), _tree(tables, brief)]
-    if brief:
-        return [_picks(picks, rows[0]), advice, *caveats[:1], *inferred]
-    return [
-        _picks(picks, rows[0]),
-        advice,
-        *_dissent(picks, trusted),
-        *caveats,
-        *_room(tables, picks[trusted]),
-        *inferred,
-    ]
+    @property
+    def criterion(self) -> str:
+        """The one to believe about the order."""
+        evidence = [row for row in self.largest if row["criterion"] == "evidence" and row["scored"]]
+        bits = {row["order"]: row["value"] * row["scored"] for row in evidence}
+        return "evidence" if bits[self.choices["evidence"]] - bits[self.choices["bic"]] > np.log2(DECISIVE) else "bic"
 
+    @property
+    def order_through_gaps(self) -> int | None:
+        """BIC's choice, where it is an order that only the chains fitted through unobserved symbols could reach."""
+        order = min(self.chain_scores, key=lambda row: row["bic"])["order"]
+        return None if any(row["order"] == order for row in self.largest) else order
 
-def _largest(tables: Tables) -> list[Row]:
-    """The scores at the largest training size."""
-    rows = tables["orders"].to_pylist()
-    symbols = max(row["symbols"] for row in rows)
-    return [row for row in rows if row["symbols"] == symbols]
+    @property
+    def bic_order(self) -> int | None:
+        return self.choices.get("bic") if self.order_through_gaps is None else self.order_through_gaps
 
+    def answer(self) -> list[str]:
+        """The order, and how far the criteria agree on it."""
+        if not self.scored:
+            return ["No sequence is longer than the lowest order, so none was scored; lower --orders."]
+        if (order := self.order_through_gaps) is not None:
+            reason = (
+                "That is BIC's choice among chains fitted through the unobserved symbols. The criteria, the grammar "
+                "and the context tree use only unbroken stretches, which are too short to show it."
+            )
+            return [self._best_chain(order), reason]
+        if len(self._tried) == 1:
+            return [
+                f"Only order {self.scored[0]} was scored; finding the order takes more --orders, or longer sequences."
+            ]
+        return [self._best_chain(self.choices[self.criterion]), self._agreement()]
 
-def _values(rows: list[Row]) -> Table:
-    table = _table("Bits per symbol: higher is better, * is selected", "order", *CRITERIA, "growth")
-    for order in sorted({row["order"] for row in rows}):
-        scores = {row["criterion"]: row for row in rows if row["order"] == order}
-        marks = {name: "*" if row["selected"] and row["scored"] else " " for name, row in scores.items()}
-        cells = (_number(scores[name]["value"]) + marks[name] for name in CRITERIA)
-        table.add_row(str(order), *cells, _number(scores["grammar"]["growth"]))
-    return table
+    def details(self, brief: bool = False) -> list[str]:
+        """The doubts, and then the chain, the grammar and the tree. At most four lines when `brief`."""
+        if not self.scored:
+            return [self._tree(brief)]
+        shown = SHOWN // 2 if brief else SHOWN
+        inferred = [self._grammar(shown), self._tree(brief)]
+        if self.order_through_gaps is not None:
+            return inferred
+        doubts = self._caveats()[:1] if brief else [*self._dissent(), *self._caveats()]
+        return [*doubts, self._chain(shown), *inferred]
 
+    @property
+    def _tried(self) -> list[int]:
+        unscored = {row["order"] for row in self.largest} - set(self.scored)
+        return [row["order"] for row in self.chain_scores if row["order"] not in unscored]
 
-def _picks_by_size(tables: Tables) -> Table:
-    table = _table("The order selected, as the training data grows", "sequences", "symbols", *CRITERIA)
-    rows = [row for row in tables["orders"].to_pylist() if row["selected"]]
-    for size in sorted({(row["sequences"], row["symbols"]) for row in rows}):
-        picks = {row["criterion"]: row["order"] if row["scored"] else "-" for row in rows if row["symbols"] == size[1]}
-        table.add_row(*(f"{count:,}" for count in size), *(str(picks[name]) for name in CRITERIA))
-    return table
+    def _best_chain(self, order: int) -> str:
+        sequences = self.largest[0]["sequences"]
+        data = counted(self.symbols, "symbol") + (f" in {sequences:,} sequences" if sequences > 1 else "")
+        before = "the symbol before it" if order == 1 else f"the {order} symbols before it"
+        meaning = f"it predicts each symbol from {before}" if order else "earlier symbols do not help it to predict"
+        return f"The best Markov chain for these {data} has order {order}: {meaning}."
 
+    def _agreement(self) -> str:
+        if len(set(self.choices.values())) == 1:
+            return "All five criteria agree on that."
+        names: dict[int, list[str]] = {self.choices[self.criterion]: []}
+        for criterion in ("bic", "evidence", "aic", "markov", "grammar"):
+            names.setdefault(self.choices[criterion], []).append(CRITERION_NAMES[criterion])
+        (_, agreeing), *others = names.items()
+        differing = [f"{_and(own)} {'chooses' if len(own) == 1 else 'choose'} {order}" for order, own in others]
+        return f"That is the choice of {_and(agreeing)}; {'; '.join(differing)}."
 
-def _table(title: str, *columns: str) -> Table:
-    table = Table(title=title, title_justify="left", title_style="bold", box=None, pad_edge=False, min_width=len(title))
-    for column in columns:
-        table.add_column(column, justify="right", overflow="fold")
-    return table
+    def _dissent(self) -> list[str]:
+        """Why each of the other criteria says something else."""
+        believed, lines = self.choices[self.criterion], []
+        for criterion, order in self.choices.items():
+            if order != believed:
+                name, why = CRITERION_NAMES[criterion], (WHY_HIGHER if order > believed else WHY_LOWER)[criterion]
+                lines.append(f"{name[0].upper()}{name[1:]} chooses order {order}, but {why}.")
+        return lines
 
+    def _caveats(self) -> list[str]:
+        """What the range of orders and the amount of data do to the answer, the gravest first."""
+        top, order, lines = self.scored[-1], self.choices[self.criterion], []
+        common = max(row["scored"] for row in self.largest if row["criterion"] == "bic")
+        if 2 * common < self.symbols:
+            lines.append(
+                f"With orders up to {top}, only {counted(common, 'symbol')} can be scored by all of them; "
+                "lower --orders to use more."
+            )
+        if len(self._tried) > 1 and self._tried[-1] in (order, self.choices["grammar"]):
+            lines.append(f"Order {top} is the highest scored, so the true order may be higher.")
+        if any(row["order"] > top for row in self.largest):
+            lines.append(f"No sequence is long enough for the orders asked for above {top}, so they have no score.")
+        if any(row["order"] == order + 1 and row["parameters"] > self.symbols for row in self.chain_scores):
+            lines.append(
+                f"Order {order + 1} has more parameters than there are symbols: more data may raise the order."
+            )
+        return lines
 
-def _picks(picks: Mapping[str, int], size: Row) -> str:
-    groups = {order: [name for name in ORDER_CRITERIA if picks[name] == order] for order in sorted(set(picks.values()))}
-    said = [
-        f"{with_and(names)} {'picks' if len(names) == 1 else 'pick'} order {order}"
-        for order, names in groups.items()
-        if names
-    ]
-    data = counted(size["symbols"], "symbol") + (
-        f" in {size['sequences']:,} sequences" if size["sequences"] > 1 else ""
-    )
-    return f"On {data}, {'; '.join(said)}; grammar picks depth {picks['grammar']}."
-
-
-def _trusted(rows: list[Row], picks: Mapping[str, int]) -> str:
-    """The criterion to believe about the order."""
-    bits = {
-        row["order"]: row["value"] * row["scored"] for row in rows if row["criterion"] == "evidence" and row["scored"]
-    }
-    return "evidence" if bits[picks["evidence"]] - bits[picks["bic"]] > np.log2(DECISIVE) else "bic"
-
-
-def _advice(picks: Mapping[str, int], trusted: str) -> str:
-    order = picks[trusted]
-    last = "the last symbol" if order == 1 else f"the last {order} symbols"
-    memory = f"the data supports a memory of {last}" if order else "no memory pays for its parameters on this data"
-    if len(set(picks.values())) == 1:
-        return f"All five agree: {memory}."
-    return f"Trust {trusted} for the order: {memory}. Trust grammar for which words never occur."
-
-
-def _dissent(picks: Mapping[str, int], trusted: str) -> list[str]:
-    """Why each of the other criteria says something else."""
-    reasons = {
-        "bic": ["charges for every possible context, even those that never occur, where evidence is exact"] * 2,
-        "evidence": [f"prefers it by odds under {DECISIVE} to 1, which settles nothing"] * 2,
-        "aic": [
-            "also charges for contexts that never occur",
-            "aims at prediction and charges little: it may predict better, but tends to overshoot",
-        ],
-        "markov": [
-            "charges for every pair of contexts and needs far more data: read it as a lower bound",
-            "scores each order on different symbols, which can favour high orders",
-        ],
-        "grammar": [
-            "sees only whether a word occurs: the longer memory lies in the odds, or in rules that need more data",
-            "finds longer words that never occur, by rule or because they are rare",
-        ],
-    }
-    return [
-        f"{name} says {picks[name]}, but {higher if picks[name] > picks[trusted] else lower}."
-        for name, (lower, higher) in reasons.items()
-        if picks[name] != picks[trusted]
-    ]
-
-
-def _caveats(rows: list[Row], picks: Mapping[str, int], trusted: str) -> list[str]:
-    """What the choice of orders does to the answer, the gravest first."""
-    top = max(row["order"] for row in rows if row["scored"])
-    common = max(row["scored"] for row in rows if row["criterion"] == "bic")
-    lines = []
-    if 2 * common < rows[0]["symbols"]:
-        lines.append(
-            f"Order {top} leaves bic, aic and evidence only {counted(common, 'symbol')} to score; "
-            "lower --orders to use more."
+    def _chain(self, shown: int) -> str:
+        chains, order = self.tables["chains"], self.choices[self.criterion]
+        counts = np.where(chains["order"].to_numpy() == order, chains["count"].to_numpy(), 0)
+        commonest = np.argsort(-counts, kind="stable")[:shown]
+        rows = [chains.slice(at, 1).to_pylist()[0] for at in commonest if counts[at]]
+        stored = f" ({np.count_nonzero(counts):,} stored)" if rows[0]["cut"] else ""
+        return (
+            f"The chain of order {order} has {counted(rows[0]['transitions'], 'transition')}{stored}. "
+            f"The commonest, with their probabilities: {', '.join(map(_transition, rows))}."
         )
-    if top in (picks[trusted], picks["grammar"]):
-        lines.append(f"Order {top} is the highest scored, so the memory may be longer.")
-    if any(row["order"] > top for row in rows):
-        lines.append(f"No sequence is long enough for the orders asked for above {top}, so they have no score.")
-    return lines
+
+    def _grammar(self, shown: int) -> str:
+        [grammar] = self.tables["grammars"].to_pylist()
+        growth, count = grammar["growth"], grammar["forbidden_count"]
+        forbidden = "nothing"
+        if count:
+            patterns = _some(grammar["forbidden"], count, shown)
+            forbidden = f"{counted(count, 'pattern')} never seen, by rule or by chance: {patterns}"
+        return (
+            f"The grammar of depth {grammar['depth']} forbids {forbidden}. It leaves {growth:.4f} ways to go on at "
+            f"each step (its growth rate, {np.log2(growth):.3f} bits a symbol)."
+        )
+
+    def _tree(self, brief: bool) -> str:
+        [tree] = self.tables["trees"].to_pylist()
+        posterior = f"{tree['posterior']:.4g}" if tree["posterior"] else "below 1e-300"
+        line = (
+            f"The best context tree, whose order may vary, looks back up to {counted(tree['depth'], 'symbol')} "
+            f"({tree['max_depth']} allowed). It has {counted(tree['leaves'], 'context')}, and probability {posterior} "
+            "among all trees."
+        )
+        if brief or not tree["depth"]:
+            return line
+        return f"{line} Its contexts, latest symbol last: {_some(tree['contexts'], tree['leaves'], 2 * SHOWN)}."
 
 
-def _room(tables: Tables, order: int) -> list[str]:
-    """Whether the data could have shown the next order at all."""
-    higher = [row for row in tables["markov_scores"].to_pylist() if row["order"] == order + 1]
-    if not higher or higher[0]["parameters"] <= _largest(tables)[0]["symbols"]:
-        return []
-    return [f"Order {order + 1} has more parameters than there are symbols, so more data may show a longer memory."]
+def _and(names: Sequence[str]) -> str:
+    both = f"{CRITERION_NAMES['markov']} and {CRITERION_NAMES['grammar']}"
+    return with_and(names).replace(both, "Smith and Miller's two criteria")
 
 
-def _chain(tables: Tables, order: int, brief: bool) -> str:
-    chain = tables["chains"]
-    counts = np.where(chain["order"].to_numpy() == order, chain["count"].to_numpy(), 0)
-    commonest = np.argsort(-counts, kind="stable")[: SHOWN // 2 if brief else SHOWN]
-    rows = [chain.slice(at, 1).to_pylist()[0] for at in commonest if counts[at]]
-    steps = map(_step, rows)
-    stored = f" ({np.count_nonzero(counts):,} stored)" if rows[0]["cut"] else ""
-    return (
-        f"The chain of order {order} has {counted(rows[0]['transitions'], 'transition')}{stored}. "
-        f"The commonest, with their probabilities: {', '.join(steps)}."
-    )
-
-
-def _step(row: Row) -> str:
+def _transition(row: Row) -> str:
     context = f"{_word(row['context'])} → " if row["context"] else ""
     return f"{context}{glyph(row['symbol'])} ({row['probability']:.2f})"
-
-
-def _grammar(tables: Tables, brief: bool) -> str:
-    grammar = tables["grammars"].to_pylist()[0]
-    growth, count = grammar["growth"], grammar["forbidden_count"]
-    opening = (
-        f"The grammar of depth {grammar['depth']} has growth rate {growth:.4f} ({np.log2(growth):.3f} bits a symbol)"
-    )
-    if not count:
-        return f"{opening} and forbids nothing."
-    words = _some(grammar["forbidden"], count, SHOWN // 2 if brief else SHOWN)
-    return f"{opening} and {counted(count, 'shortest forbidden word')}: {words}."
-
-
-def _tree(tables: Tables, brief: bool) -> str:
-    tree = tables["trees"].to_pylist()[0]
-    leaves = "1 leaf" if tree["leaves"] == 1 else f"{tree['leaves']:,} leaves"
-    posterior = f"{tree['posterior']:.4g}" if tree["posterior"] else "below 1e-300"
-    line = f"The best context tree has depth {tree['depth']} (of at most {tree['max_depth']}), {leaves}"
-    line += f" and posterior {posterior}."
-    if brief or not tree["depth"]:
-        return line
-    return f"{line} Its contexts, latest symbol last: {_some(tree['contexts'], tree['leaves'], 2 * SHOWN)}."
 
 
 def _some(words: list[list[str]], total: int, shown: int) -> str:
@@ -213,7 +195,3 @@ def _some(words: list[list[str]], total: int, shown: int) -> str:
 def _word(symbols: Sequence[str]) -> str:
     shown = [glyph(symbol) for symbol in symbols]
     return ("" if all(len(symbol) == 1 for symbol in shown) else " ").join(shown)
-
-
-def _number(value: float | None) -> str:
-    return "-" if value is None else f"{value:.4f}" if abs(value) < 10_000 else f"{value:.1e}"

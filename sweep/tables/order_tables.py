@@ -1,4 +1,4 @@
-"""How far back a text remembers: the tables of Markov order, grammar depth and the context tree."""
+"""The tables of Markov order, grammar depth and the context tree. Each observed stretch counts as a sequence."""
 
 from collections.abc import Iterable, Mapping, Sequence
 from itertools import islice
@@ -17,11 +17,11 @@ from models.order.footprint import peak_bytes
 from models.scores import criteria
 from sweep import limits, resources
 from sweep.tables.schema import ORDER_TABLES, SCHEMAS
+from sweep.tables.training_sizes import Sizes
 
 TOP_ORDER = 6
 LISTED_TRANSITIONS = 100_000  # for each chain, and for the tree
 LISTED_WORDS = 10_000  # forbidden words, and leaves
-FEWEST_SYMBOLS = 10  # on the ladder of sizes
 
 Columns = Mapping[str, Any]  # a list or an array for each column, or one value for all of its rows
 
@@ -39,7 +39,9 @@ def usable_orders(corpus: Corpus, orders: tuple[int, ...] | None) -> tuple[int, 
 
 def job_bytes(corpus: Corpus, orders: tuple[int, ...] | None) -> float:
     """About the most that a process holds to make the tables."""
-    return resources.PROCESS_BYTES + 2 * corpus.codes.nbytes + peak_bytes(corpus, usable_orders(corpus, orders)[-1])
+    stretches = corpus.without_gaps()
+    texts = 2 * corpus.codes.nbytes + stretches.codes.nbytes + stretches.bounds.nbytes  # as read, as stored, and cut
+    return resources.PROCESS_BYTES + texts + peak_bytes(stretches, usable_orders(stretches, orders)[-1])
 
 
 def check_fits_here(jobs: Iterable[float]) -> None:
@@ -58,19 +60,24 @@ def tables(
 
     Where `orders` or `sizes` is not given, those of the `earlier` curves are kept beside the default ones.
     """
-    kept_orders, kept_sizes = ((), ()) if earlier is None else _extent(earlier, corpus)
-    orders = usable_orders(corpus, (*usable_orders(corpus, None), *kept_orders) if orders is None else orders)
-    heads = _heads(corpus, (*_ladder(corpus, orders), *kept_sizes) if sizes is None else sizes)
-    scores, log_likelihoods, tree = survey(corpus, orders, heads)
+    corpus = corpus.without_unused()
+    stretches, amounts = corpus.without_gaps(), Sizes(corpus)
+    if orders is None:
+        orders = (*usable_orders(stretches, None), *(() if earlier is None else _orders_of(earlier)))
+    orders = usable_orders(stretches, orders)
+    if sizes is None:
+        sizes = (*amounts.ladder(stretches, orders[-1]), *(() if earlier is None else amounts.of(earlier)))
+    heads = amounts.heads(sizes)
+    scores, log_likelihoods, tree = survey(stretches, orders, heads)
     picks = [score for score in scores if score.selected and score.symbols == heads[-1] and score.scored]
-    tallies = _picked_tallies(corpus.head(heads[-1]), picks)
+    tallies = _picked_tallies(stretches.head(heads[-1]), picks)
     parts: dict[str, Sequence[Columns]] = {
-        "orders": [dict(zip(Score._fields, map(list, zip(*scores, strict=True)), strict=True))],
-        "chains": _chains(corpus, tallies, picks),
-        "grammars": [_grammar(corpus, tallies, pick) for pick in picks if pick.criterion == "grammar"],
-        "trees": [_tree(corpus, tree)],
-        "tree_transitions": _tree_transitions(corpus, tree),
-        "markov_scores": [_markov_scores(corpus, orders, log_likelihoods)],
+        "orders": [_curves(scores, amounts)],
+        "chains": _chains(stretches, tallies, picks),
+        "grammars": [_grammar(stretches, tallies, pick) for pick in picks if pick.criterion == "grammar"],
+        "trees": [_tree(stretches, tree)],
+        "tree_transitions": _tree_transitions(stretches, tree),
+        "markov_scores": [_markov_scores(corpus, dict(zip(orders, log_likelihoods, strict=True)))],
     }
     labels = {"text": name, "spaces": corpus.spaces}
     return {table: _table(SCHEMAS[table], [{**labels, **part} for part in parts[table]]) for table in ORDER_TABLES}
@@ -78,41 +85,21 @@ def tables(
 
 def again(name: str, corpus: Corpus, curves: pa.Table) -> dict[str, pa.Table]:
     """The tables that came with these rows of `orders`."""
-    return tables(name, corpus, *_extent(curves, corpus))
+    return tables(name, corpus, _orders_of(curves), Sizes(corpus).of(curves))
 
 
 def suffice(curves: pa.Table, corpus: Corpus, orders: tuple[int, ...] | None) -> bool:
     """Whether these rows of `orders` reach the whole text, and have just the orders given, if any are."""
-    return len(corpus) in curves["symbols"].to_pylist() and orders in (None, _extent(curves, corpus)[0])
+    return corpus.observed in curves["symbols"].to_pylist() and orders in (None, _orders_of(curves))
 
 
-def _extent(curves: pa.Table, corpus: Corpus) -> tuple[tuple[int, ...], tuple[int, ...]]:
-    """The orders and the sizes of some rows of `orders`."""
-    sizes = curves["symbols" if corpus.sequences == 1 else "sequences"]
-    return tuple(sorted(set(curves["order"].to_pylist()))), tuple(set(sizes.to_pylist()))
+def _orders_of(curves: pa.Table) -> tuple[int, ...]:
+    return tuple(sorted(set(curves["order"].to_pylist())))
 
 
-def _ladder(corpus: Corpus, orders: Sequence[int]) -> list[int]:
-    """1, 3, 10, 30 and so on, from the first size that can score every order, and then all of the data."""
-    single = corpus.sequences == 1
-    whole = len(corpus) if single else corpus.sequences
-    rungs = [
-        step * 10**power for power in range(len(str(whole))) for step in (1, 3) if 3 * step * 10**power <= 2 * whole
-    ]
-    heads = {rung: corpus.head(_heads(corpus, [rung])[0]) for rung in rungs}
-    usable = [
-        rung for rung, head in heads.items() if len(head) >= FEWEST_SYMBOLS and np.diff(head.bounds).max() > orders[-1]
-    ]
-    return [*usable, whole]
-
-
-def _heads(corpus: Corpus, sizes: Sequence[int]) -> list[int]:
-    """The symbols in each training set, ascending. A size beyond the data means all of it."""
-    if not sizes or min(sizes) < 1:
-        raise SweepError("--sizes must be 1 or more; give numbers of sequences, or of symbols for one sequence")
-    if corpus.sequences == 1:
-        return sorted({min(size, len(corpus)) for size in sizes})
-    return sorted({int(corpus.bounds[min(size, corpus.sequences)]) for size in sizes})
+def _curves(scores: Sequence[Score], sizes: Sizes) -> Columns:
+    columns = {name: [getattr(score, name) for score in scores] for name in Score._fields}
+    return columns | {"sequences": [sizes.sequences(score.symbols) for score in scores]}
 
 
 def _picked_tallies(corpus: Corpus, picks: Sequence[Score]) -> list[Tally]:
@@ -176,11 +163,25 @@ def _tree(corpus: Corpus, tree: context_tree.Tree) -> Columns:
     }
 
 
-def _markov_scores(corpus: Corpus, orders: Sequence[int], log_likelihoods: Sequence[float]) -> Columns:
-    parameters = [markov.parameters(len(corpus.alphabet), order) for order in orders]
-    log_probs = np.array(log_likelihoods) / (markov.LN2 * len(corpus))
-    bic, aic = np.array([criteria(*fit, len(corpus)) for fit in zip(log_probs, parameters, strict=True)]).T
-    return {"order": list(orders), "log_prob": log_probs, "parameters": parameters, "bic": bic, "aic": aic}
+def _markov_scores(corpus: Corpus, on_stretches: Mapping[int, float]) -> Columns:
+    """`on_stretches` has each order's ln P where every gap ends a sequence."""
+    found = _through_gaps(corpus, on_stretches) if corpus.unobserved else on_stretches
+    parameters = [markov.parameters(len(corpus.alphabet), order) for order in found]
+    log_probs = np.array(list(found.values())) / (markov.LN2 * corpus.observed)
+    bic, aic = np.array([criteria(*fit, corpus.observed) for fit in zip(log_probs, parameters, strict=True)]).T
+    return {"order": list(found), "log_prob": log_probs, "parameters": parameters, "bic": bic, "aic": aic}
+
+
+def _through_gaps(corpus: Corpus, on_stretches: Mapping[int, float]) -> dict[int, float]:
+    """Each order's ln P as a hidden model's is reckoned, with the default orders that gaps put out of reach."""
+    from models.order import gapped_chains  # which alone needs Numba
+
+    orders = set(on_stretches)
+    if orders.issuperset(usable_orders(corpus.without_gaps(), None)):
+        orders.update(usable_orders(corpus, None))
+    fitted = list(islice(gapped_chains.log_likelihoods(corpus), max(orders) + 1))
+    too_costly = {order: max(value, fitted[-1]) for order, value in on_stretches.items() if order >= len(fitted)}
+    return {order: value for order, value in enumerate(fitted) if order in orders} | too_costly
 
 
 def _spelled(corpus: Corpus, groups: Sequence[Integers]) -> pa.ListArray:

@@ -71,9 +71,14 @@ class Groups(NamedTuple):
     columns: Mapping[str, Sequence[Group]]
 
 
+class Span(NamedTuple):
+    text: str
+    state: int | None  # None between sequences
+
+
 class Passage(NamedTuple):
     caption: str
-    lines: Sequence[Sequence[tuple[str, int]]]  # stretches of text, each with its state
+    lines: Sequence[Sequence[Span]]
 
 
 class Picker(NamedTuple):

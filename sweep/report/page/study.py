@@ -9,7 +9,7 @@ from models.corpus import Corpus
 from models.hmm import Hmm
 from sweep.report import findings
 from sweep.report.findings import Row
-from sweep.report.order_findings import Tables
+from sweep.report.order_findings import OrderFindings
 from sweep.report.page.style import METHOD_NAMES
 from sweep.settings import SPACE_MODES
 from sweep.storage.folder import StoredResults
@@ -70,14 +70,14 @@ class Study:
             self.optima[Cell(text, row["spaces"], row["method"], row["states"])].append(row)
         self.runs = results.index(text)
         self.modes = list(dict.fromkeys(size.spaces for size in self.selection))
-        self.memory: dict[str, Tables] = {
-            comparable(mode)[0]: tables for mode, tables in results.order_tables(text).items()
+        self.orders = {
+            comparable(mode)[0]: OrderFindings(tables) for mode, tables in results.order_tables(text).items()
         }
         base = results.corpus(text)
         self.corpora = {mode: base.with_spaces(mode) for mode in SPACE_MODES if mode in self._needed_modes()}
 
     def _needed_modes(self) -> set[str]:
-        return {"symbol", *self.modes, *self.memory}
+        return {"symbol", *self.modes, *self.orders}
 
     @property
     def families(self) -> list[str]:

@@ -12,7 +12,7 @@ STATE_COLOURS = (
     "#332288", "#eedd44", "#882255", "#111111",
 )  # fmt: skip
 METHOD_NAMES = {method.name: method.title for method in sorted(METHODS.values(), key=lambda each: not each.full_model)}
-LONGEST_LABEL = 12
+LONGEST_LABEL, LONGEST_TOKEN = 12, 30  # characters, in a figure and in running text
 
 
 def state_colour(state: int) -> str:

@@ -7,7 +7,7 @@ from rich.table import Table
 
 from models.scores import baselines
 from sweep.readers.text import Text
-from sweep.report.console import glyph, glyphs, out, visible
+from sweep.report.console import GAP, glyph, glyphs, out, visible
 
 FIRST_SYMBOLS = 56
 MOST_SYMBOLS = 60  # of the alphabet, in the terminal
@@ -16,20 +16,21 @@ ALPHABET_COLUMNS = 3
 
 def facts(text: Text, spaces: str) -> dict[str, Any]:
     """The object that `inspect --json` prints. `counts` and `frequencies` follow the order of `alphabet`."""
-    corpus = text.corpus.with_spaces(spaces)
-    baseline = baselines(corpus)
+    corpus = text.corpus.with_spaces(spaces).without_unused()
+    baseline, first = baselines(corpus), corpus.codes[:FIRST_SYMBOLS]
     return {
         "text": text.name,
         "format": text.reading.format,
         "encoding": text.encoding,
         "spaces": spaces,
-        "symbols": len(corpus),
+        "symbols": corpus.observed,
+        "unobserved": corpus.unobserved,
         "sequences": corpus.sequences,
         "words": text.corpus.words,
         "alphabet": list(corpus.alphabet),
         "counts": corpus.counts.tolist(),
         "frequencies": corpus.frequencies.tolist(),
-        "first_symbols": [corpus.alphabet[code] for code in corpus.codes[:FIRST_SYMBOLS]],
+        "first_symbols": [None if code == corpus.gap else corpus.alphabet[code] for code in first],
         "left_out": list(text.left_out),
         "baseline_log_prob": baseline.log_prob,
         "nominal_log_prob": baseline.nominal_log_prob,
@@ -53,7 +54,7 @@ def show(text: Text, spaces: str) -> None:
 
 def _overview(found: dict[str, Any], has_words: bool) -> list[tuple[str, str]]:
     first = found["first_symbols"]
-    opening = "".join(map(glyph, first)) if all(len(symbol) == 1 for symbol in first) else glyphs(first)
+    opening = "".join(map(glyph, first)) if all(len(symbol or GAP) == 1 for symbol in first) else glyphs(first)
     pair_score = found["baseline_pair_score"]
     rows = {
         "text": found["text"],
@@ -61,10 +62,11 @@ def _overview(found: dict[str, Any], has_words: bool) -> list[tuple[str, str]]:
         "encoding": found["encoding"],
         "spaces": found["spaces"] if has_words else None,
         "symbols": f"{found['symbols']:,}",
+        "unobserved": f"{found['unobserved']:,}, shown as {GAP}" if found["unobserved"] else None,
         "alphabet": f"{len(found['alphabet']):,}",
         "words": f"{found['words']:,}" if has_words else None,
         "sequences": f"{found['sequences']:,}",
-        "starts": opening + (" …" if found["symbols"] > len(first) else ""),
+        "starts": opening + (" …" if found["symbols"] + found["unobserved"] > len(first) else ""),
         "left out": "; ".join(found["left_out"]) or "nothing",
         "baseline log_prob": f"{found['baseline_log_prob']:.6f} bits a symbol",
         "nominal log_prob": f"{found['nominal_log_prob']:.6f} bits a symbol",

@@ -8,9 +8,10 @@ from rich import box
 from rich.table import Table
 from rich.text import Text
 
-from sweep.report import findings, order_findings
+from sweep.report import findings
 from sweep.report.console import STATE_STYLES, glyphs, out, visible
 from sweep.report.findings import Row
+from sweep.report.terminal import order_summary
 from sweep.settings import SPACE_MODES
 from sweep.storage.folder import StoredResults
 from sweep.storage.model import Model
@@ -45,11 +46,11 @@ def _show_text(results: StoredResults, text: str, finished: bool) -> None:
         out.print(*findings.verdict(rows, finished), sep="\n", soft_wrap=True)
     for group in dict.fromkeys(map(comparable, modes)):
         out.print(_ranking(results, text, group[0]))
-    remembered = {comparable(spaces): tables for spaces, tables in results.order_tables(text).items()}
-    for group, tables in remembered.items():
-        if len(remembered) > 1:
+    orders = {comparable(spaces): tables for spaces, tables in results.order_tables(text).items()}
+    for group, tables in orders.items():
+        if len(orders) > 1:
             out.print(f"\nWith --spaces {group[0]}:")
-        order_findings.show(tables, brief=bool(selection))
+        order_summary.show(tables, brief=bool(selection))
     out.print()
 
 

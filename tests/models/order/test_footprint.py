@@ -33,6 +33,7 @@ def random_corpus(size, length, period=SYMBOLS):
 def test_the_estimate_covers_the_real_peak(size, length, period, top, monkeypatch):
     monkeypatch.setattr(footprint, "SAMPLE", SYMBOLS // 10)
     corpus = random_corpus(size, length, period)
+    order_tables.tables("t", corpus.head(10), None, None)  # Arrow imports modules when it is first used
     tracemalloc.start()
     order_tables.tables("t", corpus, tuple(range(top + 1)), None)
     peak = tracemalloc.get_traced_memory()[1]

@@ -58,7 +58,7 @@ def test_every_criterion_at_every_size_matches_plain_counting(seed):
     corpus = corpus_of(*sequences)
     size = len(corpus.alphabet)
     for score in survey(corpus, (0, 1, 3), [9, *corpus.bounds[1:].tolist()]).scores:
-        head = [text[: score.symbols] for text in sequences[: score.sequences]]
+        head = [text[: score.symbols] for text in sequences[: np.searchsorted(corpus.bounds, score.symbols)]]
         own, common = words(head, score.order), words(head, score.order, skip=3)
         free, bits = size**score.order * (size - 1), math.log(2) * common.total()
         expected = {

@@ -7,7 +7,8 @@ from support import corpus_of
 from models.corpus import Corpus
 from models.errors import SweepError
 from sweep import limits
-from sweep.report.order_findings import sentences, show
+from sweep.report.order_findings import OrderFindings
+from sweep.report.terminal.order_summary import show
 from sweep.tables import order_tables
 from sweep.tables.schema import SCHEMAS
 
@@ -22,12 +23,29 @@ def sizes_of(found):
     return sorted({(row["sequences"], row["symbols"]) for row in found["orders"]})
 
 
+def sentences(tables, brief):
+    found = OrderFindings(tables)
+    return [*found.answer(), *found.details(brief)]
+
+
 def said(corpus, orders=None, brief=False):
     return "\n".join(sentences(order_tables.tables("t", corpus, orders, None), brief))
 
 
 @pytest.mark.parametrize("orders", [None, (8,), (0, 1, 20), (limits.ORDER,)])
-@pytest.mark.parametrize("sequences", [["a"], ["aaaa"], ["a", "b"], ["the cat sat"], ["a", "abb", "cabababab" * 9]])
+@pytest.mark.parametrize(
+    "sequences",
+    [
+        ["a"],
+        ["aaaa"],
+        ["a", "b"],
+        ["the cat sat"],
+        ["a", "abb", "cabababab" * 9],
+        ["?a?"],
+        ["??", "a?b?a", "?"],
+        ["a??" * 9],
+    ],
+)
 def test_any_small_input_gives_whole_tables_and_a_report(sequences, orders, capsys):
     corpus = corpus_of(*sequences)
     tables = order_tables.tables("name", corpus, orders, None)
@@ -73,6 +91,45 @@ def test_sizes_count_sequences_or_the_symbols_of_one():
     assert sizes_of(rows(corpus_of("abab", "ba", "a"), sizes=(99, 2, 3))) == [(2, 6), (3, 7)]
 
 
+def test_sizes_count_observed_symbols_and_the_texts_own_sequences():
+    assert sizes_of(rows(corpus_of("ab?" * 200))) == [(1, 10), (1, 30), (1, 100), (1, 400)]
+    assert sizes_of(rows(corpus_of("??", "ab?ab", "b?a", "a", "?"), sizes=(1, 2, 3, 9))) == [(2, 4), (3, 6), (5, 7)]
+    with pytest.raises(SweepError, match="no observed symbol"):
+        rows(corpus_of("??", "ab"), sizes=(1,))
+
+
+@pytest.mark.parametrize("count", [1, 12])
+def test_the_criteria_and_the_tree_take_the_observed_stretches_as_sequences(count):
+    rng = np.random.default_rng(count)
+    sequences = ["".join(rng.choice(["aab", "ab", "c", "?", "??"], 600 // count)) for _ in range(count)]
+    corpus = corpus_of(*sequences)
+    found, twin = (
+        rows(corpus, sizes=(10**6,)),
+        rows(corpus_of(*" ".join(sequences).replace("?", " ").split()), sizes=(10**6,)),
+    )
+    assert found["orders"] == [row | {"sequences": count} for row in twin["orders"]]
+    for table in ("chains", "grammars", "trees", "tree_transitions"):
+        assert found[table] == twin[table]
+    tables = order_tables.tables("t", corpus, None, None)
+    assert order_tables.suffice(tables["orders"], corpus, None)
+    assert not order_tables.suffice(order_tables.tables("t", corpus, None, (5,))["orders"], corpus, None)
+    assert order_tables.again("t", corpus, tables["orders"]) == tables
+
+
+def test_a_symbol_that_the_text_lacks_costs_no_parameter_and_is_not_forbidden():
+    corpus = corpus_of("aac?c" * 50)
+    wider = Corpus(("a", "b", "c"), np.array([0, 2, 3], np.int32)[corpus.codes], corpus.bounds)
+    assert rows(wider) == rows(corpus)
+
+
+def test_the_order_of_a_text_that_is_mostly_gaps_is_found_through_them():
+    rng = np.random.default_rng(0)
+    text = np.where(rng.random(3000) < 0.7, "?", np.array(["a", "b"])[np.cumsum(rng.random(3000) < 0.1) % 2])
+    assert {row["order"] for row in rows(corpus_of(text))["orders"]} == {0}
+    assert "has order 1" in said(corpus_of(text))
+    assert [row["order"] for row in rows(corpus_of(text), (1, 2))["markov_scores"]] == [1, 2]
+
+
 def test_what_is_inferred_comes_from_the_largest_size():
     found = rows(corpus_of("aab" * 100 + "cccc"), (1,), (30, 300))
     chain = [(*row["context"], row["symbol"], row["count"], row["probability"]) for row in found["chains"]]
@@ -107,15 +164,15 @@ def test_a_huge_alphabet_is_stored_in_part_and_nothing_overflows():
 
 def test_the_report_says_when_all_agree():
     text = said(corpus_of("aab" * 200))
-    assert "bic, evidence, aic and markov pick order 2; grammar picks depth 2" in text
-    assert "All five agree" in text
-    assert "3 shortest forbidden words: bb, aaa, bab." in text
+    assert "for these 600 symbols has order 2: it predicts each symbol from the 2 symbols before it" in text
+    assert "All five criteria agree" in text
+    assert "3 patterns never seen, by rule or by chance: bb, aaa, bab." in text
 
 
 def test_the_report_trusts_evidence_where_most_contexts_never_occur():
     text = said(corpus_of("abcdefgabgfedc" * 30))
-    assert "Trust evidence for the order" in text
-    assert "bic says 1, but" in text
+    assert "That is the choice of the Bayesian evidence" in text
+    assert "BIC chooses order 1, but" in text
 
 
 def test_the_report_warns_of_a_pick_at_the_top():

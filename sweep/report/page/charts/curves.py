@@ -4,7 +4,7 @@ from typing import Any
 
 import altair as alt
 
-from sweep.report.order_findings import CRITERIA
+from sweep.report.order_findings import CRITERION_NAMES
 from sweep.report.page.charts.common import DIGITS, INK, MUTED, SERIES, SHAPES, chart, free, source, tips, whole
 from sweep.report.page.style import METHOD_NAMES
 
@@ -64,8 +64,8 @@ def _above(floor: str) -> alt.Scale:
 def criteria() -> Any:
     """For each criterion, a dataset of its name and a parameter `<name>_range`."""
     panels = []
-    for name in CRITERIA:
-        title = "bits per symbol" if name == CRITERIA[0] else None
+    for place, name in enumerate(CRITERION_NAMES):
+        title = "bits per symbol" if place == 0 else None
         x, scale = whole("order", "depth" if name == "grammar" else "order"), _above(f"{name}_range")
         base = source(name).encode(x, alt.Y("drawn:Q", title=title, scale=scale))
         points = base.transform_calculate(drawn=f"max(datum.drawn, {name}_range[0])").mark_point(

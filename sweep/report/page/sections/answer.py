@@ -1,10 +1,9 @@
 """The answer, in a few sentences."""
 
-from sweep.report import findings, order_findings
+from sweep.report import findings
 from sweep.report.console import visible
 from sweep.report.page.blocks import Block, Groups, Note
 from sweep.report.page.sections.best_model import groups_of
-from sweep.report.page.sections.orders import VERDICT
 from sweep.report.page.study import Study
 
 ANSWER_SYMBOLS = 24
@@ -18,13 +17,8 @@ def blocks(study: Study) -> list[Block]:
         found += [_groups(study), *_states(study)]
     elif not study.status.missing:
         found.append(Note("No hidden models were fitted to this text; the sweep command adds them."))
-    for spaces, tables in study.memory.items():
-        found.append(
-            Note(
-                mode_prefix(spaces, len(study.memory))
-                + " ".join(order_findings.sentences(tables, brief=True)[:VERDICT])
-            )
-        )
+    for spaces, orders in study.orders.items():
+        found.append(Note(mode_prefix(spaces, len(study.orders)) + " ".join(orders.answer())))
     return found
 
 

@@ -1,7 +1,6 @@
 """One state count's best model: its groups, its matrices, and a passage coloured by state."""
 
 from collections.abc import Sequence
-from itertools import groupby, pairwise
 from typing import Any
 
 import numpy as np
@@ -9,17 +8,15 @@ import numpy as np
 from models.arrays import Floats, Integers
 from models.corpus import Corpus
 from models.hmm import Hmm, groups
-from sweep.report.page.blocks import Block, Columns, Figure, Group, Groups, Note, Passage
+from sweep.report.page.blocks import Block, Columns, Figure, Group, Groups, Note
 from sweep.report.page.charts import maps
+from sweep.report.page.sections.passage import passage
 from sweep.report.page.study import Fits
-from sweep.report.page.style import METHOD_NAMES, cut_note, label, number, shortened, state_colour
+from sweep.report.page.style import LONGEST_TOKEN, METHOD_NAMES, cut_note, label, number, shortened, state_colour
 
 MAP_SYMBOLS = 44
 GROUP_SYMBOLS = 30
 NUMBERED_STATES = 16
-PASSAGE_SYMBOLS, PASSAGE_LETTERS, PASSAGE_LINES = 480, 720, 8
-LOOK_AHEAD = 1_000_000  # symbols × states² decoded past the passage, since what follows it bears on its path
-LONGEST_TOKEN = 30
 
 
 def blocks(fits: Fits) -> list[Block]:
@@ -30,7 +27,7 @@ def blocks(fits: Fits) -> list[Block]:
     )
     caption = "Each state's share of the text, and its symbols. A symbol belongs to the state that emits most of it."
     listed = Groups(caption, {"": groups_of(fits.shown, fits.corpus)})
-    return [Note(opening), listed, *_symbol_maps(fits), _transitions(fits), _passage(fits)]
+    return [Note(opening), listed, *_symbol_maps(fits), _transitions(fits), passage(fits.shown, fits.corpus)]
 
 
 def owners(model: Hmm) -> Integers:
@@ -38,19 +35,20 @@ def owners(model: Hmm) -> Integers:
 
 
 def commonest(corpus: Corpus, most: int) -> Integers:
-    return np.argsort(-corpus.counts, kind="stable")[:most]
+    return np.argsort(-corpus.counts, kind="stable")[: min(most, corpus.distinct)]
 
 
 def groups_of(model: Hmm, corpus: Corpus, beside: Hmm | None = None, most: int = GROUP_SYMBOLS) -> list[Group]:
     """Symbols that `beside` gives to another state are marked."""
     moved = owners(model) != owners(beside or model)
+    present = [[code for code in codes if corpus.counts[code]] for codes in groups(model)]
     return [
         Group(
             [(shortened(label(corpus.alphabet[code]), LONGEST_TOKEN), bool(moved[code])) for code in codes[:most]],
             max(len(codes) - most, 0),
             float(share),
         )
-        for codes, share in zip(groups(model), model.shares, strict=True)
+        for codes, share in zip(present, model.shares, strict=True)
     ]
 
 
@@ -86,10 +84,10 @@ def _symbol_maps(fits: Fits) -> list[Figure]:
     step, height = 44 if len(codes) <= 12 else min(30, 1020 // len(codes)), 24 if model.size <= NUMBERED_STATES else 15
     edges = {"across": edge(labels, owner[codes].tolist()), "down": down}
     params, size = (
-        lettering(down["label"], labels, len(corpus.alphabet), step, 13),
+        lettering(down["label"], labels, corpus.distinct, step, 13),
         (step * len(codes), height * model.size),
     )
-    cut = cut_note(len(codes), len(corpus.alphabet))
+    cut = cut_note(len(codes), corpus.distinct)
     kinds = (
         ("membership", "R: P(state | symbol)", model.membership, "Which states (rows) emit each symbol (columns)."),
         ("emission", "Emissions: P(symbol | state)", model.emission, "What each state (row) emits."),
@@ -112,21 +110,3 @@ def _transitions(fits: Fits) -> Figure:
     params = lettering(states["label"], states["label"], model.size, step, 13 if numbered else 10)
     size = step * model.size, (26 if numbered else step) * model.size
     return Figure(f"transition-{fits.size.key}", "From the row's state to the column's.", chart, data, params, size)
-
-
-def _passage(fits: Fits) -> Passage:
-    from models.inference import viterbi
-
-    head = fits.corpus.head(PASSAGE_SYMBOLS + LOOK_AHEAD // fits.shown.size**2)
-    path = viterbi(fits.shown, head.codes, head.bounds)[:PASSAGE_SYMBOLS].tolist()
-    symbols = [shortened(label(head.alphabet[code]), LONGEST_TOKEN) for code in head.codes[:PASSAGE_SYMBOLS]]
-    gap = " " * any(len(head.alphabet[code]) > 1 for code in head.codes[:PASSAGE_SYMBOLS])
-    count = int(np.searchsorted(np.cumsum([len(symbol + gap) for symbol in symbols]), PASSAGE_LETTERS)) + 1
-    lines = []
-    for first, end in pairwise(head.head(min(count, PASSAGE_SYMBOLS)).bounds.tolist()):
-        stretches = groupby(range(first, end), path.__getitem__)
-        lines.append([("".join(symbols[at] + gap for at in places), state) for state, places in stretches])
-    if len(lines) > PASSAGE_LINES:
-        lines = [[stretch for line in lines for stretch in (*line, (" ", -1))]]
-    caption = "The opening of the text, coloured by the likeliest path of states. Point at a symbol for its state."
-    return Passage(caption, lines)

@@ -1,15 +1,14 @@
-"""How much memory the criteria choose."""
+"""The Markov order that each criterion chooses."""
 
 from collections.abc import Sequence
 
-from sweep.report import order_findings
 from sweep.report.findings import Row
+from sweep.report.order_findings import CRITERION_NAMES
 from sweep.report.page.blocks import Block, Columns, Figure, Note, Section, columns_of
 from sweep.report.page.charts import curves
 from sweep.report.page.study import Study
 from sweep.report.page.style import seated
 
-VERDICT = 2  # the opening sentences: what each criterion picks, and which to trust
 NARROWEST = 0.25  # bits: a value this near the best is never off the scale
 DEPTH = 2.5  # the scale reaches this many times as far below the best as the lowest order lies
 MARGIN = 0.07
@@ -19,14 +18,14 @@ COLUMNS = ("order", "sequences", "symbols", "scored", "value", "selected")
 
 def section(study: Study) -> Section:
     blocks: list[Block] = []
-    for spaces, tables in study.memory.items():
-        if len(study.memory) > 1:
+    for spaces, found in study.orders.items():
+        if len(study.orders) > 1:
             blocks.append(Note(f"With --spaces {spaces}", "heading"))
-        rows = [row for row in tables["orders"].to_pylist() if row["scored"] and row["value"] is not None]
-        said = list(map(seated, order_findings.sentences(tables)))
-        figures = [_criteria(spaces, rows), _learning(spaces, rows)] if rows else []
-        blocks += [Note(" ".join(said[:VERDICT])), *figures, *map(Note, said[VERDICT:])]
-    return Section("How much memory", blocks)
+        blocks.append(Note(" ".join(found.answer())))
+        if rows := [row for row in found.curves if row["scored"]]:
+            blocks += [_criteria(spaces, rows), _learning(spaces, rows)]
+        blocks += [Note(seated(sentence)) for sentence in found.details()]
+    return Section("Markov order", blocks)
 
 
 def _largest(rows: Sequence[Row], criterion: str) -> list[Row]:
@@ -60,12 +59,13 @@ def _points(rows: Sequence[Row], extent: Sequence[float]) -> Columns:
 
 def _criteria(spaces: str, rows: Sequence[Row]) -> Figure:
     data, params = {}, {}
-    for name in order_findings.CRITERIA:
+    for name in CRITERION_NAMES:
         own = _largest(rows, name)
         params[f"{name}_range"] = extent = _range(own, _floor(own))
         data[name] = _points(own, extent)
     caption = (
-        "Each criterion against the order, on the largest training set. Higher is better, and the ring is its choice. "
+        "Five criteria for the order, which is how many earlier symbols predict the next; markov and grammar are "
+        "Smith and Miller's. Higher is better, and the ring is each one's choice. "
         "A triangle lies below the scale: point at it for its value."
     )
     return Figure(f"orders-{spaces}", caption, curves.criteria(), data, params)
@@ -77,7 +77,7 @@ def _learning(spaces: str, rows: Sequence[Row]) -> Figure:
     unit = "sequences" if len({row["sequences"] for row in rows}) > 1 else "symbols"
     caption = (
         "Smith and Miller's figure: their two criteria against the amount of training data, with a curve for each "
-        "order. Rings mark the order chosen at each size. An order enters the picture once the data can pay for it."
+        "order. Rings mark the order chosen at each size. Higher orders appear as the data grows."
     )
     data = {name: _points(points, extent) for name, points in own.items()}
     params = {"value_range": extent, "orders": sorted({row["order"] for row in rows})}

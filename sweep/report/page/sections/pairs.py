@@ -130,7 +130,7 @@ class PairMaps:
             data[f"matrix{at}"] = panel.matrix
             data[f"edge{at}"] = edge(self.labels, None if panel.states is None else panel.states.tolist(), places)
         step = maps.PANEL / len(self.codes)
-        params = lettering(self.labels, self.labels, len(self.corpus.alphabet), step, min(13, round(0.85 * step)))
+        params = lettering(self.labels, self.labels, self.corpus.distinct, step, min(13, round(0.85 * step)))
         params |= {"places": places, "shares": [rounded(share, 4) for share in self.shares.tolist()]}
         chart = maps.pairs(tuple(panel.title for panel in panels), self.ratios if scale == "relative" else ())
         caption = self._caption(scale, states is not None)
@@ -144,7 +144,7 @@ class PairMaps:
             else "Each pair's share of all pairs."
         )
         bands = " The bands give each symbol's state, and all panels share one order." if with_states else ""
-        cut = cut_note(len(self.codes), len(self.corpus.alphabet))
+        cut = cut_note(len(self.codes), self.corpus.distinct)
         return f"{what} The row is the first symbol and the column the second. Grey pairs never occur.{bands}{cut}"
 
 
@@ -177,7 +177,7 @@ def pickers(picker: str, with_states: bool) -> list[Block]:
 def text_section(study: Study, pair_maps: Mapping[str, PairMaps]) -> Section:
     """The pairs of the text itself, which need no model."""
     picker, blocks = f"{study.slug}-observed", list[Block]()
-    families = [family for family in dict.fromkeys([*study.families, *study.memory]) if family in pair_maps]
+    families = [family for family in dict.fromkeys([*study.families, *study.orders]) if family in pair_maps]
     for family in families:
         blocks += [Note(f"With --spaces {family}", "heading")] * (len(families) > 1)
         blocks += pair_maps[family].of_text(picker, family)

@@ -44,7 +44,7 @@ def _curves(study: Study, family: str) -> Figure:
 
 def _baselines(corpus: Corpus) -> Columns:
     base = scores.baselines(corpus)
-    bic, _ = scores.criteria(base.log_prob, Structure.of(1, corpus).free_parameters(corpus), len(corpus))
+    bic, _ = scores.criteria(base.log_prob, Structure.of(1, corpus).free_parameters(corpus), corpus.observed)
     one_state = {"baseline": curves.ONE_STATE, "log_prob": base.log_prob, "pair_score": base.pair_score, "bic": bic}
     nominal = {"baseline": curves.NOMINAL, "log_prob": base.nominal_log_prob, "pair_score": None, "bic": None}
     return columns_of([one_state, nominal])

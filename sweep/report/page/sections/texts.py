@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from models import scores
 from sweep.report.console import visible
 from sweep.report.findings import Row
+from sweep.report.order_findings import OrderFindings
 from sweep.report.page.blocks import Block, Figure, Groups, Section, Table, columns_of
 from sweep.report.page.charts import curves
 from sweep.report.page.sections.best_model import groups_of
@@ -40,23 +41,16 @@ def section(studies: Sequence[Study]) -> Section:
 
 def _mode(study: Study, studies: Sequence[Study]) -> str:
     """Of a text's space modes, the one that most texts have."""
-    own = study.modes or list(study.memory) or [SPACE_MODES[0]]
-    return max(own, key=lambda mode: sum(mode in (other.modes or other.memory) for other in studies))
+    own = study.modes or list(study.orders) or [SPACE_MODES[0]]
+    return max(own, key=lambda mode: sum(mode in (other.modes or other.orders) for other in studies))
 
 
 def _baseline(study: Study, spaces: str) -> float:
     return scores.baselines(study.corpora[spaces]).log_prob
 
 
-def _memory(study: Study, spaces: str, table: str) -> list[Row]:
-    tables = study.memory.get(comparable(spaces)[0])
-    return tables[table].to_pylist() if tables else []
-
-
-def _pick(study: Study, spaces: str, criterion: str) -> int | None:
-    picks = [row for row in _memory(study, spaces, "orders") if row["criterion"] == criterion and row["selected"]]
-    largest = max(picks, key=lambda row: row["symbols"], default=None)
-    return largest["order"] if largest and largest["scored"] else None
+def _orders(study: Study, spaces: str) -> OrderFindings | None:
+    return study.orders.get(comparable(spaces)[0])
 
 
 def _row(study: Study, spaces: str) -> list[str]:
@@ -64,15 +58,17 @@ def _row(study: Study, spaces: str) -> list[str]:
     if spaces in study.modes:
         log_prob = study.selection[size := study.chosen(spaces)]["log_prob"]
         hidden = [size.label, number(log_prob, ".4f"), number(log_prob - base, ".4f")]
-    read = [visible(study.text), spaces, f"{len(corpus):,}", f"{len(corpus.alphabet):,}", number(base, ".4f")]
-    return [*read, *hidden, *(number(_pick(study, spaces, name), "d") for name in ("bic", "grammar"))]
+    read = [visible(study.text), spaces, f"{corpus.observed:,}", f"{corpus.distinct:,}", number(base, ".4f")]
+    orders = _orders(study, spaces)
+    chosen = (orders.bic_order, orders.choices.get("grammar")) if orders else (None, None)
+    return [*read, *hidden, *(number(order, "d") for order in chosen)]
 
 
 def _gains(studies: Sequence[Study], modes: Sequence[str]) -> list[Block]:
     points: dict[str, list[Row]] = {"states": [], "order": []}
     for study, spaces in zip(studies, modes, strict=True):
-        base, order = _baseline(study, spaces), _pick(study, spaces, "bic")
-        chains = [row | {"selected": row["order"] == order} for row in _memory(study, spaces, "markov_scores")]
+        base, orders = _baseline(study, spaces), _orders(study, spaces)
+        chains = [row | {"selected": row["order"] == orders.bic_order} for row in orders.chain_scores] if orders else []
         for name, rows in (("states", [study.selection[size] for size in study.sizes(spaces)]), ("order", chains)):
             points[name] += [
                 {"text": visible(study.text), "gain": row["log_prob"] - base}

@@ -79,7 +79,7 @@ def section(report, title, text=PLAIN_NAME):
 
 def test_the_answer_comes_first_and_the_page_stands_alone(results):
     parsed = Page(results.report())
-    marks = ["Read herbal", "group together", "BIC chooses", "restarts", "picks depth", "The texts compared"]
+    marks = ["Read herbal", "group together", "BIC chooses", "restarts", "best Markov chain", "The texts compared"]
     rest = parsed.text
     for mark in marks:
         assert mark in rest
@@ -235,7 +235,7 @@ def test_a_folder_that_only_order_filled_has_smith_and_millers_figure(tmp_path):
 @pytest.mark.parametrize("data", [["a"], [["a"], ["b"]], "aaaa"])
 def test_texts_with_next_to_nothing_in_them(tmp_path, data):
     sweep.orders(data, out=tmp_path)
-    assert "How much memory" in Page(sweep.load(tmp_path).report()).text
+    assert "Markov order" in Page(sweep.load(tmp_path).report()).text
 
 
 @pytest.mark.parametrize("kept", [0, 1, 2])
