@@ -154,9 +154,10 @@ def decode(
     import pandas as pd
 
     from sweep.commands import scoring
+    from sweep.tables import decoded
 
     def series(column: Any) -> Any:
-        if not isinstance(column, scoring.Labelled):
+        if not isinstance(column, decoded.Labelled):
             return column
         labels = list(dict.fromkeys(column.labels))  # a name repeats where gaps cut its sequence
         codes = column.codes
@@ -166,7 +167,7 @@ def decode(
 
     model = as_model(model)
     decoding = scoring.decode(model, read(source, like=model, **options), unknown, posterior)
-    frame = pd.DataFrame({name: series(column) for name, column in scoring.columns(decoding).items()}, copy=False)
+    frame = pd.DataFrame({name: series(column) for name, column in decoded.columns(decoding).items()}, copy=False)
     frame.attrs["skipped"] = decoding.encoded.skipped
     return frame
 

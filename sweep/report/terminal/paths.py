@@ -12,8 +12,8 @@ from rich.text import Text
 
 from models.arrays import Floats, Integers
 from models.corpus import CHUNK
-from sweep.commands.scoring import Decoding, Labelled, columns
 from sweep.report.console import STATE_STYLES, glyph, out, say, visible
+from sweep.tables.decoded import Decoding, Labelled, columns
 from sweep.wording import counted
 
 POSTERIOR_DIGITS = 6
