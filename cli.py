@@ -102,7 +102,7 @@ def sweep(
 
 @app.command()
 @options.reads_text
-@options.declared_by(Settings, "settings", without=("states", "restarts", "methods", "spaces", "orders", "refine"))
+@options.declared_by(Settings, "settings", without=("states", "restarts", "methods", "spaces", "orders"))
 def fit(
     text: options.OptionalText = None,
     states: Annotated[int | None, Option(help="The number of hidden states.")] = None,

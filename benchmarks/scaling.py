@@ -98,7 +98,7 @@ def length(folder: Path) -> None:
     brown = (corpora() / "brown_full_untagged.txt").read_text()
     for text in (brown[: len(brown) // 10], brown, brown * 10):
         (path := folder / "long.txt").write_text(text)
-        plain = watched("fit", path, "--states", 6, "--plain", "--iterations", 100, "--tolerance", 0)
+        plain = watched("fit", path, "--states", 6, "--no-refine", "--plain", "--iterations", 100, "--tolerance", 0)
         default = watched("fit", path, "--states", 6)
         row(
             f"{len(sweep.read(path).corpus):,}",

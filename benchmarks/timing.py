@@ -57,5 +57,5 @@ def iteration_seconds(timed: Callable[[int], float], least: float = MEASURED_SEC
 
 def fit_iteration_seconds(*arguments: object, env: Mapping[str, str] | None = None) -> float:
     """One plain iteration of `fit`, for all of its restarts."""
-    plain = "fit", *arguments, "--plain", "--tolerance", 0, "--iterations"
+    plain = "fit", *arguments, "--no-refine", "--plain", "--tolerance", 0, "--iterations"
     return iteration_seconds(lambda iterations: command_seconds(*plain, iterations, env=env))

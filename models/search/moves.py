@@ -60,9 +60,11 @@ def shake(model: Hmm, rng: np.random.Generator) -> Hmm:
 
 
 def blend(model: Hmm, weight: float = RECOVERY) -> Hmm:
-    """Mix each row with the average row."""
+    """Mix each row with the average row. Only what leaves a state is mixed, so that one that lasts still does."""
+    leaving = weight * (1 - model.transition.diagonal()[:, None])
     transition, emission = (
-        (1 - weight) * rows + weight * (model.shares @ rows) for rows in (model.transition, model.emission)
+        (1 - part) * rows + part * (model.shares @ rows)
+        for rows, part in ((model.transition, leaving), (model.emission, weight))
     )
     return model.with_parameters((1 - weight) * model.start + weight * model.shares, transition, emission)
 

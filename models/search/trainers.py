@@ -12,6 +12,7 @@ from models.hmm import Hmm
 from models.search import races
 from models.search.moves import blend
 from models.search.problem import Problem
+from models.search.starts import Starts
 from models.search.warm_start import sample_sizes, warmed
 from models.training.baum_welch import log_probs
 
@@ -45,7 +46,7 @@ class BaumWelch(Trainer):
     def restarts(self, rngs: Sequence[np.random.Generator], guesses: Sequence[Hmm] = ()) -> list[Fit]:
         problem, corpus, structure = self.problem, self.problem.corpus, self.problem.structure
         guessed = [structure.projected(blend(guess)) for guess in guesses]
-        drawn = [structure.random_model(corpus, rng) for rng in rngs]
+        drawn = list(map(Starts(corpus, structure).draw, rngs))
         large = sample_sizes(corpus, KEEPS_ITS_SHAPE)
         small = [size for size in sample_sizes(corpus) if size not in large]
         return problem.baum_welch(warmed(problem, guessed + warmed(problem, drawn, small), large))

@@ -10,24 +10,30 @@ import numpy as np
 
 from models.corpus import Corpus
 from models.fits import Stopping
-from models.hmm import Hmm
+from models.hmm import FLOOR, Hmm
 from models.search.moves import blend
 from models.search.problem import Problem
 
 RATIO = 6  # between the sizes of one sample and the next
 FEWEST_SYMBOLS = 1000
 SYMBOLS_PER_LETTER = 20  # a smaller sample says too little about a large alphabet
-WINDOW = 256
+WINDOW, MOST_WINDOWS = 256, 128
+BRIEF, STAYS_PER_STATE = 3, 100  # a dwell that any sample suits; and the stays that a sample must otherwise hold
 SAMPLE_STOPPING = Stopping(iterations=200, tolerance=1e-5)
 UNSEEN_IN_SAMPLE = 1e-3  # blended in after each sample, for what it happened to lack
 
 
+def _window(symbols: int) -> int:
+    return max(WINDOW, symbols // MOST_WINDOWS)
+
+
 def sample(corpus: Corpus, symbols: int, phase: float = 0.5) -> Corpus:
     """About `symbols` symbols, in windows spread evenly over the text. `phase`, from 0 to 1, shifts the windows."""
-    windows = -(-symbols // WINDOW)
+    window = _window(symbols)
+    windows = -(-symbols // window)
     stride = len(corpus) / windows
-    firsts = (np.arange(windows) * stride + phase * (stride - WINDOW)).astype(np.int64)
-    chosen = (firsts[:, None] + np.arange(WINDOW)).ravel()
+    firsts = (np.arange(windows) * stride + phase * (stride - window)).astype(np.int64)
+    chosen = (firsts[:, None] + np.arange(window)).ravel()
     if corpus.space_state is not None:  # a window that opened with a space could follow another space
         chosen = chosen[(corpus.codes[chosen] != corpus.space_state) | (np.diff(chosen, prepend=-2) == 1)]
     sequence = np.searchsorted(corpus.bounds, chosen, side="right")
@@ -41,11 +47,22 @@ def sample_sizes(corpus: Corpus, fewest: int = FEWEST_SYMBOLS) -> list[int]:
     return [size for power in range(12, 0, -1) if (size := len(corpus) // RATIO**power) >= fewest]
 
 
+def dwell(model: Hmm) -> float:
+    """The mean length of a stay in one state."""
+    return 1 / max(1 - float(model.shares @ model.transition.diagonal()), FLOOR)
+
+
+def suits(model: Hmm, symbols: int) -> bool:
+    """Whether a sample of so many symbols shows enough of a model's stays. On less, its states would stop lasting."""
+    return dwell(model) <= max(BRIEF, min(symbols / (STAYS_PER_STATE * model.size), _window(symbols) / 4))
+
+
 def warmed(problem: Problem, starts: Sequence[Hmm], sizes: Sequence[int], phase: float = 0.5) -> list[Hmm]:
-    """The starts, after fitting each sample in turn."""
-    if problem.stopping.plain or not starts:
-        return list(starts)
-    for size in sizes:
-        fits = problem.on(sample(problem.corpus, size, phase)).until(SAMPLE_STOPPING).baum_welch(starts)
-        starts = [problem.structure.projected(blend(fit.model, UNSEEN_IN_SAMPLE)) for fit in fits]
-    return list(starts)
+    """The starts, after fitting in turn each sample that suits them."""
+    models = list(starts)
+    for size in () if problem.stopping.plain else sizes:
+        if places := [place for place, model in enumerate(models) if suits(model, size)]:
+            on_sample = problem.on(sample(problem.corpus, size, phase)).until(SAMPLE_STOPPING)
+            for place, fit in zip(places, on_sample.baum_welch([models[place] for place in places]), strict=True):
+                models[place] = problem.structure.projected(blend(fit.model, UNSEEN_IN_SAMPLE))
+    return models

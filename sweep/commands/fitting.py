@@ -35,9 +35,10 @@ def settings_for(states: int | None, method: str, given: Mapping[str, Any], init
     """Those of a sweep with just one cell. A given model supplies the state count, and by default the space mode."""
     method = choice("--method", method, METHODS)
     spaces = choice("--spaces", given.get("spaces") or (init.spaces if init else "symbol"), SPACE_MODES)
-    unused = ["methods", "orders", "refine"]
+    unused = ["methods", "orders"]
     if init:
         unused += ["restarts"] if METHODS[method].islands else ["restarts", "seed"]
+        unused += ["refine"] if given.get("refine") else []
         own = _in_mode(init, spaces).states
         if states not in (None, own):
             raise SweepError(f"--states is {states}, and in {spaces} mode the given model has {own}; leave it out")
@@ -48,7 +49,7 @@ def settings_for(states: int | None, method: str, given: Mapping[str, Any], init
     if states is None:
         raise SweepError("give the number of hidden states with --states, or a model to continue with --init")
     cell = {"states": whole("--states", states, 1, limits.STATES), "methods": method, "spaces": spaces}
-    return Settings.asked(**{"restarts": 1 if init else FIT_RESTARTS, "refine": False, **given, **cell})
+    return Settings.asked(**{"restarts": 1 if init else FIT_RESTARTS, "refine": not init, **given, **cell})
 
 
 def _in_mode(model: Model, spaces: str) -> Model:

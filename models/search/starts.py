@@ -1,0 +1,107 @@
+"""Random starts of two kinds, in the proportion that the data suggests.
+
+In a text, states take turns, and differ in which symbols they emit. In a genome or a career they last, and may differ
+only in proportions. A start of either kind almost never finds an optimum of the other.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from models.arrays import Floats, Integers, normalised
+from models.corpus import Corpus
+from models.hmm import Hmm, half_gamma
+from models.structure import Structure
+
+FEWEST_LASTING, MOST_LASTING = 1 / 16, 3 / 4  # the part of the starts whose states last
+SHORTEST_WINDOW, WINDOW_RATIO = 4, 4
+FEWEST_WINDOWS, MOST_WINDOWS = 16, 1024
+MOST_PLACES = 1024  # that are read of one window
+COMMON_SYMBOLS = 16  # windows are compared by these, with all others as one
+
+
+class _Windows(NamedTuple):
+    """Stretches of one length, spread evenly over the data."""
+
+    length: int
+    firsts: Integers
+    profiles: Floats  # windows × common symbols; the squared distance between two is their χ² distance
+    signal: float  # about how much of the symbols, as a χ² each, states that last so long could explain
+
+
+class Starts:
+    def __init__(self, corpus: Corpus, structure: Structure) -> None:
+        self._corpus, self._structure = corpus, structure
+        classes = np.minimum(np.argsort(np.argsort(-corpus.counts, kind="stable")), COMMON_SYMBOLS)
+        self._scales = [_windows(corpus, classes, length) for length in _lengths(corpus)]
+        signal = max((scale.signal for scale in self._scales), default=0.0)
+        lasting = 2 * signal / (signal + _pair_signal(corpus, classes) or 1)
+        may_last = self._scales and np.isnan(structure.transition.diagonal()).any()
+        self.lasting = min(max(lasting, FEWEST_LASTING), MOST_LASTING) if may_last else 0.0
+
+    def draw(self, rng: np.random.Generator) -> Hmm:
+        if rng.random() >= self.lasting:
+            return self._structure.random_model(self._corpus, rng)
+        scale = self._scales[rng.choice(len(self._scales), p=normalised(np.array([s.signal for s in self._scales])))]
+        size = self._structure.size
+        firsts = scale.firsts[_far_apart(scale.profiles, size, rng)]
+        if not np.tril(self._structure.transition != 0, -1).any():  # stages, which come in the order of the states
+            firsts = firsts[np.argsort(_progress(self._corpus, firsts), kind="stable")]
+        emission = np.array([self._emission(first, scale.length, rng) for first in firsts])
+        leaves = 1 / (scale.length * WINDOW_RATIO ** rng.random())
+        transition = (1 - leaves) * np.eye(size) + leaves * normalised(1 + half_gamma(rng, (size, size)))
+        even = np.full(size, 1 / size)
+        return self._structure.projected(Hmm(even, transition, emission, even))
+
+    def _emission(self, first: int, length: int, rng: np.random.Generator) -> Floats:
+        """A window's frequencies, smoothed at random so that two states from like windows still differ."""
+        frequencies = self._corpus.frequencies
+        counts = np.bincount(self._corpus.codes[first : first + length], minlength=len(frequencies))
+        smoothing = np.sqrt(length) * frequencies * (0.25 + half_gamma(rng, frequencies.shape))
+        return normalised(counts[: len(frequencies)] + smoothing)
+
+
+def _lengths(corpus: Corpus) -> list[int]:
+    longest = min(len(corpus) / FEWEST_WINDOWS, np.diff(corpus.bounds).max())
+    return [length for power in range(12) if (length := SHORTEST_WINDOW * WINDOW_RATIO**power) <= longest]
+
+
+def _windows(corpus: Corpus, classes: Integers, length: int) -> _Windows:
+    count = min(len(corpus) // length, MOST_WINDOWS)
+    firsts = np.arange(count) * (len(corpus) // count)
+    expected = np.bincount(classes, corpus.frequencies)
+    columns = len(expected) + 1  # the last counts the gaps
+    places = firsts[:, None] + np.arange(0, length, -(-length // MOST_PLACES))
+    cells = np.append(classes, columns - 1)[corpus.codes[places]] + columns * np.arange(count)[:, None]
+    counts = np.bincount(cells.ravel(), minlength=count * columns).reshape(count, columns)[:, np.flatnonzero(expected)]
+    expected, seen = expected[expected > 0], np.maximum(counts.sum(axis=1, keepdims=True), 1)
+    profiles = (counts - counts.sum(axis=1, keepdims=True) * expected) / seen / np.sqrt(expected)
+    spread = float((seen * profiles**2).sum() / seen.sum())
+    by_chance = (len(expected) - 1) * np.count_nonzero(counts.any(axis=1)) / seen.sum()
+    excess = max(spread - by_chance, 0)
+    return _Windows(length, firsts, profiles, excess**2 / (spread or 1))
+
+
+def _pair_signal(corpus: Corpus, classes: Integers) -> float:
+    """How much of the symbols, as a χ² each, the symbol before explains."""
+    left, right, frequency, _ = corpus.pairs
+    joint = np.zeros((COMMON_SYMBOLS + 1, COMMON_SYMBOLS + 1))
+    np.add.at(joint, (classes[left], classes[right]), frequency)
+    expected = np.outer(joint.sum(axis=1), joint.sum(axis=0))
+    return float(((joint - expected)[expected > 0] ** 2 / expected[expected > 0]).sum())
+
+
+def _far_apart(points: Floats, count: int, rng: np.random.Generator) -> Integers:
+    """So many points, each drawn by its squared distance from those before, as in k-means++."""
+    chosen: list[int] = []
+    nearest = np.full(len(points), np.inf)
+    for _ in range(count):
+        chosen.append(rng.choice(len(points), p=normalised(nearest) if chosen else None))
+        nearest = np.minimum(nearest, ((points - points[chosen[-1]]) ** 2).sum(axis=1))
+    return rng.permutation(chosen)
+
+
+def _progress(corpus: Corpus, places: Integers) -> Floats:
+    """How far through its sequence each place lies."""
+    sequence = np.searchsorted(corpus.bounds, places, side="right") - 1
+    return (places - corpus.bounds[sequence]) / np.diff(corpus.bounds)[sequence]
