@@ -88,5 +88,6 @@ def groups(model: Hmm) -> list[Integers]:
     """The symbols of each state, commonest first. A symbol belongs to the state that emits most of it."""
     joint = model.joint
     by_frequency = np.argsort(-joint.sum(axis=0).round(9), kind="stable")
+    by_frequency = by_frequency[joint.sum(axis=0)[by_frequency] > 2 * FLOOR]  # the others never occur
     owners = joint.argmax(axis=0)[by_frequency]
     return [by_frequency[owners == state] for state in range(model.size)]

@@ -5,7 +5,7 @@ Codes index the model's alphabet. The code one past its end is an unobserved sym
 
 from collections.abc import Callable, Sized
 from functools import partial
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 
@@ -24,13 +24,6 @@ class ImpossibleError(Exception):
     def __init__(self, position: int) -> None:
         super().__init__(position)
         self.position = position
-
-
-class Counts(NamedTuple):
-    start: Floats
-    transition: Floats
-    emission: Floats
-    log_prob: float  # log2 P(all sequences)
 
 
 def _sized(function: Callable[..., Any], size: int, codes: Integers) -> Callable[..., Any]:
@@ -169,17 +162,6 @@ def posteriors(model: Hmm, codes: Integers, bounds: Integers) -> Floats:
         weights /= (weights @ np.ones(model.size))[:, None]
         return weights
     return _softmax(_log_alphas(model, codes, bounds)[0] + _log_betas(model, codes, bounds))
-
-
-def expected_counts(model: Hmm, codes: Integers, bounds: Integers) -> Counts:
-    (alphas, totals), betas = _log_alphas(model, codes, bounds), _log_betas(model, codes, bounds)
-    _, transition, likelihoods = _logs(model)
-    occupancy = _softmax(alphas + betas)
-    ahead = betas + likelihoods[codes] - np.repeat(totals, np.diff(bounds))[:, None]
-    ahead[bounds[:-1]] = -np.inf  # no transition enters a sequence
-    moved = [np.exp(alphas[:-1, [i]] + transition[i] + ahead[1:]).sum(axis=0) for i in range(model.size)]
-    emitted = [np.bincount(codes, weights, model.emission.shape[1]) for weights in occupancy.T]
-    return Counts(occupancy[bounds[:-1]].sum(axis=0), np.array(moved), np.array(emitted), totals.sum() / np.log(2))
 
 
 def _viterbi(

@@ -111,8 +111,8 @@ def _cross(mother: Floats, father: Floats, corpus: Corpus, rng: np.random.Genera
 
 
 def _redraw(parent: Floats, corpus: Corpus, rng: np.random.Generator) -> Floats:
-    """New columns for the symbols at a few places in the text, so that common symbols are the likely ones."""
-    symbols = corpus.codes[rng.integers(len(corpus), size=REDRAWN_SYMBOLS)]
+    """New columns for a few symbols, each as likely as it is common."""
+    symbols = corpus.counts.cumsum().searchsorted(rng.integers(corpus.observed, size=REDRAWN_SYMBOLS), side="right")
     child = parent.copy()
     child[:, symbols] = half_gamma(rng, (len(parent), REDRAWN_SYMBOLS))
     return child

@@ -19,6 +19,7 @@ class Problem:
     corpus: Corpus
     structure: Structure
     stopping: Stopping
+    few: bool = False  # this kind of job fits up to about three models at once, which is quicker one at a time
 
     def on(self, corpus: Corpus) -> "Problem":
         return replace(self, corpus=corpus)
@@ -28,7 +29,7 @@ class Problem:
         return replace(self, stopping=replace(stopping, iterations=min(stopping.iterations, self.stopping.iterations)))
 
     def baum_welch(self, starts: Sequence[Hmm]) -> list[Fit]:
-        return baum_welch(self.corpus, starts, self.stopping)
+        return baum_welch(self.corpus, starts, self.stopping, self.structure, self.few)
 
     def descend(self, starts: Sequence[Floats]) -> list[Descended]:
         return descend(self.corpus, starts, self.stopping)

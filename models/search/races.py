@@ -88,7 +88,7 @@ def leaders(scores: Sequence[float], count: int, gap: float) -> list[int]:
 def race(problem: Problem, starts: Sequence[Hmm], rng: np.random.Generator) -> dict[int, Fit]:
     """Baum-Welch from the most promising starts, by their place in `starts`. Each heat drops the slowest."""
     corpus = problem.corpus
-    track = sample(corpus, LONGEST_TRACK) if len(corpus) > 2 * LONGEST_TRACK else corpus
+    track = sample(corpus, LONGEST_TRACK) if corpus.observed > 2 * LONGEST_TRACK else corpus
     first = sample_sizes(track, FIRST_SAMPLE)[:1] or sample_sizes(track)[-1:]
     runners = dict(enumerate(warmed(problem.on(track), starts, first, rng.random())))
     opening = sample_sizes(track, FIRST_TRACK)[-1:]

@@ -8,6 +8,7 @@ from dataclasses import replace
 
 import numpy as np
 
+from models.arrays import Integers
 from models.corpus import Corpus
 from models.fits import Stopping
 from models.hmm import FLOOR, Hmm
@@ -28,12 +29,14 @@ def _window(symbols: int) -> int:
 
 
 def sample(corpus: Corpus, symbols: int, phase: float = 0.5) -> Corpus:
-    """About `symbols` symbols, in windows spread evenly over the text. `phase`, from 0 to 1, shifts the windows."""
+    """About so many observed symbols, in windows spread evenly among them. `phase`, from 0 to 1, shifts the windows."""
     window = _window(symbols)
     windows = -(-symbols // window)
-    stride = len(corpus) / windows
+    stride = corpus.observed / windows
     firsts = (np.arange(windows) * stride + phase * (stride - window)).astype(np.int64)
-    chosen = (firsts[:, None] + np.arange(window)).ravel()
+    chosen: Integers = (firsts[:, None] + np.arange(window)).ravel()
+    if corpus.unobserved:
+        chosen = _with_gaps(corpus, chosen.reshape(windows, window))
     if corpus.space_state is not None:  # a window that opened with a space could follow another space
         chosen = chosen[(corpus.codes[chosen] != corpus.space_state) | (np.diff(chosen, prepend=-2) == 1)]
     sequence = np.searchsorted(corpus.bounds, chosen, side="right")
@@ -41,10 +44,16 @@ def sample(corpus: Corpus, symbols: int, phase: float = 0.5) -> Corpus:
     return replace(corpus, codes=corpus.codes[chosen], bounds=bounds, circular=False)
 
 
+def _with_gaps(corpus: Corpus, windows: Integers) -> Integers:
+    """The places of windows that are numbered among the observed symbols, with the gaps inside them."""
+    spans = np.flatnonzero(corpus.codes != corpus.gap)[windows[:, [0, -1]]]
+    return np.concatenate([np.arange(first, last + 1) for first, last in spans])
+
+
 def sample_sizes(corpus: Corpus, fewest: int = FEWEST_SYMBOLS) -> list[int]:
     """The sizes of the samples that are worth fitting first, smallest first."""
     fewest = max(fewest, SYMBOLS_PER_LETTER * len(corpus.alphabet))
-    return [size for power in range(12, 0, -1) if (size := len(corpus) // RATIO**power) >= fewest]
+    return [size for power in range(12, 0, -1) if (size := corpus.observed // RATIO**power) >= fewest]
 
 
 def dwell(model: Hmm) -> float:

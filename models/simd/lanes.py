@@ -79,6 +79,12 @@ def call(builder: ir.IRBuilder, name: str, *vectors: ir.Value) -> ir.Value:
     return builder.call(cgutils.get_or_insert_function(builder.module, kind, f"llvm.{name}.{suffix}"), vectors)
 
 
+def splat(builder: ir.IRBuilder, number: ir.Value) -> ir.Value:
+    """A vector with `number` in every lane."""
+    first = builder.insert_element(ir.VectorType(number.type, WIDTH)(None), number, INDEX(0))
+    return builder.shuffle_vector(first, first, BITS(None))
+
+
 def _spread(context: Any, builder: ir.IRBuilder, kind: types.Type, value: ir.Value, target: _Row) -> list[ir.Value]:
     """A row or a number, as vectors of the length and precision of `target`."""
     if isinstance(kind, Lanes):
@@ -86,8 +92,7 @@ def _spread(context: Any, builder: ir.IRBuilder, kind: types.Type, value: ir.Val
         vectors = vectors if kind.wide == target.wide else [convert(vector, target.vector) for vector in vectors]
         return vectors * (target.length // kind.length)
     number = context.cast(builder, value, kind, types.float64 if target.wide else types.float32)
-    first = builder.insert_element(target.vector([0.0] * WIDTH), number, INDEX(0))
-    return [builder.shuffle_vector(first, first, BITS([0] * WIDTH))] * target.length
+    return [splat(builder, number)] * target.length
 
 
 def _elementwise(function: Callable[..., Any], emit: Callable[..., ir.Value], arity: int) -> None:

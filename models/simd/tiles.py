@@ -4,7 +4,8 @@ Importing this gives kernels `row @ matrix` and `matrix @ row`, for a `Lanes` ro
 """
 
 import operator
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from functools import cache, partial
 from typing import Any
 
 from llvmlite import ir
@@ -21,20 +22,20 @@ CACHED_STATES = 24  # the largest matrix that stays in the first cache, beside a
 UNROLLED_STATES = 16  # beyond this, straight-line code compiles slowly and gains nothing
 
 
-def _cuts(length: int, most: int) -> list[tuple[int, int, int]]:
+def cuts(length: int, most: int) -> list[tuple[int, int, int]]:
     """The fewest near-equal tiles that cover `length`, as (first index, tile size, number of tiles)."""
     tiles = -(-length // most)
     size, larger = divmod(length, tiles)
     return [cut for cut in ((0, size + 1, larger), (larger * (size + 1), size, tiles - larger)) if cut[2]]
 
 
-def _loop(builder: ir.IRBuilder, first: int, step: int, count: int) -> Iterator[ir.Value]:
+def loop(builder: ir.IRBuilder, first: int, step: int, count: int) -> Iterator[ir.Value]:
     """Yield once, inside a compiled loop over first, first + step, ..."""
-    with cgutils.for_range(builder, INDEX(count)) as loop:
-        yield builder.add(INDEX(first), builder.mul(loop.index, INDEX(step)))
+    with cgutils.for_range(builder, INDEX(count)) as turn:
+        yield builder.add(INDEX(first), builder.mul(turn.index, INDEX(step)))
 
 
-def _at(builder: ir.IRBuilder, base: ir.Value, offset: ir.Value | int, stride: int = 1) -> ir.Value:
+def moved(builder: ir.IRBuilder, base: ir.Value, offset: ir.Value | int, stride: int = 1) -> ir.Value:
     return builder.gep(
         base, [INDEX(offset * stride) if isinstance(offset, int) else builder.mul(offset, INDEX(stride))]
     )
@@ -49,17 +50,17 @@ def _block(
 ) -> list[ir.Value]:
     """For each j of `outputs`, Σ row[i] · matrix[i, j] over `inputs`. `row` is in memory."""
     down, across = strides
-    head, result = builder.load(_at(builder, row, inputs[0])), []
-    for first, width, count in _cuts(len(outputs), PRODUCT_TILE):
+    head, result = builder.load(moved(builder, row, inputs[0])), []
+    for first, width, count in cuts(len(outputs), PRODUCT_TILE):
         for corner in range(first, first + width * count, width):
-            columns = [_at(builder, matrix, j, across) for j in outputs[corner : corner + width]]
-            terms = (builder.fmul(head, builder.load(_at(builder, column, inputs[0], down))) for column in columns)
+            columns = [moved(builder, matrix, j, across) for j in outputs[corner : corner + width]]
+            terms = (builder.fmul(head, builder.load(moved(builder, column, inputs[0], down))) for column in columns)
             sums = [cgutils.alloca_once_value(builder, term) for term in terms]
             unrolled = max(strides) <= UNROLLED_STATES
-            for i in inputs[1:] if unrolled else _loop(builder, inputs[1], 1, len(inputs) - 1):
-                factor = builder.load(_at(builder, row, i))
+            for i in inputs[1:] if unrolled else loop(builder, inputs[1], 1, len(inputs) - 1):
+                factor = builder.load(moved(builder, row, i))
                 for cell, column in zip(sums, columns, strict=True):
-                    _accumulate(builder, cell, factor, builder.load(_at(builder, column, i, down)))
+                    _accumulate(builder, cell, factor, builder.load(moved(builder, column, i, down)))
             result += [builder.load(cell) for cell in sums]
     return result
 
@@ -102,22 +103,29 @@ def _matrix_by_row(context: Any, builder: ir.IRBuilder, signature: Any, values: 
     return _product(builder, values[1], values[0], transposed=True)
 
 
-def _outer_tile(
-    builder: ir.IRBuilder, corners: Sequence[ir.Value], steps: ir.Value, shape: tuple[int, int, int]
-) -> None:
-    sums, lefts, rights = corners
-    height, width, size = shape
+def sum_tile(
+    builder: ir.IRBuilder, corner: ir.Value, factor: Callable[[int, ir.Value], ir.Value], rights: ir.Value,
+    terms: ir.Value, shape: tuple[int, int, int], adds: bool,
+) -> None:  # fmt: skip
+    """Set corner[i, j] to Σ factor(i, t) · rights[t, j] over t < terms, or add that to it.
+
+    `shape` is the tile's height and width, and the length of a whole row.
+    """
+    height, width, length = shape
     cells = {(i, j): cgutils.alloca_once_value(builder, ZERO) for i in range(height) for j in range(width)}
-    with cgutils.for_range(builder, steps) as step:
-        left, right = _at(builder, lefts, step.index, size), _at(builder, rights, step.index, size)
-        factors = [builder.load(_at(builder, left, i)) for i in range(height)]
-        for j in range(width):
-            other = builder.load(_at(builder, right, j))
-            for i in range(height):
-                _accumulate(builder, cells[i, j], factors[i], other)
+    with cgutils.for_range(builder, terms) as term:
+        right = moved(builder, rights, term.index, length)
+        left_vector = cache(lambda i: factor(i, term.index))
+        right_vector = cache(lambda j: builder.load(moved(builder, right, j)))
+        for i, j in cells if height > width else sorted(cells, key=lambda cell: cell[1]):  # hold the shorter side
+            _accumulate(builder, cells[i, j], left_vector(i), right_vector(j))
     for (i, j), cell in cells.items():
-        at = _at(builder, sums, i * size + j)
-        builder.store(builder.fadd(builder.load(at), builder.load(cell)), at)
+        at = moved(builder, corner, i * length + j)
+        builder.store(builder.fadd(builder.load(at), builder.load(cell)) if adds else builder.load(cell), at)
+
+
+def _entry(builder: ir.IRBuilder, matrix: ir.Value, length: int, column: int, row: ir.Value) -> ir.Value:
+    return builder.load(moved(builder, moved(builder, matrix, row, length), column))
 
 
 @intrinsic
@@ -126,12 +134,13 @@ def add_outer(_: Any, sums: Rows, lefts: Rows, rights: Rows, steps: types.Intege
 
     def lower(context: Any, builder: ir.IRBuilder, signature: Any, values: Sequence[ir.Value]) -> None:
         size = sums.length
-        for top, height, downs in _cuts(size, OUTER_TILE[0]):
-            for edge, width, acrosses in _cuts(size, OUTER_TILE[1]):
-                for i in _loop(builder, top, height, downs):
-                    for j in _loop(builder, edge, width, acrosses):
-                        corner = _at(builder, _at(builder, values[0], i, size), j)
-                        corners = corner, _at(builder, values[1], i), _at(builder, values[2], j)
-                        _outer_tile(builder, corners, values[3], (height, width, size))
+        for top, height, downs in cuts(size, OUTER_TILE[0]):
+            for edge, width, acrosses in cuts(size, OUTER_TILE[1]):
+                for i in loop(builder, top, height, downs):
+                    for j in loop(builder, edge, width, acrosses):
+                        corner = moved(builder, moved(builder, values[0], i, size), j)
+                        lefts, rights = moved(builder, values[1], i), moved(builder, values[2], j)
+                        factor = partial(_entry, builder, lefts, size)
+                        sum_tile(builder, corner, factor, rights, values[3], (height, width, size), adds=True)
 
     return types.none(sums, lefts, rights, types.int64), lower

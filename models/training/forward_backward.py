@@ -1,22 +1,12 @@
-"""Expected counts for one model in each lane, along sequences or over a trie of words.
+"""Expected counts for one model in each lane, along sequences or over a trie of words."""
 
-Parameters and counts share one layout, (1 + N + M, N, lanes): the start, then A's rows, then B's columns.
-In a step, `prior` is P(state, symbols before), `alpha` takes in the step's own symbol, and `beta` and `message` are
-the derivatives of the log-likelihood by `alpha` and by `prior`. All are scaled by powers of two, which is exact.
-"""
-
-import math
-from collections.abc import Callable
-from functools import partial
 from typing import Any
 
 from models.arrays import Floats, Integers
 from models.compiling import inlined, kernel
-from models.corpus import Corpus
 from models.simd.lanes import (
     FLUSH_TO_ZERO,
     ONE,
-    WIDTH,
     buffer,
     exponent,
     filled,
@@ -27,14 +17,11 @@ from models.simd.lanes import (
     total,
 )
 from models.simd.tiles import add_outer
+from models.training.steps import HEADROOM, Batch, Expectation, Sequences, backward, flush, log2
 from models.training.trie import Trie
-
-Expectation = Callable[[Floats, Floats, Floats], None]
-"""From parameters, add to the float64 counts and log2-likelihoods. Transition counts lack their factor A."""
 
 BLOCK = 32  # steps whose transition counts are summed at a time
 SPAN = 128  # steps between checkpoints
-SQRT_2, TWO_OVER_LN_2 = math.sqrt(2), 2 / math.log(2)
 
 
 @inlined
@@ -43,33 +30,9 @@ def _forward(prior: Any, likelihood: Any, transition: Any) -> Any:
     return alpha, alpha @ transition, total(alpha)
 
 
-@inlined
-def _backward(beta: Any, alpha: Any, likelihood: Any, emitted: Any, symbol: int) -> Any:
-    emitted[symbol] = multiply_add(alpha, beta, emitted[symbol])
-    return beta * likelihood
-
-
-@inlined
-def _log2(value: Any) -> Any:
-    """By the series of artanh about √2, to float32's precision."""
-    mantissa = value * rescaling(value)
-    z = (mantissa - SQRT_2) / (mantissa + SQRT_2)
-    square = z * z
-    series = 1 + square * (1 / 3 + square * (1 / 5 + square * (1 / 7 + square * (1 / 9))))
-    return exponent(value) + (0.5 + TWO_OVER_LN_2 * z * series)
-
-
-@inlined
-def _flush(recent: Floats, counts: Floats) -> None:
-    cells, sums = rows(recent, ONE, 0), rows(counts, ONE, 0)
-    for cell in range(recent.size // WIDTH):
-        sums[cell] += cells[cell]
-        cells[cell] = 0
-
-
 def _along_sequences(
     shape: tuple[int, ...], codes: Integers, bounds: Integers,
-    work: Floats, factors: Floats, recent: Floats, model: Floats, counts: Floats, log_prob: Floats,
+    work: Floats, factors: Floats, recent: Floats, model: Floats, counts: Floats, log_prob: Floats, counts_moves: bool,
 ) -> None:  # fmt: skip
     """Go forward keeping only checkpoints, then redo each span on the way back, so that the work stays in cache."""
     mode = swap_float_mode(FLUSH_TO_ZERO)
@@ -99,30 +62,31 @@ def _along_sequences(
                 checkpoints[index + 1] = prior * scale
                 continue
             if visit == spans - 1:
-                score[0] += _log2(total(prior) * scale)
+                score[0] += log2(total(prior) * scale)
 
-            message = message * (1 / total(prior * message))  # also stops rounding errors from building up
+            message = message * (HEADROOM / total(prior * message))  # also stops rounding errors from building up
             for block in range((len(symbols) - 1) // BLOCK * BLOCK, -1, -BLOCK):
                 steps = min(BLOCK, len(symbols) - block)
                 for back in range(steps):
                     t = block + steps - 1 - back
                     messages[t - block] = message
                     likelihood = emission[symbols[t]] * scales[t]
-                    message = _backward(transition @ message, alphas[t], likelihood, emitted, symbols[t])
+                    message = backward(transition @ message, alphas[t], likelihood, emitted, symbols[t])
                 closes = first + block + steps == bounds[sequence + 1]  # no transition leaves the last symbol
-                add_outer(moved, rows(work, shape, BLOCK + block), messages, steps - closes)
+                if counts_moves:
+                    add_outer(moved, rows(work, shape, BLOCK + block), messages, steps - closes)
                 unflushed += steps
                 if unflushed > flush_after:
-                    _flush(recent, counts)
+                    flush(recent, counts)
                     unflushed = 0
         started[0] = multiply_add(start[0], message, started[0])
-    _flush(recent, counts)
+    flush(recent, counts)
     swap_float_mode(mode)
 
 
 def _over_trie(
     shape: tuple[int, ...], codes: Integers, words: Integers, path: Integers,
-    work: Floats, factors: Floats, recent: Floats, model: Floats, counts: Floats, log_prob: Floats,
+    work: Floats, factors: Floats, recent: Floats, model: Floats, counts: Floats, log_prob: Floats, counts_moves: bool,
 ) -> None:  # fmt: skip
     """Walk depth first: a forward step on entering a node, and a backward step on leaving it."""
     mode = swap_float_mode(FLUSH_TO_ZERO)
@@ -148,39 +112,46 @@ def _over_trie(
         likelihood = emission[codes[at]] * scale
         alpha = prior * likelihood
         mass = total(alpha)
-        score[0] += (shift + _log2(mass)) * weight
-        message = messages[depth] + _backward(weight / mass, alpha, likelihood, emitted, codes[at])
+        score[0] += (shift + log2(mass)) * weight
+        message = messages[depth] + backward(HEADROOM * weight / mass, alpha, likelihood, emitted, codes[at])
         at += 1
 
         while depth > kept:
             depth -= 1
             lefts[waiting], rights[waiting] = alphas[depth], message
             likelihood = emission[path[depth]] * scales[depth]
-            message = messages[depth] + _backward(transition @ message, alphas[depth], likelihood, emitted, path[depth])
+            message = messages[depth] + backward(transition @ message, alphas[depth], likelihood, emitted, path[depth])
             waiting += 1
         messages[depth] = message
         if waiting >= BLOCK or word == len(words) - 1:
-            add_outer(moved, lefts, rights, waiting)
+            if counts_moves:
+                add_outer(moved, lefts, rights, waiting)
             waiting = 0
         unflushed += 1
         if unflushed > flush_after:
-            _flush(recent, counts)
+            flush(recent, counts)
             unflushed = 0
     started[0] = start[0] * messages[0]
-    _flush(recent, counts)
+    flush(recent, counts)
     swap_float_mode(mode)
 
 
-def along_sequences(corpus: Corpus, size: int) -> Expectation:
-    longest = int((corpus.bounds[1:] - corpus.bounds[:-1]).max())
-    work, recent = buffer(BLOCK + SPAN + longest // SPAN + 1, size), buffer(1 + size + len(corpus.alphabet), size)
-    fixed = (0,) * size, corpus.codes, corpus.bounds, work, buffer(SPAN), recent
-    return partial(kernel(_along_sequences, size), *fixed)
+def _bound(function: Any, size: int, *arguments: object) -> Expectation:
+    compiled, shape = kernel(function, size), (0,) * size
+
+    def expect(batch: Batch) -> None:
+        compiled(shape, *arguments, batch.parameters, batch.counts, batch.log_prob, batch.counts_moves)
+
+    return expect
+
+
+def along_sequences(sequences: Sequences, symbols: int, size: int) -> Expectation:
+    longest = int((sequences.bounds[1:] - sequences.bounds[:-1]).max())
+    work, recent = buffer(BLOCK + SPAN + longest // SPAN + 1, size), buffer(1 + size + symbols + 1, size)
+    return _bound(_along_sequences, size, *sequences, work, buffer(SPAN), recent)
 
 
 def over_trie(trie: Trie, symbols: int, size: int) -> Expectation:
-    work, recent = buffer(5 * trie.depth + 2 * BLOCK, size), buffer(1 + size + symbols, size)
+    work, recent = buffer(5 * trie.depth + 2 * BLOCK, size), buffer(1 + size + symbols + 1, size)
     path = trie.codes[: trie.depth].copy()
-    return partial(
-        kernel(_over_trie, size), (0,) * size, trie.codes, trie.words, path, work, buffer(2 * trie.depth), recent
-    )
+    return _bound(_over_trie, size, trie.codes, trie.words, path, work, buffer(2 * trie.depth), recent)

@@ -1,4 +1,4 @@
-"""Independent short sequences as a trie, so that a shared beginning is computed once."""
+"""Words: short sequences that are independent of each other. A word, or a shared beginning, is computed once."""
 
 from collections import Counter
 from itertools import pairwise
@@ -7,8 +7,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from models.arrays import Integers
+from models.arrays import Flags, Integers
 from models.corpus import CHUNK, Corpus
+from models.training.steps import Sequences
 
 LONGEST_WORD = 512
 
@@ -21,30 +22,50 @@ class Trie(NamedTuple):
     depth: int  # the length of the longest
 
 
-def trie_of(corpus: Corpus) -> Trie | None:
-    """The trie of the corpus's independent pieces, or None where they are too long to gain from one.
-
-    A space state makes each word, with the space after it, independent of the rest.
-    """
-    bounds = corpus.bounds
-    if corpus.space_state is not None:
-        bounds = np.union1d(bounds, np.flatnonzero(corpus.codes == corpus.space_state) + 1)
-    depth = int(np.diff(bounds).max())
-    if depth > LONGEST_WORD or len(bounds) == 2:
-        return None
-    counted = _count(corpus.codes, bounds)
-    words = sorted(counted, key=lambda word: (word[:-1], word))
-    shared = [len(commonprefix(stems)) for stems in pairwise(word[:-1] for word in words)]  # noqa: RUF071
-    letters = "".join(word[known:] for word, known in zip(words, [0, *shared], strict=True))
-    table = [(len(word) - 1, kept, counted[word]) for word, kept in zip(words, [*shared, 0], strict=True)]
-    return Trie(np.frombuffer(letters.encode("utf-32-le", "surrogatepass"), np.int32).copy(), np.array(table), depth)
+def independent(corpus: Corpus) -> Sequences:
+    """The corpus in its smallest independent pieces. With a space state, an observed space ends one."""
+    if corpus.space_state is None:
+        return Sequences(corpus.codes, corpus.bounds)
+    return Sequences(corpus.codes, np.union1d(corpus.bounds, np.flatnonzero(corpus.codes == corpus.space_state) + 1))
 
 
-def _count(codes: Integers, bounds: Integers) -> Counter[str]:
-    """Each piece as a string with one character for a code, which Python hashes and sorts quickly."""
+def words_and_rest(sequences: Sequences) -> tuple[Sequences | None, Sequences | None]:
+    """The words and the other sequences, or None for either. Words that are the lesser part are not worth it."""
+    lengths = np.diff(sequences.bounds)
+    is_word = lengths <= LONGEST_WORD
+    if len(lengths) == 1 or 2 * lengths[is_word].sum() < len(sequences.codes):
+        return None, sequences
+
+    def only(chosen: Flags) -> Sequences:
+        return Sequences(sequences.codes[np.repeat(chosen, lengths)], np.append(0, lengths[chosen].cumsum()))
+
+    return (sequences, None) if is_word.all() else (only(is_word), only(~is_word))
+
+
+def distinct(words: Sequences) -> tuple[Integers, Integers, Integers]:
+    """The codes and bounds of the distinct words, and how often each occurs."""
+    counted = _count(words)
+    return _codes("".join(counted)), np.cumsum([0, *map(len, counted)]), np.array(list(counted.values()))
+
+
+def trie_of(words: Sequences) -> Trie:
+    counted = _count(words)
+    ordered = sorted(counted, key=lambda word: (word[:-1], word))
+    shared = [len(commonprefix(stems)) for stems in pairwise(word[:-1] for word in ordered)]  # noqa: RUF071
+    letters = "".join(word[known:] for word, known in zip(ordered, [0, *shared], strict=True))
+    table = [(len(word) - 1, kept, counted[word]) for word, kept in zip(ordered, [*shared, 0], strict=True)]
+    return Trie(_codes(letters), np.array(table), max(map(len, ordered)))
+
+
+def _count(words: Sequences) -> Counter[str]:
+    """Each word as a string with one character for a code, which Python hashes and sorts quickly."""
     counted: Counter[str] = Counter()
-    for first in range(0, len(bounds) - 1, CHUNK // 16):
-        cuts = bounds[first : first + CHUNK // 16 + 1]
-        letters = codes[cuts[0] : cuts[-1]].tobytes().decode("utf-32-le", "surrogatepass")
+    for first in range(0, len(words.bounds) - 1, CHUNK // 16):
+        cuts = words.bounds[first : first + CHUNK // 16 + 1]
+        letters = words.codes[cuts[0] : cuts[-1]].tobytes().decode("utf-32-le", "surrogatepass")
         counted.update(letters[left:right] for left, right in pairwise((cuts - cuts[0]).tolist()))
     return counted
+
+
+def _codes(letters: str) -> Integers:
+    return np.frombuffer(letters.encode("utf-32-le", "surrogatepass"), np.int32).copy()

@@ -3,7 +3,7 @@
 import time
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import NamedTuple
+from typing import ClassVar, NamedTuple
 
 import numpy as np
 import pyarrow as pa
@@ -38,6 +38,7 @@ class Fitting:
 
     cell: Cell
     settings: Settings
+    few: ClassVar[bool] = False  # whether this kind of job has only a few models
 
     @property
     def source(self) -> tuple[str, str]:
@@ -52,7 +53,7 @@ class Fitting:
         return Structure.of(self.cell.states, corpus)
 
     def trainer(self, corpus: Corpus) -> Trainer:
-        return self.cell.traits.trainer_for(Problem(corpus, self.structure(corpus), self.settings.stopping))
+        return self.cell.traits.trainer_for(Problem(corpus, self.structure(corpus), self.settings.stopping, self.few))
 
     def fit(self, trainer: Trainer) -> dict[Lineage, Fit]:
         raise NotImplementedError
@@ -125,6 +126,7 @@ class Continuation(Fitting):
     """One fit from a given model."""
 
     given: Given
+    few: ClassVar[bool] = True
 
     def structure(self, corpus: Corpus) -> Structure:
         return self.given.structure

@@ -108,7 +108,7 @@ def _nested(stack: Floats) -> pa.Array:
 def to_rows(cell: Cell, corpus: Corpus, outcome: Outcome) -> pa.Table:
     lineages, fits, log_probs, parameters, seconds, node = outcome
     models, count = [fit.model for fit in fits], len(fits)
-    bic, aic = zip(*(scores.criteria(log_prob, parameters, len(corpus)) for log_prob in log_probs), strict=True)
+    bic, aic = zip(*(scores.criteria(log_prob, parameters, corpus.observed) for log_prob in log_probs), strict=True)
     steps = np.array([len(fit.history) for fit in fits])
     same = cell._asdict() | {"parameters": parameters, "node": node, "version": code_version()}
     columns = {

@@ -29,13 +29,6 @@ def test_inference_agrees_with_enumerating_the_paths(seed):
     assert inference.posteriors(*arguments) == pytest.approx(np.array(posteriors), abs=FLOAT64_TOLERANCE)
 
 
-def test_counts_with_logarithms_agree_with_scaling():
-    model, corpus = random_hmm(3, 3, np.random.default_rng(0)), corpus_of("abcabbca", "c", "bba")
-    found = inference.expected_counts(model, corpus.codes, corpus.bounds)
-    for mine, expected in zip(found[:3], naive.counts(model, corpus), strict=True):
-        assert mine == pytest.approx(expected, abs=FLOAT64_TOLERANCE)
-
-
 @pytest.mark.parametrize("worth_compiling", [0, 10**9])
 def test_score_and_decode_agree_with_hmmlearn(monkeypatch, worth_compiling):
     monkeypatch.setattr(inference, "WORTH_COMPILING", worth_compiling)

@@ -36,7 +36,7 @@ def test_a_state_that_only_ends_sequences_has_its_share(method):
 
 def test_shares_are_occupancy_and_pairs_follow_the_transitions_that_leave():
     model = sweep.fit(WORDS, 3, spaces="break", restarts=2)
-    _, moved, emitted = naive.counts(model.hmm, sweep.read(WORDS).corpus.with_spaces("break"))
+    _, moved, emitted, _ = naive.counts(model.hmm, sweep.read(WORDS).corpus.with_spaces("break"))
     assert model.shares == pytest.approx(normalised(emitted.sum(axis=1)), abs=COUNT_TOLERANCE)
     assert model.hmm.state_pairs.sum(axis=1) == pytest.approx(normalised(moved.sum(axis=1)), abs=COUNT_TOLERANCE)
 

@@ -2,6 +2,7 @@ import json
 import os
 import subprocess
 import sys
+from dataclasses import replace
 
 import naive
 import numpy as np
@@ -11,14 +12,16 @@ from support import ROOT, corpus_of, random_hmm, random_words
 
 import sweep
 from models.arrays import normalised
-from models.fits import Stopping
+from models.fits import Budget, Stopping
+from models.hmm import groups
+from models.search.genetic import Island, evolve
 from models.search.problem import Problem
-from models.search.trainers import BaumWelch
+from models.search.trainers import BaumWelch, Descent
 from models.search.warm_start import sample
 from models.simd.lanes import FEATURES
 from models.structure import Structure
 from models.training.baum_welch import baum_welch, log_probs
-from models.training.trie import trie_of
+from models.training.trie import independent, words_and_rest
 
 LOG_PROB_TOLERANCE = 1e-6  # bits a symbol
 UPDATE_TOLERANCE = 2e-6  # one float32 update
@@ -33,7 +36,7 @@ def letters(rng, *lengths):
 CORPORA = {
     "one long sequence": lambda rng: corpus_of(*letters(rng, 5000)),
     "lengths around the block and the span": lambda rng: corpus_of(
-        *letters(rng, 1, 2, 31, 32, 33, 127, 128, 129, 256, 700)
+        *letters(rng, 1, 2, 31, 32, 33, 127, 128, 129, 256, 800)
     ),
     "many short sequences": lambda rng: corpus_of(random_words(rng, 1500)).with_spaces("break"),
     "a space state": lambda rng: corpus_of(random_words(rng, 600), circular=True).with_spaces("state"),
@@ -49,7 +52,7 @@ def test_an_update_is_that_of_a_float64_pass_over_the_whole_text(kind, states):
     corpus = CORPORA[kind](rng)
     starts = [Structure.of(states, corpus).random_model(corpus, rng) for _ in range(2)]
     for start, fit in zip(starts, baum_welch(corpus, starts, ONE_UPDATE), strict=True):
-        started, moved, emitted = naive.counts(start, corpus)
+        started, moved, emitted, _ = naive.counts(start, corpus)
         if corpus.spaces == "state":
             started = moved[-1] = started + moved[-1]
         assert fit.model.start == pytest.approx(normalised(started), abs=UPDATE_TOLERANCE)
@@ -61,7 +64,8 @@ def test_an_update_is_that_of_a_float64_pass_over_the_whole_text(kind, states):
 
 def test_words_go_through_the_trie_and_long_sequences_do_not():
     rng = np.random.default_rng(0)
-    assert [trie_of(make(rng)) is not None for make in CORPORA.values()] == [False, False, True, True, True, False]
+    has_words = [words_and_rest(independent(make(rng)))[0] is not None for make in CORPORA.values()]
+    assert has_words == [False, False, True, True, True, False]
 
 
 def test_log_prob_is_the_sum_over_every_path():
@@ -117,12 +121,38 @@ def test_a_restart_does_not_depend_on_its_neighbours(spaces):
         assert np.array_equal(alone.model.emission, together[seed].model.emission)
 
 
+FITS = """
+import hashlib, numpy as np, sweep
+from models.fits import Stopping
+from models.simd.lanes import WIDTH
+from models.structure import Structure
+from models.training.baum_welch import baum_welch
+from models.training.descent import descend
+text, rng, digest = sweep.read().corpus.head(9000), np.random.default_rng(0), hashlib.sha256()
+for spaces, states, few in ("symbol", 3, False), ("state", 2, False), ("symbol", 3, True), ("symbol", 19, False):
+    corpus = text.with_spaces(spaces)
+    starts = [Structure.of(states, corpus).random_model(corpus, rng) for _ in range(17)]
+    for fit in baum_welch(corpus, starts, Stopping(20), few=few):
+        digest.update(b"".join(part.tobytes() for part in (fit.history, *fit.model.parameters, fit.model.leaving)))
+for fit in descend(text, [Structure.of(3, text).random_membership(rng) for _ in range(17)], Stopping(20)):
+    digest.update(fit.history.tobytes() + fit.membership.tobytes())
+print(WIDTH, digest.hexdigest())
+"""
+
+
 @pytest.mark.skipif("+avx2" not in FEATURES, reason="needs AVX2")
-def test_a_fit_is_the_same_with_avx2_alone():
-    code = "import sweep; from models.lanes import WIDTH; print(WIDTH, sweep.fit(None, 3).log_prob.hex())"
-    narrow = {"NUMBA_CPU_NAME": "haswell", "NUMBA_CPU_FEATURES": "+sse2,+avx,+avx2,+fma"}
-    printed = subprocess.check_output([sys.executable, "-c", code], env=os.environ | narrow, cwd=ROOT, text=True)
-    assert printed.split() == ["8", sweep.fit(None, 3).log_prob.hex()]
+def test_fits_are_the_same_bits_with_8_lanes_and_with_16():
+    def printed(code, **env):
+        return subprocess.check_output([sys.executable, "-c", code], env=os.environ | env, cwd=ROOT, text=True).split()
+
+    # LLVM splits vectors that are too wide for the CPU, so only our own choice of width needs to be misled.
+    wide = (
+        "from numba import config; config.CPU_FEATURES = '+avx512f'; import models.simd.lanes;"
+        "config.CPU_FEATURES = None"
+    )
+    narrow = printed(FITS, NUMBA_CPU_NAME="haswell", NUMBA_CPU_FEATURES="+sse2,+avx,+avx2,+fma")
+    assert narrow[0] == "8"
+    assert printed(wide + FITS) == ["16", narrow[1]]
 
 
 def test_momentum_needs_fewer_iterations_and_never_loses_ground():
@@ -153,3 +183,27 @@ def test_a_sample_with_a_space_state_has_no_doubled_or_leading_space():
     corpus = corpus_of("a " * 4000, "b " * 3000).with_spaces("state")
     for phase in np.linspace(0, 1, 9):
         assert len(sample(corpus, 2000, phase).with_spaces("state")) > 1900
+
+
+def test_a_sample_counts_observed_symbols_and_keeps_the_gaps_between_them():
+    drawn = sample(corpus_of("a?" * 2048 + "?" * 50_000 + "b??" * 2048), 1024)
+    assert drawn.counts.tolist() == [512, 512]
+    assert drawn.unobserved == 2 * 255 + 2 * 510
+
+
+@pytest.mark.parametrize("spaces", ["symbol", "state", "drop", "break"])
+@pytest.mark.parametrize("trainer", [BaumWelch, Descent])
+def test_a_search_goes_through_gaps_and_unused_symbols(trainer, spaces):
+    rng = np.random.default_rng(5)
+    whole = corpus_of(random_words(rng, 3000) + "z")
+    codes = np.where(rng.random(len(whole)) < 0.3, whole.gap, whole.codes)[:-1].astype(np.int32)
+    corpus = replace(whole, codes=codes, bounds=np.array([0, len(codes)])).with_spaces(spaces)
+    search = trainer(Problem(corpus, Structure.of(2, corpus), Stopping(20)))
+    fits = search.restarts([rng, rng])
+    fits += search.best_of([fit.model for fit in fits], rng).values()
+    assert search.log_probs(fits)[-1] == pytest.approx(naive.log_prob(fits[-1].model, corpus), abs=LOG_PROB_TOLERANCE)
+    for fit in fits:
+        assert fit.model.emission[0, -1] > 0
+        assert sorted(np.concatenate(groups(fit.model))) == np.flatnonzero(corpus.counts).tolist()
+    [island] = evolve(search.problem, [Island(0)], 0, Budget(population=2, generations=20, epochs=1))
+    assert np.isfinite(island.history).all()

@@ -8,6 +8,7 @@ from models import corpus as corpus_module
 from models import scores
 from models.fits import Budget, Stopping
 from models.search.genetic import SAME_SCORE, Individual, Island, evolve, migrate
+from models.search.problem import Problem
 from models.structure import Structure
 from models.training.descent import descend
 
@@ -66,12 +67,13 @@ def test_baselines_of_the_latin_text(corpora):
 
 def test_an_island_improves_and_keeps_no_duplicates():
     corpus, budget = sweep.read().corpus, Budget(population=2, generations=10, epochs=1)
-    islands = evolve(corpus, 10, [Island(seed) for seed in range(6)], 0, budget, Stopping())
+    problem = Problem(corpus, Structure.of(10, corpus), Stopping())
+    islands = evolve(problem, [Island(seed) for seed in range(6)], 0, budget)
     assert sum(island.history[-1] < island.history[0] - SAME_SCORE for island in islands) >= 3
     for island in islands:
         assert np.diff(island.history).max() <= 0
         assert np.diff([member.score for member in island.population]).min() > SAME_SCORE
-    assert evolve(corpus, 10, [Island(4)], 0, budget, Stopping())[0].history == islands[4].history
+    assert evolve(problem, [Island(4)], 0, budget)[0].history == islands[4].history
 
 
 def test_a_migrant_is_accepted_only_if_it_is_new_and_good_enough():

@@ -1,0 +1,100 @@
+"""From expected counts to the next parameters, in every lane: the update, its momentum and the revival."""
+
+from typing import Any
+
+import numpy as np
+
+from models.arrays import Floats, Integers
+from models.compiling import inlined, kernel
+from models.hmm import FLOOR
+from models.simd.lanes import ONE, buffer, filled, maximum, multiply_add, rows, where
+from models.training.steps import Batch
+
+REVIVAL = 1e-2  # with momentum, an entry near zero that is growing is lifted to about this part of an even share
+
+
+@inlined
+def _updated(count: Any, per_count: Any, old: Any) -> Any:
+    """Baum-Welch's own update. Where there is nothing to go by, the entry stays."""
+    return where(per_count, maximum(count * per_count, FLOOR), old)
+
+
+@inlined
+def _with_momentum(new: Any, old: Any, power: Any) -> Any:
+    """The Padé form of new · (new / old) ** power: it needs no logarithm, and it is bounded."""
+    return new * ((1 + power) * new + (1 - power) * old) / ((1 - power) * new + (1 + power) * old)
+
+
+@inlined
+def _revived(new: Any, current: Any, power: Any, even_share: float) -> Any:
+    """The least that an entry may become, by how fast it is growing."""
+    growth = (new - maximum(current, FLOOR)) / (new + current)
+    return maximum(power * (REVIVAL * even_share) * growth, FLOOR)
+
+
+def _maximise(
+    distributions: Integers, rooms: Floats, fixed: Floats, starts_after_space: bool,
+    plain: Floats, powers: Floats, kept: Floats, parameters: Floats, expected: Floats,
+) -> None:  # fmt: skip
+    model, updates, counts = rows(parameters, ONE, 0), rows(plain, ONE, 0), rows(expected, ONE, 0)
+    size, power, is_kept = parameters.shape[1], rows(powers, ONE, 0)[0], rows(kept, ONE, 0)[0]
+    for at in range(size, size + size * size):
+        counts[at] *= model[at]
+    for j in range(size if starts_after_space else 0):
+        counts[j] = counts[size * size + j] = counts[j] + counts[size * size + j]
+
+    for index in range(len(rooms)):
+        first, stride, outcomes = distributions[index, 0], distributions[index, 1], distributions[index, 2]
+        room, entries = rooms[index], range(first, first + stride * outcomes, stride)
+        counted = mass = filled(counts, 0)
+        for at in entries:
+            counted += where(updates[at], counts[at], 0)
+        per_count = where(counted * is_kept, room / counted, 0)  # 0 for a state never visited, or a lane that fell
+        for at in entries:
+            old = updates[at]
+            new = _updated(counts[at], per_count, old)
+            ahead = maximum(_with_momentum(new, old, power), _revived(new, model[at], power, room / outcomes))
+            updates[at], model[at] = where(old, new, 0), where(old, ahead, 0)
+            mass += model[at]
+        per_mass = where(mass, room / mass, 0)
+        for at in entries:
+            model[at] = multiply_add(model[at], per_mass, fixed[at])
+
+    for at in range(len(fixed)):
+        counts[at] = 0
+
+
+class Update:
+    """Moves a batch to its next parameters, and clears its counts.
+
+    `fixed` is laid out as one lane's parameters, with NaN for a free entry. The free entries of a distribution share
+    the room that its fixed ones leave, and a zero among them stays zero.
+    """
+
+    def __init__(self, fixed: Floats, starts_after_space: bool) -> None:
+        self.size = size = fixed.shape[1]
+        self.free, self.values = np.isnan(fixed), np.nan_to_num(fixed)
+        self.plain = buffer(*fixed.shape)  # the free entries after the last update, without its momentum
+        self.power, self.kept = buffer(dtype=np.float64), buffer(dtype=np.float64)  # for the judge to set
+
+        # The start and A's rows lie one after another, and B's rows are interleaved: (first entry, stride, outcomes).
+        distributions = [(row * size, 1, size) for row in range(1 + size)]
+        distributions += [((1 + size) * size + state, size, len(fixed) - size - 2) for state in range(size)]
+        self.rooms, is_open = (1 - self._sums(self.values)).clip(0), self._sums(self.free) > 0
+        self.layout = np.array(distributions)[is_open], self.rooms[is_open], self.values.ravel(), starts_after_space
+
+    def _sums(self, entries: Floats) -> Floats:
+        """Over each distribution."""
+        return np.concatenate([entries[: 1 + self.size].sum(axis=1), entries[1 + self.size : -1].sum(axis=0)])
+
+    def exact(self, parameters: Floats) -> Floats:
+        """One lane in float64, where each distribution sums to 1 and the fixed entries have all their digits."""
+        free = np.where(self.free, parameters.astype(np.float64), 0)
+        masses = self._sums(free)
+        scales = self.rooms / np.where(masses > 0, masses, 1)
+        free[: 1 + self.size] *= scales[: 1 + self.size, None]
+        free[1 + self.size :] *= scales[1 + self.size :]
+        return free + self.values
+
+    def __call__(self, batch: Batch) -> None:
+        kernel(_maximise)(*self.layout, self.plain, self.power, self.kept, batch.parameters, batch.counts)
