@@ -7,7 +7,7 @@ from contextlib import ExitStack, contextmanager
 from typing import Any
 
 import ray
-from ray._private import node, ray_constants, services, utils, worker
+from ray._private import node, ray_constants, services, worker
 from ray._raylet import AuthenticationTokenLoader, Config
 
 
@@ -77,8 +77,6 @@ def start_in(folder: str, **options: Any) -> None:
         # There is no autoscaler and no log to relay.
         stack.enter_context(_replaced(node.Node, "start_monitor", _returning(None)))
         stack.enter_context(_replaced(node.Node, "start_log_monitor", _returning(None)))
-        # Where the dashboard's packages are installed, Ray's agent would load them.
-        stack.enter_context(_replaced(utils, "get_dashboard_dependency_error", _returning(ImportError())))
         ray.init("local", include_dashboard=False, _temp_dir=folder, **options)
 
 
