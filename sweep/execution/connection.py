@@ -1,6 +1,5 @@
 """Starting a private Ray, or joining one that runs."""
 
-import logging
 import os
 import signal
 import subprocess
@@ -18,7 +17,6 @@ from sweep.execution.cluster import Cluster, Connected, Remote, check_reachable
 
 LONGEST_FOLDER = 32  # bytes: Ray puts Unix sockets, whose paths are limited, deep inside its temporary folder
 SMALLEST_STORE = 256 << 20
-QUIET = {"log_to_driver": False, "logging_level": logging.CRITICAL}
 TERMINATE = getattr(signal, "SIGBREAK", signal.SIGTERM)  # the signal that Ray handles; only Windows has the first
 
 
@@ -48,9 +46,8 @@ def embedded(cpus: int, store_bytes: int) -> Iterator[None]:
                 folder,
                 num_cpus=cpus,
                 num_gpus=0,
-                resources={"TPU": 0},  # or Ray asks a cloud whether there are any
+                resources={"TPU": 0},
                 object_store_memory=SMALLEST_STORE + store_bytes,
-                **QUIET,
             )
         ray_internals.stop_by(lambda: janitor.kill_processes(folder))
         yield
@@ -69,7 +66,7 @@ def _joined(address: str) -> Iterator[None]:
         stack.callback(ray.shutdown)
         try:
             with _own_signal_handler():
-                ray.init(address, **QUIET)
+                ray_internals.init(address)
         except Exception as error:  # Ray raises many kinds here: connection, version and token
             raise SweepError(f"cannot join Ray at {address}: {' '.join(str(error).split())}") from None
         yield

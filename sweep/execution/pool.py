@@ -12,7 +12,7 @@ from contextlib import suppress
 from typing import Any, NamedTuple
 
 import ray
-from ray.exceptions import NodeDiedError, RayActorError, RayError, RayTaskError
+from ray.exceptions import ActorUnschedulableError, NodeDiedError, RayActorError, RayError, RayTaskError
 from ray.util.scheduling_strategies import NodeAffinitySchedulingStrategy
 
 from models.corpus import Corpus
@@ -58,6 +58,13 @@ def cluster_size() -> Size:
 def _reason(error: RayError) -> str:
     cause = error.cause if isinstance(error, RayTaskError) else error
     return f"{type(cause).__name__}: {' '.join(str(cause).split())[:400]}"
+
+
+def _got_no_node(error: RayError) -> bool:
+    """Whether an actor that never answered lost its node or was refused one, as opposed to failing on it."""
+    if isinstance(error, RayActorError):
+        return not error.actor_init_failed
+    return isinstance(error, NodeDiedError | ActorUnschedulableError)
 
 
 class Pool:
@@ -148,9 +155,7 @@ class Pool:
             self._start(Actor(handle, ray.get(call)))
         except RayError as error:
             ray.kill(handle)
-            # An actor that vanished before it ran any of our code is taken to have lost its node.
-            vanished = isinstance(error, NodeDiedError | RayActorError)
-            if not vanished or (isinstance(error, RayActorError) and error.actor_init_failed):
+            if not _got_no_node(error):
                 self._count(Failure(None, _reason(error)))
 
     def _start(self, actor: Actor) -> None:

@@ -1,5 +1,6 @@
 """All use of Ray's private API. It is why Ray is pinned to one minor release: check this file against each new one."""
 
+import logging
 import os
 import secrets
 from collections.abc import Callable, Iterator, Mapping
@@ -69,19 +70,25 @@ def _reload_authentication() -> None:
     AuthenticationTokenLoader.instance().reset_cache()
 
 
+def init(address: str, **options: Any) -> None:
+    """`ray.init`, in silence. No setting keeps Ray's notices of lost nodes and waiting actors off standard output."""
+    with _replaced(worker, "listen_error_messages", _returning(None)):
+        ray.init(address, log_to_driver=False, logging_level=logging.CRITICAL, **options)
+
+
 def start_in(folder: str, **options: Any) -> None:
-    """`ray.init` for one machine, without the processes that a sweep can do without. Call it inside `offline`."""
+    """`init` for one machine, without the processes that a sweep can do without. Call it inside `offline`."""
     with ExitStack() as stack:
         # On macOS the reaper moves its caller to a new process group, which Ctrl-C misses. Our janitor does its work.
         stack.enter_context(_replaced(node.Node, "start_reaper_process", _returning(None)))
-        # There is no autoscaler and no log to relay.
+        # There is no autoscaler and no log to relay, and each of these takes CPU from the first jobs.
         stack.enter_context(_replaced(node.Node, "start_monitor", _returning(None)))
         stack.enter_context(_replaced(node.Node, "start_log_monitor", _returning(None)))
-        ray.init("local", include_dashboard=False, _temp_dir=folder, **options)
+        init("local", include_dashboard=False, _temp_dir=folder, **options)
 
 
 def stop_by(kill: Callable[[], None]) -> None:
-    """Make `ray.shutdown` end Ray's processes with `kill`. It would give each of them a second."""
+    """Make `ray.shutdown` end Ray's processes with `kill`. It would wait for each to stop gracefully."""
     head = worker._global_node
     reap = head.kill_all_processes
 

@@ -8,7 +8,7 @@ import pandas as pd
 import pytest
 import ray
 import yaml
-from clusters import NODE, free_port, job_server, nodes
+from clusters import NODE, free_port, job_server, nodes, reclaim
 from support import ROOT, command, hmmsweep, outcome, wait_for
 
 import sweep
@@ -38,15 +38,16 @@ def test_a_sweep_outlives_a_dead_node_and_takes_on_a_new_one(tmp_path, undisturb
         with subprocess.Popen(
             command(*REQUEST, "--out", tmp_path, "--address", cluster.address),
             stderr=subprocess.PIPE,
-            stdout=subprocess.DEVNULL,
+            stdout=subprocess.PIPE,
             text=True,
         ) as running:
             wait_for(lambda: working_nodes(tmp_path) == {first.node_id, second.node_id})
             for doomed in (first, second):  # both, so that the sweep cannot end before the new node is up
-                cluster.remove_node(doomed, allow_graceful=False)
+                reclaim(cluster, doomed)
             added = cluster.add_node(num_cpus=1, **NODE)
-            messages = running.communicate(timeout=200)[1]
+            summary, messages = running.communicate(timeout=200)
         assert running.returncode == 0, messages
+    assert "raylet" not in summary
     assert "a Ray cluster: 3 nodes, 2 CPUs" in messages
     assert working_nodes(tmp_path) == {first.node_id, second.node_id, added.node_id}
     assert outcome(tmp_path) == undisturbed

@@ -13,7 +13,7 @@ from sweep.execution import connection
 AS_ON_MACOS = """
 import os
 import ray._private.utils
-from sweep import connection
+from sweep.execution import connection
 
 ray._private.utils.detect_fate_sharing_support = lambda: False
 group = os.getpgrp()

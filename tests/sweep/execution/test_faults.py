@@ -92,7 +92,7 @@ class Troubled:
 
 
 def test_a_dead_actor_costs_one_job_and_a_failing_job_is_reported_after_the_rest(tmp_path, monkeypatch):
-    monkeypatch.setenv("PYTHONPATH", os.pathsep.join([str(ROOT / "tests"), str(ROOT)]))
+    monkeypatch.setenv("PYTHONPATH", os.pathsep.join(map(str, [Path(__file__).parent, ROOT / "tests", ROOT])))
     finished = {}
 
     def task(trouble):

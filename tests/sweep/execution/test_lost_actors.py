@@ -8,7 +8,8 @@ import pytest
 from clusters import NODE, Fatal, Meeting, kill_tree, nodes, processes_of, reclaim
 from support import corpus_of
 
-from sweep.execution import pool
+from sweep import SweepError
+from sweep.execution import pool, worker
 from sweep.execution.cluster import Connected
 from sweep.execution.driver import Driver, Placement
 from sweep.planning.schedule import Schedule
@@ -90,3 +91,35 @@ def test_a_job_that_always_kills_its_actor_is_reported(cluster, monkeypatch):
 
     [failure] = failures(task())
     assert failure.startswith("a job on text failed 2 times (Actor")
+
+
+def test_a_node_that_is_lost_while_its_actors_start_is_not_a_broken_install(cluster, tmp_path, monkeypatch):
+    monkeypatch.setattr(pool, "ATTEMPTS", 1)
+    doomed = cluster.add_node(num_cpus=1, **NODE)
+
+    def task():
+        yield [Meeting(tmp_path, 1)]
+
+    def start_on_a_dying_node(self, actor, start=pool.Pool._start):
+        if actor.node == doomed.node_id:
+            reclaim(cluster, doomed)
+            cluster.add_node(num_cpus=1, **NODE)
+        start(self, actor)
+
+    monkeypatch.setattr(pool.Pool, "_start", start_on_a_dying_node)
+    assert failures(task()) == []
+    assert doomed not in cluster.worker_nodes
+
+
+def test_actors_that_cannot_load_the_code_end_the_sweep_with_the_cause(cluster, tmp_path, monkeypatch):
+    monkeypatch.setattr(pool, "ATTEMPTS", 1)
+    (tmp_path / "sweep").mkdir()
+    (tmp_path / "sweep/__init__.py").write_text("import absent")
+    monkeypatch.setattr(worker, "own_code", lambda: worker.Code(str(tmp_path), {}))
+    cluster.add_node(num_cpus=1, **NODE)
+
+    def task():
+        yield [Fatal()]
+
+    with pytest.raises(SweepError, match=r"the actors cannot start .*No module named 'absent'"):
+        failures(task())
