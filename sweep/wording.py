@@ -11,3 +11,8 @@ def counted(count: int, noun: str) -> str:
 def with_and(names: Sequence[str]) -> str:
     """Such as "a, b and c"."""
     return " and ".join(filter(None, [", ".join(names[:-1]), names[-1]]))
+
+
+def capitalised(text: str) -> str:
+    """Unlike `str.capitalize`, this leaves names further on alone."""
+    return text[:1].upper() + text[1:]

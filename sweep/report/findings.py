@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from typing import Any
 
+from models.arrays import Floats
 from models.search.methods import METHODS
 from sweep.storage.folder import Ranked
 from sweep.storage.status import Status
@@ -10,6 +11,12 @@ from sweep.storage.status import Status
 Row = dict[str, Any]
 
 MANY_UNSEEN = 0.2
+RANKED = 6
+LIKELIEST, LIKELY = 3, 0.15  # the most symbols named as a state's likeliest, and the least chance of all but the first
+SCORES_EXPLAINED = (
+    "log_prob is how well a model predicts the symbols, in bits each (higher is better). "
+    "BIC also charges for its parameters (lower is better)."
+)
 
 
 def state_count(states: int | str, spaces: str) -> str:
@@ -18,7 +25,18 @@ def state_count(states: int | str, spaces: str) -> str:
 
 
 def states_phrase(states: int | str, spaces: str) -> str:
-    return f"{state_count(states, spaces)} state{'' if state_count(states, spaces) == '1' else 's'}"
+    count = state_count(states, spaces)
+    return "1 state" if count == "1" else f"{count} states"
+
+
+def mode_suffix(spaces: str) -> str:
+    """For the name of a model that explains the text without its spaces."""
+    return f" ({spaces})" if spaces in ("drop", "break") else ""
+
+
+def mode_prefix(spaces: str, modes: int) -> str:
+    """For a sentence about one of so many space modes."""
+    return f"With --spaces {spaces}: " if modes > 1 or mode_suffix(spaces) else ""
 
 
 def notices(status: Status) -> list[str]:
@@ -48,11 +66,7 @@ def _choice(selection: Sequence[Row]) -> str:
     chosen = next(row for row in selection if row["selected"])
     tried, named = [row["states"] for row in selection], states_phrase(chosen["states"], chosen["spaces"])
     if len(tried) == 1:
-        return (
-            f"Only {named} were tried, so BIC has nothing to choose from."
-            if tried[0] > 1
-            else f"Only {named} was tried."
-        )
+        return f"Only a model of {named} was tried, so BIC has nothing to choose from."
     if chosen["states"] == max(tried):
         return f"BIC chooses {named}, the edge of the range: more may be better still, so widen --states."
     if chosen["states"] == min(tried) > 1:
@@ -62,27 +76,41 @@ def _choice(selection: Sequence[Row]) -> str:
 
 def _confidence(selection: Sequence[Row]) -> str:
     """Whether more restarts are likely to find anything, from one space mode's rows of `selection`."""
-    counted = [row for row in selection if row["unseen"] is not None]
+    judged = [row for row in selection if row["unseen"] is not None]
     if stopped := [row for row in selection if row["unseen"] is None and not METHODS[row["method"]].islands]:
-        counts = states_phrase(", ".join(str(row["states"]) for row in stopped), stopped[0]["spaces"])
+        counts = _state_counts(stopped)
         return f"No random restart converged at {counts}: more --iterations, in another --out, may do better."
-    if not counted:
-        return "Islands copy each other, so without Baum-Welch or descent the chance of other optima is unknown."
-    restarts = f"random {METHODS[counted[0]['method']].title} restarts"
-    if rare := [row for row in counted if row["hits"] < 2]:
-        counts = states_phrase(", ".join(str(row["states"]) for row in rare), rare[0]["spaces"])
+    if not judged:
+        return "The runs of ga are not independent, so the chance of other optima is unknown; baum-welch can tell."
+    restarts = f"random {METHODS[judged[0]['method']].title} restarts"
+    if rare := [row for row in judged if row["hits"] < 2]:
+        counts = _state_counts(rare)
         return f"Fewer than two {restarts} reached the best optimum at {counts}: more may find a better one."
-    agreed, unseen = f"Two or more {restarts} reached each best optimum", max(row["unseen"] for row in counted)
-    if len(counted) < len(selection):
-        return f"{agreed} that they looked for. Where only islands ran, the chance of other optima is unknown."
+    agreed, unseen = f"Two or more {restarts} reached each best optimum", max(row["unseen"] for row in judged)
+    if len(judged) < len(selection):
+        return f"{agreed} that they looked for. Where only ga ran, the chance of other optima is unknown."
     if unseen >= MANY_UNSEEN:
         return f"{agreed}. One more has a chance of up to {unseen:.0%} to find a new optimum, probably a lesser one."
     return f"{agreed}, and new optima are rare: more restarts are unlikely to find anything."
 
 
-def label(entry: Ranked) -> str:
-    return (
-        f"Markov chain, order {entry.size}"
-        if entry.kind == "chain"
-        else f"hidden model, {states_phrase(entry.size, entry.spaces)}"
-    )
+def _state_counts(rows: Sequence[Row]) -> str:
+    return states_phrase(", ".join(str(row["states"]) for row in rows), rows[0]["spaces"])
+
+
+def leaders(ranking: Sequence[Ranked]) -> dict[int, Ranked]:
+    """By rank from 1: the best few, and the best of each other kind however far down it is."""
+    kinds = [(entry.kind, entry.spaces) for entry in ranking]
+    return {at + 1: entry for at, entry in enumerate(ranking) if at < RANKED or at == kinds.index(kinds[at])}
+
+
+def model_name(entry: Ranked) -> str:
+    if entry.kind == "chain":
+        return f"Markov chain, order {entry.size}{mode_suffix(entry.spaces)}"
+    return f"hidden model, {states_phrase(entry.size, entry.spaces)}{mode_suffix(entry.spaces)}"
+
+
+def likeliest_symbols(emission: Floats) -> list[int]:
+    """The codes that describe a state which is the main source of no symbol."""
+    first, *others = (-emission).argsort()[:LIKELIEST].tolist()
+    return [first, *(code for code in others if emission[code] > LIKELY)]

@@ -7,7 +7,7 @@ import numpy as np
 import pyarrow as pa
 
 from sweep.report.console import glyph
-from sweep.wording import counted, with_and
+from sweep.wording import capitalised, counted, with_and
 
 Row = dict[str, Any]
 
@@ -119,7 +119,7 @@ class OrderFindings:
         for criterion, order in self.choices.items():
             if order != believed:
                 name, why = CRITERION_NAMES[criterion], (WHY_HIGHER if order > believed else WHY_LOWER)[criterion]
-                lines.append(f"{name[0].upper()}{name[1:]} chooses order {order}, but {why}.")
+                lines.append(f"{capitalised(name)} chooses order {order}, but {why}.")
         return lines
 
     def _caveats(self) -> list[str]:

@@ -3,10 +3,11 @@
 import math
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
 
+Item = TypeVar("Item")
 Spec = dict[str, Any]
 Columns = dict[str, list[Any]]
 
@@ -62,6 +63,7 @@ class Group(NamedTuple):
     symbols: Sequence[tuple[str, bool]]  # each label, and whether it is marked
     more: int
     share: float
+    likeliest: Sequence[str]  # what it emits most, where it is the main source of no symbol
 
 
 class Groups(NamedTuple):
@@ -123,6 +125,6 @@ def rounded(value: Any, digits: int) -> Any:
     return float(f"{value:.{digits}g}") if math.isfinite(value) else None
 
 
-def evenly(count: int, most: int) -> list[int]:
-    """At most `most` evenly spaced places among `count`, with the first and the last."""
-    return np.linspace(0, count - 1, min(count, most)).round().astype(int).tolist()
+def thinned(items: Sequence[Item], most: int) -> list[Item]:
+    """At most so many, evenly spaced, with the first and the last."""
+    return [items[at] for at in np.linspace(0, len(items) - 1, min(len(items), most)).round().astype(int)]

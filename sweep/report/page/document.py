@@ -1,7 +1,7 @@
 """The report: one self-contained page, and each figure as a file."""
 
 import json
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 from contextlib import suppress
 from importlib.metadata import version
 from importlib.util import cache_from_source
@@ -85,35 +85,20 @@ def render(report: Report) -> str:
     )
 
 
-class Shelf:
-    """Numbers the distinct objects that it is given, so that each is written once."""
-
-    def __init__(self) -> None:
-        self._kept: dict[int, tuple[int, object]] = {}
-
-    def number(self, item: object) -> int:
-        return self._kept.setdefault(id(item), (len(self._kept), item))[0]
-
-    @property
-    def items(self) -> Iterable[object]:
-        return [item for _, item in self._kept.values()]
-
-
 def _payload(figures: Mapping[str, Figure]) -> str:
-    """Every figure as JSON that is safe inside a script element."""
-    shelf = Shelf()
-    uses = {
+    """Every figure as JSON that is safe inside a script element. What figures share is written once, in `parts`."""
+    parts = {id(part): part for figure in figures.values() for part in (figure.chart, *figure.data.values())}
+    place = {key: at for at, key in enumerate(parts)}
+    described = {
         name: {
-            "chart": shelf.number(figure.chart),
-            "data": {dataset: shelf.number(columns) for dataset, columns in figure.data.items()},
+            "chart": place[id(figure.chart)],
+            "data": {dataset: place[id(columns)] for dataset, columns in figure.data.items()},
             "settings": figure.settings,
         }
         for name, figure in figures.items()
     }
-    text = json.dumps(
-        {"figures": uses, "shelf": shelf.items}, separators=(",", ":"), ensure_ascii=False, allow_nan=False
-    )
-    return text.replace("<", "\\u003c")
+    content = {"figures": described, "parts": list(parts.values())}
+    return json.dumps(content, separators=(",", ":"), ensure_ascii=False, allow_nan=False).replace("<", "\\u003c")
 
 
 def _vega() -> str:

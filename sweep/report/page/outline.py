@@ -1,10 +1,20 @@
 """The order of a text's sections, and which of their blocks follow the chosen state count."""
 
+from collections.abc import Mapping
 from typing import NamedTuple
 
 from sweep.report.console import visible
 from sweep.report.page.blocks import Block, Note, Picker, Section, When
-from sweep.report.page.sections import answer, best_model, local_optima, orders, pairs, selection
+from sweep.report.page.sections import (
+    answer,
+    best_model,
+    comparison,
+    convergence,
+    local_optima,
+    orders,
+    pairs,
+    selection,
+)
 from sweep.report.page.study import Study
 
 
@@ -30,17 +40,19 @@ def chapter(study: Study) -> Chapter:
     return Chapter(visible(study.text), study.slug, answer.blocks(study), picker, filled)
 
 
-def _models(study: Study, picker: Picker, pair_maps: dict[str, pairs.PairMaps]) -> list[Section]:
-    search, simulated = local_optima.Search(study), f"{study.slug}-simulated"
+def _models(study: Study, picker: Picker, pair_maps: Mapping[str, pairs.PairMaps]) -> list[Section]:
+    histories, map_picker = convergence.Histories(study), f"{study.slug}-simulated"
     best, groups, maps, searches = (list[Block]() for _ in range(4))
-    for fits in study.each_fit():
-        picked, own = {picker.name: fits.size.key}, pair_maps.get(fits.size.spaces)
+    for size in study.selection:
+        fits, picked = study.fits(size), {picker.name: size.key}
+        heading = Note(f"At {size.phrase}", "heading")
         best.append(When(picked, best_model.blocks(fits)))
-        groups.append(When(picked, [Note(f"At {fits.size.phrase}", "heading"), *pairs.side_by_side(fits)]))
-        maps += [When(picked, own.of_fits(simulated, fits))] if own else []
-        searches.append(When(picked, search.blocks(fits)))
-    tables = [pairs.table(study, family) for family in study.families]
-    controls = pairs.pickers(simulated, with_states=True) if maps else []
+        groups.append(When(picked, [heading, *comparison.side_by_side(fits)]))
+        if size.spaces in pair_maps:
+            maps.append(When(picked, pair_maps[size.spaces].of_fits(map_picker, fits)))
+        searches.append(When(picked, [heading, *local_optima.blocks(study, fits), *histories.figures(size)]))
+    tables = [comparison.table(study, family) for family in study.families]
+    controls = pairs.pickers(map_picker, with_states=True) if maps else []
     return [
         Section("The best model", best),
         Section("Zandbergen's comparison", [*tables, *groups, *controls, *maps]),

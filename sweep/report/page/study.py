@@ -1,7 +1,7 @@
 """What the report reads of one text: its small tables, an index of its runs, and only the models that it shows."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Sequence
 from functools import cached_property
 from typing import NamedTuple
 
@@ -34,15 +34,11 @@ class Size(NamedTuple):
 
     @property
     def label(self) -> str:
-        return findings.state_count(self.states, self.spaces) + self._mode
+        return findings.state_count(self.states, self.spaces) + findings.mode_suffix(self.spaces)
 
     @property
     def phrase(self) -> str:
-        return findings.states_phrase(self.states, self.spaces) + self._mode
-
-    @property
-    def _mode(self) -> str:
-        return f" ({self.spaces})" if self.spaces in ("drop", "break") else ""
+        return findings.states_phrase(self.states, self.spaces) + findings.mode_suffix(self.spaces)
 
 
 class Fits(NamedTuple):
@@ -54,6 +50,11 @@ class Fits(NamedTuple):
     shown: Hmm
     best: dict[str, Hmm]  # by method
     runner_up: dict[str, Hmm]
+
+    @property
+    def pair_fits_first(self) -> list[tuple[str, Hmm]]:
+        """Each method's best, in Zandbergen's order."""
+        return list(reversed(self.best.items()))
 
 
 class Study:
@@ -74,10 +75,7 @@ class Study:
             comparable(mode)[0]: OrderFindings(tables) for mode, tables in results.order_tables(text).items()
         }
         base = results.corpus(text)
-        self.corpora = {mode: base.with_spaces(mode) for mode in SPACE_MODES if mode in self._needed_modes()}
-
-    def _needed_modes(self) -> set[str]:
-        return {"symbol", *self.modes, *self.orders}
+        self.corpora = {mode: base.with_spaces(mode) for mode in dict.fromkeys(["symbol", *self.modes, *self.orders])}
 
     @property
     def families(self) -> list[str]:
@@ -112,11 +110,8 @@ class Study:
         origins = {(cell, entry.origin) for cell, entries in self.runs.items() for entry in entries}
         return self.read(filter(None, (self._top_entry(*each) for each in origins)), SCORE_COLUMNS)
 
-    def each_fit(self) -> Iterator[Fits]:
-        """One size at a time, since the models of a large alphabet are large."""
-        return map(self.fits, self.selection)
-
     def fits(self, size: Size) -> Fits:
+        """Read anew for each size and not kept, since the models of a large alphabet are large."""
         from models.search.optima import aligned
 
         row, cells = self.selection[size], self.cells(size)
@@ -126,11 +121,11 @@ class Study:
         rows = fetch(self.results.store, entries, ["run_id", *MODEL_COLUMNS])
         models = dict(zip(rows["run_id"].to_pylist(), to_models(rows), strict=True))
         shown = models[row["run_id"]]
-        best = {each["method"]: models[each["run_id"]] for each in leaders if each["rank"] == 1}
-        best = {method: model if model is shown else aligned(shown, model) for method, model in best.items()}
-        runner_up = {
-            each["method"]: aligned(best[each["method"]], models[each["run_id"]])
-            for each in leaders
-            if each["rank"] == 2
-        }
+        best, runner_up = {}, {}
+        for optimum in leaders:
+            method, model = optimum["method"], models[optimum["run_id"]]
+            if optimum["rank"] == 1:
+                best[method] = model if model is shown else aligned(shown, model)
+            else:
+                runner_up[method] = aligned(best[method], model)
         return Fits(size, self.corpora[size.spaces], row, shown, best, runner_up)

@@ -7,11 +7,10 @@ from models.search.methods import METHODS
 from sweep.report.console import glyph
 
 # Okabe and Ito's colours in the terminal's order, then some of Tol's. Past them colours repeat, and numbers tell.
-STATE_COLOURS = (
-    "#0072b2", "#e69f00", "#009e73", "#cc79a7", "#d55e00", "#56b4e9", "#999933", "#8c8c8c",
-    "#332288", "#eedd44", "#882255", "#111111",
-)  # fmt: skip
+_OKABE_ITO = ("#0072b2", "#e69f00", "#009e73", "#cc79a7", "#d55e00", "#56b4e9", "#999933", "#8c8c8c")
+STATE_COLOURS = (*_OKABE_ITO, "#332288", "#eedd44", "#882255", "#111111")
 METHOD_NAMES = {method.name: method.title for method in sorted(METHODS.values(), key=lambda each: not each.full_model)}
+NO_NUMBER = "–"
 LONGEST_LABEL, LONGEST_TOKEN = 12, 30  # characters, in a figure and in running text
 
 
@@ -20,10 +19,10 @@ def state_colour(state: int) -> str:
 
 
 def label(symbol: str) -> str:
-    return seated(glyph(symbol))
+    return with_dotted_circles(glyph(symbol))
 
 
-def seated(text: str) -> str:
+def with_dotted_circles(text: str) -> str:
     """`text` with a dotted circle under each combining mark that has no letter to sit on."""
     return "".join(
         "◌" + char if unicodedata.category(char).startswith("M") and before in " ␣" else char
@@ -37,8 +36,13 @@ def shortened(text: str, longest: int = LONGEST_LABEL) -> str:
 
 def number(value: float | None, form: str) -> str:
     if value is None:
-        return "–"
+        return NO_NUMBER
     return format(value, form if abs(value) < 1e12 else ".2e").replace("-", "−")
+
+
+def without_noise(score: float) -> float:
+    """float32's last digits would fill an axis where all runs agree."""
+    return round(score, 6) + 0.0  # which turns −0 into 0
 
 
 def cut_note(shown: int, total: int) -> str:

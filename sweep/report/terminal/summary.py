@@ -9,7 +9,7 @@ from rich.table import Table
 from rich.text import Text
 
 from sweep.report import findings
-from sweep.report.console import STATE_STYLES, glyphs, out, visible
+from sweep.report.console import STATE_STYLES, glyph, out, visible
 from sweep.report.findings import Row
 from sweep.report.terminal import order_summary
 from sweep.settings import SPACE_MODES
@@ -19,8 +19,10 @@ from sweep.tables.best import comparable
 from sweep.wording import counted
 
 MOST_SYMBOLS = 24  # of one state
-FAVOURITES, FAVOURED = 3, 0.15  # the most symbols named for a state that owns none, and their least probability
-RANKED = 6
+TRANSITION_COLUMNS = 6  # a model of more states is shown without its transitions
+COLUMNS_EXPLAINED = (
+    "Pair fit is the distance from the observed pairs of symbols. Hits are the random restarts that reached this model."
+)
 
 
 def show(results: StoredResults, texts: Iterable[str], again: bool = True) -> None:
@@ -36,13 +38,15 @@ def show(results: StoredResults, texts: Iterable[str], again: bool = True) -> No
 
 def _show_text(results: StoredResults, text: str, finished: bool) -> None:
     selection = results.table("selection", text).to_pylist()
-    optima = results.table("optima", text, ["spaces", "states", "rank", "pair_score_r"])
+    optima = results.table("optima", text, ["spaces", "states", "rank", "pair_score_r"]).to_pylist()
     models = results.models(text, {row["run_id"] for row in selection})
-    tops = optima.filter([rank == 1 for rank in optima["rank"].to_pylist()]).to_pylist() if len(optima) else []
     modes = [spaces for spaces in SPACE_MODES if any(row["spaces"] == spaces for row in selection)]
     for spaces in modes:
         rows = [row for row in selection if row["spaces"] == spaces]
-        out.print(_best_models(text, rows, [top for top in tops if top["spaces"] == spaces], models))
+        tops = [row for row in optima if row["spaces"] == spaces and row["rank"] == 1]
+        out.print(_best_models(text, rows, tops, models))
+        if spaces == modes[0]:
+            out.print(findings.SCORES_EXPLAINED, COLUMNS_EXPLAINED, _key(models.values()), style="dim")
         out.print(*findings.verdict(rows, finished), sep="\n", soft_wrap=True)
     for group in dict.fromkeys(map(comparable, modes)):
         out.print(_ranking(results, text, group[0]))
@@ -74,17 +78,17 @@ def _best_models(text: str, selection: Sequence[Row], tops: Sequence[Row], model
         f"{text}, --spaces {spaces}: the best for each state count",
         "states",
         "log_prob",
-        "best R",
+        "pair fit",
         "BIC",
         "hits",
     )
     table.add_column("symbols of each state", overflow="fold")
     for row in selection:
-        rivals = [top for top in tops if top["states"] == row["states"]]
+        pair_fit = min(top["pair_score_r"] for top in tops if top["states"] == row["states"])
         table.add_row(
-            "*" * row["selected"] + findings.state_count(row["states"], spaces),
+            ("*" if row["selected"] else "") + findings.state_count(row["states"], spaces),
             f"{row['log_prob']:.5f}",
-            f"{min(top['pair_score_r'] for top in rivals):.6f}",
+            f"{pair_fit:.6f}",
             f"{row['bic']:,.0f}",
             "" if row["hits"] is None else str(row["hits"]),
             Text(" | ").join(_groups(models[row["run_id"]])),
@@ -94,62 +98,57 @@ def _best_models(text: str, selection: Sequence[Row], tops: Sequence[Row], model
 
 def _groups(model: Model) -> list[Text]:
     """Each state's symbols. A state that is the main source of none shows what it emits most, in brackets."""
-    # Single letters are set without spaces, which keeps a row to a line or two.
-    tight = all(
-        len(symbol) == 1 and symbol not in "|()" and unicodedata.category(symbol)[0] != "M" for symbol in model.alphabet
-    )
+    separator = "" if all(map(_needs_no_separator, model.alphabet)) else " "  # which keeps a row to a line or two
     shown = []
     for state, (group, emission) in enumerate(zip(model.groups, model.emission, strict=True)):
-        first, *others = (-emission).argsort()[:FAVOURITES]
-        favourites = [model.alphabet[code] for code in (first, *(code for code in others if emission[code] > FAVOURED))]
-        symbols = glyphs(group[:MOST_SYMBOLS] or favourites).replace(" ", "" if tight else " ")
+        symbols = group[:MOST_SYMBOLS] or [model.alphabet[code] for code in findings.likeliest_symbols(emission)]
+        listed = separator.join(map(glyph, symbols))
         more = f" +{len(group) - MOST_SYMBOLS:,}" if len(group) > MOST_SYMBOLS else ""
-        shown.append(Text(symbols + more if group else f"({symbols})", STATE_STYLES[state % len(STATE_STYLES)]))
+        shown.append(Text(listed + more if group else f"({listed})", STATE_STYLES[state % len(STATE_STYLES)]))
     return shown
 
 
+def _needs_no_separator(symbol: str) -> bool:
+    is_letter = len(symbol) == 1 and not unicodedata.category(symbol).startswith("M")  # and no combining mark
+    return is_letter and symbol not in "|()"
+
+
+def _key(models: Iterable[Model]) -> str:
+    brackets = " Symbols in brackets are a state's likeliest, though other states emit more of them."
+    is_bracketed = any(not group for model in models for group in model.groups)
+    return "A symbol is listed under the state that emits most of it." + (brackets if is_bracketed else "")
+
+
 def _ranking(results: StoredResults, text: str, spaces: str) -> Table:
-    """The best few, and the best of the other kind however far down it is."""
-    ranking = results.ranking(text, spaces)
     table = _table("Hidden models and Markov chains by BIC", "rank")
     table.add_column("model")
     for heading in ("log_prob", "parameters", "BIC"):
         table.add_column(heading, justify="right")
-    kinds = [(entry.kind, entry.spaces) for entry in ranking]
-    for rank, entry in enumerate(ranking):
-        if rank < RANKED or rank == kinds.index((entry.kind, entry.spaces)):
-            name = findings.label(entry) + (f" ({spaces})" if spaces in ("drop", "break") else "")
-            table.add_row(
-                str(rank + 1),
-                name,
-                f"{entry.log_prob:.5f}",
-                f"{entry.parameters:,.12g}",
-                f"{entry.bic:,.0f}" if entry.bic < 1e9 else f"{entry.bic:.3g}",
-            )
+    for rank, entry in findings.leaders(results.ranking(text, spaces)).items():
+        bic = f"{entry.bic:,.0f}" if entry.bic < 1e9 else f"{entry.bic:.3g}"
+        table.add_row(str(rank), findings.model_name(entry), f"{entry.log_prob:.5f}", f"{entry.parameters:,.12g}", bic)
     return table
 
 
 def show_model(model: Model) -> None:
     title = f"{model.text}: {findings.states_phrase(model.states, model.spaces)} by {model.method}"
-    table = _table(
-        title, "state", "share", *(f"→ {state}" for state in range(model.hmm.size) if model.hmm.size <= RANKED)
-    )
+    targets = range(model.hmm.size if model.hmm.size <= TRANSITION_COLUMNS else 0)
+    table = _table(title, "state", "share", *(f"→ {target}" for target in targets))
     table.add_column("symbols", overflow="fold")
     for state, symbols in enumerate(_groups(model)):
-        moves = [f"{chance:.3f}" for chance in model.transition[state]] if model.hmm.size <= RANKED else []
-        table.add_row(str(state), f"{model.shares[state]:.3f}", *moves, symbols)
-    ending = "converged" if model.status == "converged" else "stopped at the limit"
+        transitions = [f"{model.transition[state, target]:.3f}" for target in targets]
+        table.add_row(str(state), f"{model.shares[state]:.3f}", *transitions, symbols)
     out.print(table)
-    out.print(
+    out.print(_key([model]), style="dim")
+    ending = "converged" if model.status == "converged" else "stopped at the limit"
+    lines = [
         f"log_prob {model.log_prob:.5f}, pair score {model.pair_score:.6f} ({model.pair_score_r:.6f} from R), "
-        f"BIC {model.bic:,.1f}; {ending} after {model.iterations:,} iterations",
-        soft_wrap=True,
-    )
+        f"BIC {model.bic:,.1f}; {ending} after {model.iterations:,} iterations"
+    ]
     if model.run.get("reached") is not None:
         advice = "; more --restarts, or sweep, may find a better one" if model.reached < 3 else ""
-        out.print(
-            f"{model.reached:,} of {counted(model.restarts, 'restart')} reached this optimum{advice}", soft_wrap=True
-        )
+        lines.append(f"{model.reached:,} of {counted(model.restarts, 'restart')} reached this optimum{advice}")
+    out.print(*lines, sep="\n", soft_wrap=True)
 
 
 def facts(results: StoredResults, texts: Sequence[str]) -> dict[str, Any]:

@@ -1,4 +1,4 @@
-const { figures, shelf } = JSON.parse(document.getElementById("figures").textContent);
+const { figures, parts } = JSON.parse(document.getElementById("figures").textContent);
 const actions = { export: true, source: false, compiled: false, editor: false };
 
 function rows(columns) {
@@ -9,10 +9,10 @@ function rows(columns) {
 async function draw(element) {
   const name = element.dataset.figure;
   const { chart, data, settings } = figures[name];
-  const datasets = Object.fromEntries(Object.entries(data).map(([key, at]) => [key, rows(shelf[at])]));
+  const datasets = Object.fromEntries(Object.entries(data).map(([key, at]) => [key, rows(parts[at])]));
   const options = { renderer: "svg", actions, downloadFileName: name, scaleFactor: 2 };
   watcher.unobserve(element);
-  await vegaEmbed(element, { ...shelf[chart], ...settings, datasets }, options);
+  await vegaEmbed(element, { ...parts[chart], ...settings, datasets }, options);
   element.classList.add("drawn");
 }
 

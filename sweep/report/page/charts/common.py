@@ -45,21 +45,26 @@ def chart(draw: Callable[Arguments, Any]) -> Callable[Arguments, Spec]:
     return cache(build)  # type: ignore[return-value]
 
 
-def source(name: str) -> alt.Chart:
+def dataset(name: str) -> alt.Chart:
     return alt.Chart(alt.NamedData(name=name))
 
 
-def free(padding: int = 10) -> alt.Scale:
+def data_scale(padding: int = 10) -> alt.Scale:
     """A scale that spans the data, and need not reach zero."""
     return alt.Scale(zero=False, nice=False, padding=padding)
 
 
-def whole(field: str, title: str) -> alt.X:
+def integer_axis(field: str, title: str) -> alt.X:
     """A horizontal axis of whole numbers."""
     labels = "datum.value % 1 || datum.value < 0 ? '' : format(datum.value, ',d')"
-    return alt.X(f"{field}:Q", title=title, scale=free(14), axis=alt.Axis(tickMinStep=1, labelExpr=labels))
+    return alt.X(f"{field}:Q", title=title, scale=data_scale(14), axis=alt.Axis(tickMinStep=1, labelExpr=labels))
 
 
-def tips(*fields: str) -> list[alt.Tooltip]:
+def ring(base: alt.Chart, chosen: str = "datum.selected") -> alt.Chart:
+    """Round each point for which an expression holds."""
+    return base.transform_filter(chosen).mark_point(size=260, color=INK, strokeWidth=1.2, opacity=1)
+
+
+def tooltips(*fields: str) -> list[alt.Tooltip]:
     """Values as they are stored. Vega-Lite would round a number to fewer digits."""
     return [alt.Tooltip(f"{field}:N") for field in fields]

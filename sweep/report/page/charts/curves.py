@@ -5,7 +5,18 @@ from typing import Any
 import altair as alt
 
 from sweep.report.order_findings import CRITERION_NAMES
-from sweep.report.page.charts.common import DIGITS, INK, MUTED, SERIES, SHAPES, chart, free, source, tips, whole
+from sweep.report.page.charts.common import (
+    DIGITS,
+    MUTED,
+    SERIES,
+    SHAPES,
+    chart,
+    data_scale,
+    dataset,
+    integer_axis,
+    ring,
+    tooltips,
+)
 from sweep.report.page.style import METHOD_NAMES
 
 SCORES = {
@@ -15,10 +26,6 @@ SCORES = {
 }
 BASELINES = ONE_STATE, NOMINAL = "one state", "Zandbergen's nominal log_prob"
 METHOD_COLOURS = dict(zip(METHOD_NAMES, SERIES, strict=False))
-
-
-def _ring(base: alt.Chart) -> alt.Chart:
-    return base.transform_filter("datum.selected").mark_point(size=260, color=INK, strokeWidth=1.2, opacity=1)
 
 
 def _series(field: str, parameter: str, legend: alt.Legend) -> tuple[alt.Color, alt.Shape]:
@@ -39,25 +46,27 @@ def selection(methods: tuple[str, ...]) -> Any:
     colour = alt.Color("method:N", scale=palette, title=None)
     shape = alt.Shape("spaces:N", scale=alt.Scale(range=SHAPES), sort="descending", title="spaces:")
     dashes = alt.StrokeDash("baseline:N", scale=alt.Scale(domain=BASELINES, range=[[7, 4], [2, 3]]), title=None)
+    tooltip = tooltips("method", "spaces", "states", *SCORES, "pair_score_r")
     panels = []
     for score, title in SCORES.items():
-        y = alt.Y(f"{score}:Q", title=None, scale=free(14), axis=alt.Axis(format=DIGITS))
-        best = source("best").encode(whole("states", "states"), y)
-        rules = source("baselines").transform_filter(f"isValid(datum.{score})").mark_rule(color=MUTED, strokeWidth=1.3)
+        y = alt.Y(f"{score}:Q", title=None, scale=data_scale(14), axis=alt.Axis(format=DIGITS))
+        best = dataset("best").encode(integer_axis("states", "states"), y)
+        rules = dataset("baselines").transform_filter(f"isValid(datum.{score})").mark_rule(color=MUTED, strokeWidth=1.3)
         points = best.mark_point(filled=True, size=55, opacity=1)
         layers = [
-            rules.encode(y, dashes, tooltip=tips("baseline", score)),
+            rules.encode(y, dashes, tooltip=tooltips("baseline", score)),
             best.mark_line(strokeWidth=1.6).encode(colour, detail="spaces:N"),
-            *([_ring(best)] if score == "bic" else []),
-            points.encode(colour, shape, tooltip=tips("method", "spaces", "states", *SCORES, "pair_score_r")),
         ]
+        if score == "bic":
+            layers.append(ring(best))
+        layers.append(points.encode(colour, shape, tooltip=tooltip))
         panels.append(alt.layer(*layers, title=title, width=290, height=260))
     return alt.hconcat(*panels)
 
 
-def _above(floor: str) -> alt.Scale:
+def _scale_from(parameter: str) -> alt.Scale:
     """The penalties of high orders are astronomical, so the axis ends at a parameter."""
-    return alt.Scale(zero=False, nice=False, domain=alt.ExprRef(expr=floor))
+    return alt.Scale(zero=False, nice=False, domain=alt.ExprRef(expr=parameter))
 
 
 @chart
@@ -66,8 +75,8 @@ def criteria() -> Any:
     panels = []
     for place, name in enumerate(CRITERION_NAMES):
         title = "bits per symbol" if place == 0 else None
-        x, scale = whole("order", "depth" if name == "grammar" else "order"), _above(f"{name}_range")
-        base = source(name).encode(x, alt.Y("drawn:Q", title=title, scale=scale))
+        x, scale = integer_axis("order", "depth" if name == "grammar" else "order"), _scale_from(f"{name}_range")
+        base = dataset(name).encode(x, alt.Y("drawn:Q", title=title, scale=scale))
         points = base.transform_calculate(drawn=f"max(datum.drawn, {name}_range[0])").mark_point(
             filled=True,
             size=50,
@@ -75,8 +84,8 @@ def criteria() -> Any:
             color=SERIES[0],
             shape=alt.ExprRef(expr="datum.off ? 'triangle-down' : 'circle'"),
         )
-        layers = base.mark_line(color=SERIES[0], strokeWidth=1.6, clip=True), _ring(base)
-        tipped = points.encode(tooltip=tips("order", "value", "scored"))
+        layers = base.mark_line(color=SERIES[0], strokeWidth=1.6, clip=True), ring(base)
+        tipped = points.encode(tooltip=tooltips("order", "value", "scored"))
         panels.append(alt.layer(*layers, tipped, title=name, width=150, height=190))
     return alt.hconcat(*panels, spacing=22)
 
@@ -90,12 +99,12 @@ def learning(unit: str) -> Any:
     colour, shape = _series("order", "orders", legend)
     panels = []
     for name in ("markov", "grammar"):
-        base = source(name).encode(x, alt.Y("drawn:Q", title="bits per symbol", scale=_above("value_range")))
+        base = dataset(name).encode(x, alt.Y("drawn:Q", title="bits per symbol", scale=_scale_from("value_range")))
         seen = base.transform_filter("!datum.off")
         points = seen.mark_point(filled=True, size=55, opacity=1)
-        tipped = points.encode(colour, shape, tooltip=tips("order", "sequences", "symbols", "value"))
+        tipped = points.encode(colour, shape, tooltip=tooltips("order", "sequences", "symbols", "value"))
         lines = base.mark_line(strokeWidth=1.6, clip=True).encode(colour)
-        panels.append(alt.layer(lines, _ring(seen), tipped, title=name, width=460, height=280))
+        panels.append(alt.layer(lines, ring(seen), tipped, title=name, width=460, height=280))
     return alt.hconcat(*panels)
 
 
@@ -107,9 +116,11 @@ def texts(panels: tuple[str, ...]) -> Any:
     titles = {"states": "Hidden models", "order": "Markov chains"}
     drawn = []
     for name in panels:
-        base = source(name).encode(whole(name, name), alt.Y("gain:Q", title="bits per symbol gained", scale=free()))
+        base = dataset(name).encode(
+            integer_axis(name, name), alt.Y("gain:Q", title="bits per symbol gained", scale=data_scale())
+        )
         points = base.mark_point(filled=True, size=55, opacity=1)
-        tipped = points.encode(colour, shape, tooltip=tips("text", name, "log_prob", "gain"))
-        layers = base.mark_line(strokeWidth=1.6).encode(colour), _ring(base), tipped
+        tipped = points.encode(colour, shape, tooltip=tooltips("text", name, "log_prob", "gain"))
+        layers = base.mark_line(strokeWidth=1.6).encode(colour), ring(base), tipped
         drawn.append(alt.layer(*layers, title=titles[name], width=460, height=260))
     return alt.hconcat(*drawn)

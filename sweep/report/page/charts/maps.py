@@ -9,7 +9,7 @@ from typing import Any
 
 import altair as alt
 
-from sweep.report.page.charts.common import INK, chart, source
+from sweep.report.page.charts.common import INK, chart, dataset
 
 NEVER = "#c3c8ce"
 STRIP = 6  # pixels of the band that gives each row's or column's state
@@ -27,7 +27,7 @@ def _y(field: str) -> alt.Y:
 
 def _matrix(name: str) -> alt.Chart:
     return (
-        source(name)
+        dataset(name)
         .transform_window(at="row_number()")
         .transform_calculate(i="floor((datum.at - 1) / length(columns))", j="(datum.at - 1) % length(columns)")
         .transform_calculate(row="rows[datum.i]", column="columns[datum.j]")
@@ -43,7 +43,7 @@ def _cells(matrix: alt.Chart, left: str, top: str) -> alt.Chart:
 def _edges(across: str, down: str) -> list[alt.Chart]:
     """Labels above and to the left. Parameters: `font`, and the `room` in letters for a label to lie flat."""
     top, left = (
-        source(name).transform_calculate(middle="datum.place + 0.5", end="datum.place + 1") for name in (across, down)
+        dataset(name).transform_calculate(middle="datum.place + 0.5", end="datum.place + 1") for name in (across, down)
     )
     strip: dict[str, Any] = {"fill": alt.ExprRef(expr="datum.colour"), "aria": False}
     lift = alt.ExprRef(expr="datum.label == '␣' ? -font / 3 : 0")  # it hangs below the line
@@ -122,16 +122,14 @@ def pairs(titles: tuple[str, ...], ratios: tuple[float, ...]) -> Any:
         alt.Tooltip("value:Q", title="share of all pairs", format=".3~p"),
         alt.Tooltip("ratio:Q", title="times chance", format=".3~g"),
     ]
-    borders = source("borders").mark_rule(color=INK, strokeWidth=1)
+    borders = dataset("borders").mark_rule(color=INK, strokeWidth=1)
     fill = alt.when("datum.value == 0").then(alt.value(NEVER)).otherwise(_pair_colour(ratios))
     matrix = _matrix("matrix").transform_calculate(ratio="datum.value / shares[datum.i] / shares[datum.j]")
     cells = _cells(matrix, "places[datum.j]", "places[datum.i]").encode(fill=fill, tooltip=tooltip)
     lines = borders.encode(_x("place")), borders.encode(_y("place"))
-    panels = [
-        alt.layer(
-            cells.properties(data=alt.NamedData(name=f"matrix{at}")), *lines, *_edges(f"edge{at}", f"edge{at}"),
-            title=title if at else _titled(title), width=PANEL, height=PANEL,
-        )
-        for at, title in enumerate(titles)
-    ]  # fmt: skip
+    panels = []
+    for at, title in enumerate(titles):
+        own_cells = cells.properties(data=alt.NamedData(name=f"matrix{at}"))
+        panel = alt.layer(own_cells, *lines, *_edges(f"edge{at}", f"edge{at}"))
+        panels.append(panel.properties(title=_titled(title) if at == 0 else title, width=PANEL, height=PANEL))
     return alt.concat(*panels, columns=2 if len(panels) > 3 else 3, spacing=22)

@@ -5,7 +5,19 @@ from typing import Any
 import altair as alt
 
 from models.search.methods import GA, METHODS
-from sweep.report.page.charts.common import DIGITS, INK, MUTED, SERIES, SHAPES, chart, free, source, tips, whole
+from sweep.report.page.charts.common import (
+    DIGITS,
+    INK,
+    MUTED,
+    SERIES,
+    SHAPES,
+    chart,
+    data_scale,
+    dataset,
+    integer_axis,
+    ring,
+    tooltips,
+)
 from sweep.report.page.charts.curves import METHOD_COLOURS
 from sweep.report.page.style import METHOD_NAMES
 
@@ -18,7 +30,7 @@ def _objective(method: str) -> str:
 
 
 def _score(method: str) -> alt.Y:
-    return alt.Y("score:Q", title=_objective(method), scale=free(), axis=alt.Axis(format=DIGITS))
+    return alt.Y("score:Q", title=_objective(method), scale=data_scale(), axis=alt.Axis(format=DIGITS))
 
 
 def _side_by_side(panels: dict[str, Any], height: int) -> Any:
@@ -36,11 +48,15 @@ def runs(methods: tuple[str, ...], origins: tuple[str, ...]) -> Any:
     shape = alt.Shape("start:N", scale=alt.Scale(domain=names, range=[SHAPES[at] for at in places]), title=None)
     size = alt.ExprRef(expr="datum.origin == 'random' ? 20 : 44")
     panels = {
-        method: source(method)
+        method: dataset(method)
         .transform_calculate(start=f"{ORIGINS}[datum.origin]", place="datum.states + datum.offset")
         .mark_point(filled=True, size=size, opacity=0.8)
         .encode(
-            whole("place", "states"), _score(method), colour, shape, tooltip=tips("states", "score", "start", "run_id")
+            integer_axis("place", "states"),
+            _score(method),
+            colour,
+            shape,
+            tooltip=tooltips("states", "score", "start", "run_id"),
         )
         for method in methods
     }
@@ -51,17 +67,11 @@ def runs(methods: tuple[str, ...], origins: tuple[str, ...]) -> Any:
 def hits(methods: tuple[str, ...]) -> Any:
     panels = {}
     for method in methods:
-        x = alt.X("score:Q", title=_objective(method), scale=free(16), axis=alt.Axis(tickCount=6, format=DIGITS))
-        y = alt.Y(
-            "hits:Q",
-            title="hits",
-            axis=alt.Axis(tickMinStep=1, format=",d", labelExpr="datum.value % 1 ? '' : datum.label"),
-        )
-        base, colour = (
-            source(method).encode(x, y, tooltip=tips("rank", "score", "gap", "hits", "run_id")),
-            METHOD_COLOURS[method],
-        )
-        best = base.transform_filter("datum.rank == 1").mark_point(size=260, color=INK, strokeWidth=1.2, opacity=1)
+        x = alt.X("score:Q", title=_objective(method), scale=data_scale(16), axis=alt.Axis(tickCount=6, format=DIGITS))
+        whole_numbers = alt.Axis(tickMinStep=1, format=",d", labelExpr="datum.value % 1 ? '' : datum.label")
+        y = alt.Y("hits:Q", title="hits", axis=whole_numbers)
+        base = dataset(method).encode(x, y, tooltip=tooltips("rank", "score", "gap", "hits", "run_id"))
+        colour, best = METHOD_COLOURS[method], ring(base, "datum.rank == 1")
         stems = base.mark_rule(color=colour).encode(y2=alt.datum(0))
         panels[method] = alt.layer(stems, best, base.mark_circle(size=50, opacity=1, color=colour))
     return _side_by_side(panels, 170)
@@ -69,7 +79,7 @@ def hits(methods: tuple[str, ...]) -> Any:
 
 def _progress(method: str, x: alt.X, name: str) -> list[Any]:
     """Every curve in grey, and the best on top."""
-    base = source(method).encode(x, _score(method), detail=f"{name}:N", tooltip=tips(name, "step", "score"))
+    base = dataset(method).encode(x, _score(method), detail=f"{name}:N", tooltip=tooltips(name, "step", "score"))
     return [
         base.transform_filter("!datum.best").mark_line(color=MUTED, strokeWidth=1, opacity=0.45),
         base.transform_filter("datum.best").mark_line(color=METHOD_COLOURS[method], strokeWidth=2.4),
@@ -86,14 +96,14 @@ def histories(methods: tuple[str, ...]) -> Any:
 @chart
 def islands() -> Any:
     """Also the dataset `migrations`."""
-    x, outcomes = whole("step", "generation"), ["migrant accepted", "migrant refused"]
+    x, outcomes = integer_axis("step", "generation"), ["migrant accepted", "migrant refused"]
     moves = (
-        source("migrations")
+        dataset("migrations")
         .transform_calculate(outcome=f"{outcomes}[datum.accepted ? 0 : 1]")
         .encode(x, _score(GA.name))
     )
     colour = alt.Color("outcome:N", scale=alt.Scale(domain=outcomes, range=[SERIES[2], INK]), title=None)
     shape = alt.Shape("outcome:N", scale=alt.Scale(domain=outcomes, range=["triangle-right", "cross"]), title=None)
     points = moves.mark_point(filled=True, size=55, opacity=0.85, xOffset=alt.ExprRef(expr="datum.accepted ? 5 : -5"))
-    tipped = points.encode(colour, shape, tooltip=tips("epoch", "source", "target", "score", "outcome"))
+    tipped = points.encode(colour, shape, tooltip=tooltips("epoch", "source", "target", "score", "outcome"))
     return _side_by_side({GA.name: alt.layer(*_progress(GA.name, x, "island"), tipped)}, 230)

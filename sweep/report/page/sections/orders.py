@@ -7,7 +7,7 @@ from sweep.report.order_findings import CRITERION_NAMES
 from sweep.report.page.blocks import Block, Columns, Figure, Note, Section, columns_of
 from sweep.report.page.charts import curves
 from sweep.report.page.study import Study
-from sweep.report.page.style import seated
+from sweep.report.page.style import with_dotted_circles
 
 NARROWEST = 0.25  # bits: a value this near the best is never off the scale
 DEPTH = 2.5  # the scale reaches this many times as far below the best as the lowest order lies
@@ -24,7 +24,7 @@ def section(study: Study) -> Section:
         blocks.append(Note(" ".join(found.answer())))
         if rows := [row for row in found.curves if row["scored"]]:
             blocks += [_criteria(spaces, rows), _learning(spaces, rows)]
-        blocks += [Note(seated(sentence)) for sentence in found.details()]
+        blocks += [Note(with_dotted_circles(sentence)) for sentence in found.details()]
     return Section("Markov order", blocks)
 
 

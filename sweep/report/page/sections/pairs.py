@@ -1,82 +1,41 @@
-"""Zandbergen's comparison of the pair fit with Baum-Welch, and his heat maps of symbol pairs."""
+"""Zandbergen's heat maps of symbol pairs: observed, by chance, and as each model would produce them."""
 
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 import numpy as np
 
-from models import scores
 from models.arrays import Floats, Integers
 from models.corpus import Corpus
 from models.hmm import Hmm
-from models.search.methods import BAUM_WELCH
-from sweep.report.findings import Row
-from sweep.report.page.blocks import Best, Block, Columns, Figure, Groups, Note, Picker, Section, Table, When, rounded
+from sweep.report.page.blocks import Block, Columns, Figure, Note, Picker, Section, When, rounded
 from sweep.report.page.charts import maps
-from sweep.report.page.sections.answer import mode_prefix
-from sweep.report.page.sections.best_model import commonest, edge, groups_of, lettering, owners
-from sweep.report.page.study import Fits, Size, Study
-from sweep.report.page.style import METHOD_NAMES, cut_note, label, number
-from sweep.storage.folder import comparable
-from sweep.tables.runs import Cell
+from sweep.report.page.study import Fits, Study
+from sweep.report.page.style import METHOD_NAMES, cut_note, label
+from sweep.report.page.symbols import (
+    commonest,
+    edge_labels,
+    font_parameters,
+    label_parameters,
+    main_states,
+)
 
 PAIR_SYMBOLS = 30
 SCALES = {"relative": "relative to chance", "absolute": "absolute"}
 ORDERS = {"state": "by state", "frequency": "by frequency", "alphabetical": "alphabetical"}
-FROM = {"random": "Baum-Welch", "ga": "Baum-Welch from the pair fit", "refined": "Baum-Welch, refined"}
-PAIR_FIT = "Pair fit"
-SCORES = {"log_prob": (max, ".5f"), "pair_score": (min, ".6f"), "pair_score_r": (min, ".6f")}
 
 
-def table(study: Study, family: str) -> Table:
-    found = {size: _rivals(study, size) for size in study.sizes(*comparable(family))}
-    kinds = [kind for kind in (PAIR_FIT, *FROM.values()) if any(kind in rivals for rivals in found.values())]
-    rows = [
-        [size.label, *(_score(rivals, kind, score) for kind in kinds for score in SCORES)]
-        for size, rivals in found.items()
-    ]
-    base = scores.baselines(study.corpora[family])
-    caption = (
-        f"{mode_prefix(family, len(study.families))}The best run of each kind, with each row's best scores in bold. "
-        "The pair fit minimises the pair score from R, and Baum-Welch maximises log_prob. Before any fit, log_prob is "
-        f"{number(base.log_prob, '.5f')} and the pair score from R {number(base.pair_score, '.6f')}; "
-        f"Zandbergen's nominal log_prob is {number(base.nominal_log_prob, '.5f')}."
-    )
-    headings = ["states", *["log_prob", "pair score", "from R"] * len(kinds)]
-    return Table(caption, headings, rows, [("", 1), *((kind, len(SCORES)) for kind in kinds)])
+class View(NamedTuple):
+    """One setting of the two controls."""
+
+    scale: str
+    order: str
+
+    def shows(self, picker: str, figure: Figure) -> When:
+        return When({f"{picker}-scale": self.scale, f"{picker}-order": self.order}, [figure])
 
 
-def _rivals(study: Study, size: Size) -> dict[str, Row]:
-    pair_fits = [top for cell in study.cells(size) if not cell.traits.full_model and (top := study.top(cell))]
-    cell = Cell(study.text, size.spaces, BAUM_WELCH.name, size.states)
-    rivals = {kind: top for origin, kind in FROM.items() if (top := study.top(cell, origin))}
-    return rivals | ({PAIR_FIT: min(pair_fits, key=lambda top: top["pair_score_r"])} if pair_fits else {})
-
-
-def _score(rivals: Mapping[str, Row], kind: str, score: str) -> str:
-    best, form = SCORES[score]
-    shown = number(rivals[kind][score] if kind in rivals else None, form)
-    return (
-        Best(shown) if len(rivals) > 1 and shown == number(best(row[score] for row in rivals.values()), form) else shown
-    )
-
-
-def side_by_side(fits: Fits) -> list[Block]:
-    if len(fits.best) < 2:
-        return []
-    columns = {
-        METHOD_NAMES[name]: groups_of(model, fits.corpus, fits.shown) for name, model in _by_method(fits).items()
-    }
-    caption = (
-        f"Each method's groups at {fits.size.phrase}, with the states matched. An outlined symbol has another state "
-        f"under {METHOD_NAMES[fits.row['method']]}."
-    )
-    return [Groups(caption, columns)]
-
-
-def _by_method(fits: Fits) -> dict[str, Hmm]:
-    """The pair fits first, as in the paper."""
-    return dict(reversed(fits.best.items()))
+VIEWS = [View(scale, order) for scale in SCALES for order in ORDERS]
 
 
 class Panel(NamedTuple):
@@ -98,44 +57,53 @@ class PairMaps:
         mild = 1 / maps.WEAK[-1] <= ratios.min() and ratios.max() <= maps.WEAK[-1]
         self.ratios = maps.WEAK if mild else maps.STRONG
         top = float(max(observed.max(), self.shares[0] ** 2))
-        self.extent = [max(float(observed[observed > 0].min(initial=top / 4)), top / 1000), top]
+        rarest = float(observed[observed > 0].min(initial=top / 4))
+        self.extent = [max(rarest, top / 1000), top]  # of the absolute colour scale
 
     def of_text(self, picker: str, family: str) -> list[Block]:
         chance = Panel("If symbols were independent", _matrix(np.outer(self.shares, self.shares)))
         observed = Panel("Observed", self.observed)
         panels = {"absolute": [observed, chance], "relative": [observed]}
-        return [
-            self._variant(picker, family, panels[scale], scale, order)
-            for scale in SCALES
-            for order in ORDERS
-            if order != "state"
-        ]
+        views = [view for view in VIEWS if view.order != "state"]
+        return [view.shows(picker, self._figure(family, panels[view.scale], view)) for view in views]
 
     def of_fits(self, picker: str, fits: Fits) -> list[Block]:
-        panels = [Panel("Observed", self.observed, owners(fits.shown)[self.codes])]
-        for method, model in _by_method(fits).items():
+        panels = [Panel("Observed", self.observed, main_states(fits.shown)[self.codes])]
+        for method, model in fits.pair_fits_first:
             simulated = _matrix(simulated_pairs(model, self.codes))
-            panels.append(Panel(f"Simulated: {METHOD_NAMES[method]}", simulated, owners(model)[self.codes]))
-        return [self._variant(picker, f"simulated-{fits.size.key}", panels, s, o) for s in SCALES for o in ORDERS]
+            panels.append(Panel(f"Simulated: {METHOD_NAMES[method]}", simulated, main_states(model)[self.codes]))
+        return [view.shows(picker, self._figure(f"simulated-{fits.size.key}", panels, view)) for view in VIEWS]
 
-    def _variant(self, picker: str, name: str, panels: Sequence[Panel], scale: str, order: str) -> When:
+    def _figure(self, name: str, panels: Sequence[Panel], view: View) -> Figure:
         states = panels[0].states
-        keys = {"alphabetical": [self.corpus.alphabet[code] for code in self.codes], "state": states}.get(order)
-        ranked = sorted(range(len(self.codes)), key=None if keys is None else keys.__getitem__)
+        ranked = self._ranked(view.order, states)
         places = np.argsort(ranked).tolist()
         data: dict[str, Columns] = {"borders": {}}
-        if order == "state" and states is not None:
+        if view.order == "state" and states is not None:
             data["borders"]["place"] = (np.flatnonzero(np.diff(states[ranked])) + 1).tolist()
         for at, panel in enumerate(panels):
             data[f"matrix{at}"] = panel.matrix
-            data[f"edge{at}"] = edge(self.labels, None if panel.states is None else panel.states.tolist(), places)
-        step = maps.PANEL / len(self.codes)
-        params = lettering(self.labels, self.labels, self.corpus.distinct, step, min(13, round(0.85 * step)))
-        params |= {"places": places, "shares": [rounded(share, 4) for share in self.shares.tolist()]}
-        chart = maps.pairs(tuple(panel.title for panel in panels), self.ratios if scale == "relative" else ())
-        caption = self._caption(scale, states is not None)
-        figure = Figure(f"pairs-{name}-{scale}-{order}", caption, chart, data, params | {"extent": self.extent})
-        return When({f"{picker}-scale": scale, f"{picker}-order": order}, [figure])
+            data[f"edge{at}"] = edge_labels(self.labels, panel.states, places)
+        width = maps.PANEL / len(self.codes)
+        params = {
+            **label_parameters(self.labels, self.labels, self.corpus.distinct),
+            **font_parameters(min(13, round(0.85 * width)), width),
+            "places": places,
+            "shares": [rounded(share, 4) for share in self.shares.tolist()],
+            "extent": self.extent,
+        }
+        chart = maps.pairs(tuple(panel.title for panel in panels), self.ratios if view.scale == "relative" else ())
+        caption = self._caption(view.scale, with_states=states is not None)
+        return Figure(f"pairs-{name}-{view.scale}-{view.order}", caption, chart, data, params)
+
+    def _ranked(self, order: str, states: Integers | None) -> list[int]:
+        """Places in `codes`, which is by frequency, in the order of drawing."""
+        if order == "state" and states is not None:
+            return np.argsort(states, kind="stable").tolist()
+        places = range(len(self.codes))
+        if order == "alphabetical":
+            return sorted(places, key=lambda at: self.corpus.alphabet[self.codes[at]])
+        return list(places)
 
     def _caption(self, scale: str, with_states: bool) -> str:
         what = (
@@ -179,6 +147,7 @@ def text_section(study: Study, pair_maps: Mapping[str, PairMaps]) -> Section:
     picker, blocks = f"{study.slug}-observed", list[Block]()
     families = [family for family in dict.fromkeys([*study.families, *study.orders]) if family in pair_maps]
     for family in families:
-        blocks += [Note(f"With --spaces {family}", "heading")] * (len(families) > 1)
+        if len(families) > 1:
+            blocks.append(Note(f"With --spaces {family}", "heading"))
         blocks += pair_maps[family].of_text(picker, family)
     return Section("Pairs in the text", [*pickers(picker, with_states=False), *blocks] if blocks else [])

@@ -1,6 +1,6 @@
 """Several texts, side by side."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 from models import scores
 from sweep.report.console import visible
@@ -8,35 +8,30 @@ from sweep.report.findings import Row
 from sweep.report.order_findings import OrderFindings
 from sweep.report.page.blocks import Block, Figure, Groups, Section, Table, columns_of
 from sweep.report.page.charts import curves
-from sweep.report.page.sections.best_model import groups_of
 from sweep.report.page.study import Study
-from sweep.report.page.style import number
+from sweep.report.page.style import NO_NUMBER, number
+from sweep.report.page.symbols import (
+    groups_of,
+)
 from sweep.settings import SPACE_MODES
 from sweep.tables.best import comparable
 
 GROUPS_ABREAST = 4
-HEADINGS = (
-    "text",
-    "spaces",
-    "symbols",
-    "alphabet",
-    "one state",
-    "BIC's states",
-    "log_prob",
-    "gain",
-    "BIC's order",
-    "depth",
-)
+TEXT_HEADINGS = ("text", "spaces", "symbols", "alphabet", "one state")
+MODEL_HEADINGS = ("BIC's states", "log_prob", "gain")
+ORDER_HEADINGS = ("BIC's order", "depth")
 
 
 def section(studies: Sequence[Study]) -> Section:
-    modes = [_mode(study, studies) for study in studies]
+    modes = {study: _mode(study, studies) for study in studies}
     caption = (
         "One state is the log_prob of independent symbols, and the gain is how far the chosen model rises above it. "
-        "Depth is the grammar's. Scores depend on the alphabet, and BIC gives a longer text more states."
+        "The order is the Markov chain's, and the depth the grammar's. Scores depend on the alphabet, and BIC gives a "
+        "longer text more states."
     )
-    table = Table(caption, HEADINGS, list(map(_row, studies, modes)), words=2)
-    return Section("The texts compared", [table, *_gains(studies, modes), *_groups(studies, modes)])
+    rows = [_row(study, spaces) for study, spaces in modes.items()]
+    table = Table(caption, (*TEXT_HEADINGS, *MODEL_HEADINGS, *ORDER_HEADINGS), rows, words=2)
+    return Section("The texts compared", [table, *_gains(modes), *_groups(modes)])
 
 
 def _mode(study: Study, studies: Sequence[Study]) -> str:
@@ -54,9 +49,11 @@ def _orders(study: Study, spaces: str) -> OrderFindings | None:
 
 
 def _row(study: Study, spaces: str) -> list[str]:
-    corpus, base, hidden = study.corpora[spaces], _baseline(study, spaces), [number(None, "")] * 3
+    corpus, base = study.corpora[spaces], _baseline(study, spaces)
+    hidden = [NO_NUMBER] * len(MODEL_HEADINGS)
     if spaces in study.modes:
-        log_prob = study.selection[size := study.chosen(spaces)]["log_prob"]
+        size = study.chosen(spaces)
+        log_prob = study.selection[size]["log_prob"]
         hidden = [size.label, number(log_prob, ".4f"), number(log_prob - base, ".4f")]
     read = [visible(study.text), spaces, f"{corpus.observed:,}", f"{corpus.distinct:,}", number(base, ".4f")]
     orders = _orders(study, spaces)
@@ -64,9 +61,9 @@ def _row(study: Study, spaces: str) -> list[str]:
     return [*read, *hidden, *(number(order, "d") for order in chosen)]
 
 
-def _gains(studies: Sequence[Study], modes: Sequence[str]) -> list[Block]:
+def _gains(modes: Mapping[Study, str]) -> list[Block]:
     points: dict[str, list[Row]] = {"states": [], "order": []}
-    for study, spaces in zip(studies, modes, strict=True):
+    for study, spaces in modes.items():
         base, orders = _baseline(study, spaces), _orders(study, spaces)
         chains = [row | {"selected": row["order"] == orders.bic_order} for row in orders.chain_scores] if orders else []
         for name, rows in (("states", [study.selection[size] for size in study.sizes(spaces)]), ("order", chains)):
@@ -77,13 +74,13 @@ def _gains(studies: Sequence[Study], modes: Sequence[str]) -> list[Block]:
             ]
     data = {name: columns_of(rows, digits=6) for name, rows in points.items() if rows}
     caption = "What each model gains over independent symbols, on the text it was fitted to. Rings are BIC's choices."
-    params = {"texts": [visible(study.text) for study in studies]}
+    params = {"texts": [visible(study.text) for study in modes]}
     return [Figure("texts", caption, curves.texts(tuple(data)), data, params)] if data else []
 
 
-def _groups(studies: Sequence[Study], modes: Sequence[str]) -> list[Block]:
+def _groups(modes: Mapping[Study, str]) -> list[Block]:
     """At the least state count above one that all the swept texts have."""
-    swept = [(study, spaces) for study, spaces in zip(studies, modes, strict=True) if spaces in study.modes]
+    swept = [(study, spaces) for study, spaces in modes.items() if spaces in study.modes]
     counts = [{size.states for size in study.sizes(spaces) if size.states > 1} for study, spaces in swept]
     if len(swept) < 2 or not (shared := set.intersection(*counts)):
         return []

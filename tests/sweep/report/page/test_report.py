@@ -20,10 +20,10 @@ from models.errors import SweepError
 from models.search.optima import aligned
 from sweep.report.console import visible
 from sweep.report.page import document
-from sweep.report.page.blocks import Groups, Passage, Section, Table, When, evenly
+from sweep.report.page.blocks import Groups, Passage, Section, Table, When, thinned
 from sweep.report.page.sections import local_optima, pairs
 from sweep.report.page.study import Size, Study
-from sweep.report.page.style import STATE_COLOURS, label, seated
+from sweep.report.page.style import STATE_COLOURS, label, with_dotted_circles
 from sweep.storage.parquet import encoded
 from sweep.storage.store import Store, slug
 
@@ -98,11 +98,11 @@ def test_a_newer_altair_breaks_nothing(results):
     subprocess.run([sys.executable, "-c", code, results.folder], cwd=ROOT, check=True)
 
 
-def test_every_chart_is_valid_vega_lite_and_has_its_datasets(report):
+def test_every_chart_is_documented_and_valid_vega_lite_and_has_its_datasets(report):
     validator = jsonschema.Draft7Validator(alt.load_schema())
     kinds = {re.sub(r".*-[0-9a-f]{10}-|-.*", "", name): each for name, each in report.figures.items()}
-    expected = "texts selection membership emission transition pairs runs hits histories islands orders learning"
-    assert set(kinds) == set(expected.split())
+    documented = re.findall(r"`(\w+)-[\w-]*SPACES", (ROOT / "docs/report.md").read_text())
+    assert set(kinds) == {"texts", *documented}
     for each in [*kinds.values(), figure(report, "pairs-simulated-state-2-relative-state")]:
         validator.validate(each.chart | each.settings)
     for each in report.figures.values():
@@ -273,9 +273,9 @@ def test_a_large_alphabet_is_cut_to_its_commonest_symbols(tmp_path):
 
 
 def test_thinning_keeps_both_ends():
-    assert (evenly(0, 3), evenly(2, 3), evenly(101, 3)) == ([], [0, 1], [0, 50, 100])
+    assert [thinned(range(count), 3) for count in (0, 2, 101)] == [[], [0, 1], [0, 50, 100]]
 
 
 def test_symbols_without_a_shape_are_given_one():
     assert [label(symbol) for symbol in (" ", "ि", "\t")] == ["␣", "◌ि", "\\t"]
-    assert seated("कि, ि") == "कि, ◌ि"
+    assert with_dotted_circles("कि, ि") == "कि, ◌ि"
