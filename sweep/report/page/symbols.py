@@ -37,10 +37,9 @@ def groups_of(model: Hmm, corpus: Corpus, beside: Hmm | None = None, most: int =
 
     moved, found = moved_symbols(model, beside or model, corpus), []
     for codes, share, emission in zip(groups(model), model.shares, model.emission, strict=True):
-        present = codes[corpus.counts[codes] > 0]
-        symbols = [(name(code), code in moved) for code in present[:most]]
+        symbols = [(name(code), code in moved) for code in codes[:most]]
         likeliest = [] if symbols else [name(code) for code in likeliest_symbols(emission)]
-        found.append(Group(symbols, len(present) - len(symbols), float(share), likeliest))
+        found.append(Group(symbols, len(codes) - len(symbols), float(share), likeliest))
     return found
 
 

@@ -6,8 +6,12 @@ import numpy as np
 import pytest
 from support import corpus_of
 
+import sweep
 from models.order import gapped_chains
 from models.order.criteria import survey
+from models.scores import criteria
+from sweep.readers.reading import Reading
+from sweep.readers.text import Text
 from sweep.tables import order_tables
 
 ROUNDING = 1e-9
@@ -81,12 +85,22 @@ def test_without_gaps_the_scores_are_those_of_plain_counting():
 
 
 @pytest.mark.parametrize(("order", "share"), [(0, 0.3), (1, 0.3), (1, 0.8), (1, "every other"), (2, 0.3), (2, 0.6)])
-def test_a_true_chain_has_the_lowest_bic(order, share):
+def test_a_true_chain_has_the_lowest_bic_and_no_hidden_model_beats_it(order, share):
     rng = np.random.default_rng(order)
     symbols = sticky_chain(order, 8000, rng)
-    corpus = corpus_of("?".join(symbols[::2]) if share == "every other" else hidden(symbols, share, rng))
+    corpus = corpus_of("a" + "?".join(symbols[::2]) if share == "every other" else hidden(symbols, share, rng))
     best = min(order_tables.tables("t", corpus, None, None)["markov_scores"].to_pylist(), key=lambda row: row["bic"])
     assert best["order"] == order
+    for states in (2, 3, 9):
+        assert best["bic"] < sweep.fit(Text("t", corpus, Reading(format="chars")), states).bic
+
+
+def test_starting_afresh_at_each_gap_would_cost_a_chain_its_place():
+    rng = np.random.default_rng(0)
+    corpus = corpus_of(hidden(sticky_chain(1, 8000, rng), 0.3, rng))
+    [afresh] = survey(corpus.without_gaps(), [1], [corpus.observed]).log_likelihoods
+    bic, _ = criteria(afresh / math.log(2) / corpus.observed, 6, corpus.observed)
+    assert bic > sweep.fit(Text("t", corpus, Reading(format="chars")), 3).bic
 
 
 def test_an_order_too_costly_to_sum_scores_no_worse_than_the_one_below(monkeypatch):
