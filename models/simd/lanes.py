@@ -75,7 +75,7 @@ def unpack(builder: ir.IRBuilder, row: ir.Value) -> list[ir.Value]:
 def call(builder: ir.IRBuilder, name: str, *vectors: ir.Value) -> ir.Value:
     """An LLVM function of vectors, such as `fmuladd` or `sqrt`."""
     vector = vectors[0].type
-    kind, suffix = ir.FunctionType(vector, [vector] * len(vectors)), f"v{WIDTH}f{64 if vector == DOUBLES else 32}"
+    kind, suffix = ir.FunctionType(vector, [vector] * len(vectors)), f"v{vector.count}{vector.element.intrinsic_name}"
     return builder.call(cgutils.get_or_insert_function(builder.module, kind, f"llvm.{name}.{suffix}"), vectors)
 
 

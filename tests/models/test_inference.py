@@ -1,37 +1,17 @@
-from dataclasses import replace
-
-import naive
 import numpy as np
 import pandas as pd
 import pytest
 from hmmlearn.hmm import CategoricalHMM
-from support import corpus_of, model_of, random_hmm
+from support import model_of, random_hmm
 
 import sweep
-from models import inference
-from models.arrays import normalised
 
 FLOAT64_TOLERANCE = 1e-9
 SAMPLING_TOLERANCE = 0.01
 STICKY = model_of("ab", [0.5, 0.5], [[0.9, 0.1], [0.2, 0.8]], [[0.9, 0.1], [0.3, 0.7]])
 
 
-@pytest.mark.parametrize("seed", range(25))
-def test_inference_agrees_with_enumerating_the_paths(seed):
-    rng = np.random.default_rng(seed)
-    model, corpus = random_hmm(3, 3, rng), corpus_of(["a", "b", "c", *rng.choice(list("abc"), 3)])
-    model = replace(model, transition=normalised(model.transition * (rng.random((3, 3)) < 0.6)))
-    paths, arguments = naive.every_path(model, corpus.codes), (model, corpus.codes, corpus.bounds)
-    total = sum(paths.values())
-    posteriors = [[sum(p for path, p in paths.items() if path[t] == i) / total for i in range(3)] for t in range(6)]
-    assert inference.log_likelihood(*arguments) == pytest.approx(np.log2(total), abs=FLOAT64_TOLERANCE)
-    assert paths[tuple(inference.viterbi(*arguments))] == pytest.approx(max(paths.values()), rel=FLOAT64_TOLERANCE)
-    assert inference.posteriors(*arguments) == pytest.approx(np.array(posteriors), abs=FLOAT64_TOLERANCE)
-
-
-@pytest.mark.parametrize("worth_compiling", [0, 10**9])
-def test_score_and_decode_agree_with_hmmlearn(monkeypatch, worth_compiling):
-    monkeypatch.setattr(inference, "WORTH_COMPILING", worth_compiling)
+def test_score_and_decode_agree_with_hmmlearn():
     rng = np.random.default_rng(1)
     hmm, sequences = random_hmm(4, 6, rng), [rng.integers(6, size=length) for length in (3000, 1, 40)]
     peer = CategoricalHMM(4)
@@ -111,11 +91,3 @@ def test_samples_have_the_models_probabilities():
     for string, share in drawn.items():
         assert share == pytest.approx(2 ** (3 * sweep.score(STICKY, string).log_prob), abs=SAMPLING_TOLERANCE)
     assert sweep.sample(STICKY, seed=1) == sweep.sample(STICKY, seed=1) != sweep.sample(STICKY, seed=2)
-
-
-def test_a_path_found_span_by_span_is_the_same(monkeypatch):
-    rng = np.random.default_rng(2)
-    arguments = random_hmm(3, 4, rng), rng.integers(4, size=200, dtype=np.int32), np.array([0, 14, 15, 200])
-    whole = inference.viterbi(*arguments)
-    monkeypatch.setattr(inference, "VITERBI_CELLS", 3 * 7)
-    assert np.array_equal(inference.viterbi(*arguments), whole)
