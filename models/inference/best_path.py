@@ -47,6 +47,8 @@ def _origin(row: Any, transposed: Any, state: int, length: int) -> int:
 def _trace(rows: Any, transposed: Any, path: Integers, length: int) -> None:
     """Fill `path` back from its last state. Each strand starts from a guess, and is mended until it meets the truth."""
     strand = (len(path) - 1) // STRANDS
+    for index in range(1, STRANDS + 1):
+        path[index * strand] = path[-1]
     for step in range(strand):
         for index in range(1, STRANDS + 1):
             t = index * strand - 1 - step

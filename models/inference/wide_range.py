@@ -41,21 +41,31 @@ def _split(rows: Floats) -> Floats:
     return np.hstack([2 * halves, np.where(rows > 0, exponents - 1, -np.inf)])
 
 
+def _bands(matrix: Floats) -> Integers:
+    """For each quad of columns, the first row that is not all zeros there, and the end of the last.
+
+    States fade mostly in left-to-right and block-diagonal models, where these are close.
+    """
+    size = len(matrix)
+    filled = matrix[:, :size].reshape(size, -1, QUAD).any(axis=2)
+    return np.column_stack([filled.argmax(axis=0), size - filled[::-1].argmax(axis=0)])
+
+
 @inlined
-def _multiply(result: Any, row: Any, matrix: Any, length: int) -> None:
+def _multiply(result: Any, row: Any, matrix: Any, bands: Integers, length: int) -> None:
     """result = row @ matrix."""
     for j in range(length):
         values, exponents, top, total = matrix + j, matrix + (length + j), quad(-np.inf), quad(0.0)
-        for i in range(QUAD * length):
+        for i in range(bands[j, 0], bands[j, 1]):
             top = larger(exponents[i * 2 * length] + number(row + length, i), top)
-        for i in range(QUAD * length):
+        for i in range(bands[j, 0], bands[j, 1]):
             weight = two_to(exponents[i * 2 * length] + number(row + length, i) - top)
             total = plus_product(total, values[i * 2 * length] * number(row, i), weight)
         result[j], result[length + j] = mantissa(total), top + power_of(total)
 
 
 def _forward(
-    shape: Sized, start: Floats, transition: Floats, transposed: Floats, likelihoods: Floats,
+    shape: Sized, start: Floats, transition: Floats, transposed: Floats, likelihoods: Floats, bands: Integers,
     codes: Integers, cuts: Integers, opens: Flags, alphas: Floats, log_probs: Floats,
 ) -> int:  # fmt: skip
     """Fill in log2 P(piece | what precedes it). Returns the first impossible position, or −1.
@@ -79,7 +89,7 @@ def _forward(
             top = largest(tops)
             if top == -np.inf:
                 return t
-            _multiply(prior, alpha, quads(transition), length)
+            _multiply(prior, alpha, quads(transition), bands, length)
         mass = 0.0
         for j in range(length):
             mass += summed(alpha[j] * two_to(alpha[length + j] - top))
@@ -88,7 +98,7 @@ def _forward(
 
 
 def _backward(
-    shape: Sized, start: Floats, transition: Floats, transposed: Floats, likelihoods: Floats,
+    shape: Sized, start: Floats, transition: Floats, transposed: Floats, likelihoods: Floats, bands: Integers,
     codes: Integers, bounds: Integers, log_probs: Floats, alphas: Floats,
 ) -> None:  # fmt: skip
     """Turn the values of the alphas into posteriors."""
@@ -107,12 +117,12 @@ def _backward(
             for i in range(length):
                 alpha[i] = joint[i] / mass
                 message[i], message[length + i] = beta[i] * likelihood[i], beta[length + i] + likelihood[length + i]
-            _multiply(beta, message, quads(transposed), length)
+            _multiply(beta, message, quads(transposed), bands, length)
 
 
 def _forward_pass(operands: Operands, pieces: Pieces, alphas: Floats) -> Floats:
     found = np.empty(len(pieces.opens))
-    if (position := operands.bound(_forward)(*pieces, alphas, found)) >= 0:
+    if (position := operands.bound(_forward)(_bands(operands.transition), *pieces, alphas, found)) >= 0:
         raise ImpossibleError(position)
     return found
 
@@ -127,5 +137,5 @@ def posteriors(model: Hmm, codes: Integers, bounds: Integers) -> Floats:
     operands = Operands.of(model, _split)
     rows = operands.rows(len(codes))
     totals = _forward_pass(operands, Pieces.whole(codes, bounds), rows)
-    operands.bound(_backward)(codes, bounds, totals, rows)
+    operands.bound(_backward)(_bands(operands.transposed), codes, bounds, totals, rows)
     return rows[:, : model.size]
