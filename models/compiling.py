@@ -3,27 +3,49 @@
 import hashlib
 import inspect
 import json
-from collections.abc import Callable
-from contextlib import suppress
-from functools import cache
+import os
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager, suppress
+from functools import cache, partial
 from types import FunctionType, ModuleType
 from typing import Any
 
-from numba import njit
+from numba import njit, types
 from numba.core.caching import FunctionCache
+
+PATIENCE = 60  # seconds to wait for another process's compiling, before doing it as well
 
 inlined = njit(inline="always")
 
 
-class _OptionalCache(FunctionCache):
-    """A cache that cannot be read or written costs time, and nothing else."""
+class _SharedCache(FunctionCache):
+    """One that cannot be read, written or locked costs time, and nothing else."""
 
     def _guard_against_spurious_io_errors(self) -> suppress:
         return suppress(OSError)
 
+    @property
+    def is_filled(self) -> bool:
+        return os.access(self._cache_file._index_path, os.R_OK)
+
+    @contextmanager
+    def turn(self, timeout: float) -> Iterator[bool]:
+        """Keep other processes from compiling this kernel. False if one of them is still at it."""
+        from filelock import FileLock, Timeout  # slow to import, and a filled cache has no use for it
+
+        lock, is_ours = FileLock(f"{self._cache_file._index_path}.lock"), True
+        try:
+            lock.acquire(timeout=timeout)
+        except (OSError, NotImplementedError) as error:
+            is_ours = not isinstance(error, Timeout)
+        try:
+            yield is_ours
+        finally:
+            lock.release()
+
 
 @cache
-def kernel(function: Callable[..., Any], variant: int = 0, allocates: bool = False) -> Callable[..., Any]:
+def kernel(function: Callable[..., Any], variant: int = 0, allocates: bool = False) -> Any:
     """`function` compiled, and cached on disk if there is room. Call each `variant` with one signature only.
 
     Numba stamps a cache with the function's own file alone, and two processes that add different signatures to one
@@ -34,9 +56,41 @@ def kernel(function: Callable[..., Any], variant: int = 0, allocates: bool = Fal
     copy.__qualname__ = f"{function.__name__}_{variant}_{_digest(inspect.getmodule(function))}"
     # A kernel that allocates nothing can do without reference counts, which would cost an atomic at each view.
     compiled = njit(copy, nogil=True, error_model="numpy", no_cfunc_wrapper=True, _nrt=allocates)
+    compiled.siblings = {}
     with suppress(RuntimeError):  # Numba found no folder that it may write to
-        compiled._cache = _OptionalCache(copy)
+        compiled._cache, compiled.compile = _SharedCache(copy), partial(_compile_once, compiled)
     return compiled
+
+
+@cache
+def sized_kernel(function: Callable[..., Any], size: int, usual: Sequence[int] = ()) -> Callable[..., Any]:
+    """The kernel for rows of `size` vectors, which `function` learns from the length of its first argument.
+
+    While another process is compiling it, this one compiles the nearest of the `usual` sizes instead of waiting.
+    """
+    compiled = kernel(function, size)
+    nearest = sorted(set(usual) - {size}, key=lambda other: (other < size, abs(other - size)))
+    compiled.siblings = {other: partial(kernel, function, other) for other in nearest}
+    return partial(compiled, (0,) * size)
+
+
+def _compile_once(compiled: Any, signature: tuple[types.Type, ...]) -> Any:
+    """Numba's `compile`, which first looks in the cache, by one process at a time."""
+    compile_now = type(compiled).compile
+    for size, find_sibling in compiled.siblings.items():
+        if compiled._cache.is_filled:
+            break
+        with compiled._cache.turn(0) as is_ours:
+            if is_ours:
+                return compile_now(compiled, signature)
+        sibling = find_sibling()
+        with sibling._cache.turn(0) as is_ours:
+            if is_ours and not sibling._cache.is_filled:
+                compile_now(sibling, (types.UniTuple(types.int64, size), *signature[1:]))
+    if compiled._cache.is_filled:
+        return compile_now(compiled, signature)
+    with compiled._cache.turn(PATIENCE):
+        return compile_now(compiled, signature)
 
 
 @cache

@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from models.arrays import Floats, Integers, normalised
-from models.compiling import kernel
+from models.compiling import kernel, sized_kernel
 from models.corpus import Corpus
 from models.fits import Stopping
 from models.hmm import FLOOR
@@ -36,6 +36,8 @@ REVIVAL = 1e-2  # an entry near zero that ought to grow is lifted, since multipl
 LONGEST_MOVE = 8
 RATE, POWER, KEPT = range(3)  # the rows of `scratch`
 BLOCK = 256  # symbols summed at a time, which keeps float32's sums accurate
+FEW_PAIRS = 2000  # with fewer, a whole sweep's descents take less time than compiling for each state count
+SHARED_SIZES = (4, 7, 10, 13)  # so R gets rows of zeros, up to the next of these
 
 
 class Descended(NamedTuple):
@@ -64,7 +66,7 @@ def _gradient(
     for k in range(m):
         p = multiply_add(R[k], marginal[k], p)
         TtR[k] = GtB[k] = zero
-    over_p = 1 / p
+    over_p = where(p, 1 / p, 0)
     for k in range(m):
         B[k] = R[k] * marginal[k] * over_p
         sums = zero
@@ -140,16 +142,20 @@ def _propose(trial: Floats, slopes: Floats, best: Floats, best_slopes: Floats, m
 class _Descent(Lockstep[Floats, Descended]):
     def __init__(self, corpus: Corpus, example: Floats, stopping: Stopping) -> None:
         super().__init__(stopping)
-        size, symbols = example.shape
+        self.size, symbols = example.shape
         left, right, frequency, marginal = corpus.pairs
+        usual = SHARED_SIZES if len(left) < FEW_PAIRS else ()
+        size = next((shared for shared in usual if shared >= self.size), self.size)
         pairs = np.searchsorted(left, np.arange(symbols + 1)), right, frequency.astype("f4"), marginal.astype("f4")
-        self.gradient, self.fixed = kernel(_gradient, size), ((0,) * size, *pairs, buffer(2 * size + 5 * symbols, size))
+        self.gradient = sized_kernel(_gradient, size, usual[:-1])
+        self.fixed = *pairs, buffer(2 * size + 5 * symbols, size)
         self.trial, self.slopes, self.best, self.best_slopes, self.moves = (buffer(symbols, size) for _ in range(5))
         self.overlap, self.scratch = buffer(dtype=np.float64), buffer(3)
-        self.trial[:] = self.best[:] = example.T[..., None]  # idle lanes compute something harmless
+        # Idle lanes compute something harmless.
+        self.trial[:, : self.size] = self.best[:, : self.size] = example.T[..., None]
 
     def load(self, lane: int, start: Floats) -> None:
-        self.trial[..., lane], self.moves[..., lane] = start.T, 0
+        self.trial[:, : self.size, lane], self.moves[..., lane] = start.T, 0
 
     def evaluate(self) -> bool:
         self.gradient(*self.fixed, self.trial, self.slopes, self.overlap)
@@ -159,7 +165,7 @@ class _Descent(Lockstep[Floats, Descended]):
         kernel(_propose)(self.trial, self.slopes, self.best, self.best_slopes, self.moves, self.scratch)
 
     def unload(self, lane: int, history: Floats, converged: bool) -> Descended:
-        membership = (self.trial if self.scratch[KEPT, lane] else self.best)[..., lane].T
+        membership = (self.trial if self.scratch[KEPT, lane] else self.best)[:, : self.size, lane].T
         return Descended(normalised(membership.astype(np.float64), axis=0), np.maximum(-history, 0), converged)
 
 

@@ -3,7 +3,7 @@
 from typing import Any
 
 from models.arrays import Floats, Integers
-from models.compiling import inlined, kernel
+from models.compiling import inlined, sized_kernel
 from models.simd.lanes import (
     FLUSH_TO_ZERO,
     ONE,
@@ -22,6 +22,7 @@ from models.training.trie import Trie
 
 BLOCK = 32  # steps whose transition counts are summed at a time
 SPAN = 128  # steps between checkpoints
+USUAL_SIZES = range(2, 11)
 
 
 @inlined
@@ -137,10 +138,10 @@ def _over_trie(
 
 
 def _bound(function: Any, size: int, *arguments: object) -> Expectation:
-    compiled, shape = kernel(function, size), (0,) * size
+    compiled = sized_kernel(function, size, USUAL_SIZES)
 
     def expect(batch: Batch) -> None:
-        compiled(shape, *arguments, batch.parameters, batch.counts, batch.log_prob, batch.counts_moves)
+        compiled(*arguments, batch.parameters, batch.counts, batch.log_prob, batch.counts_moves)
 
     return expect
 

@@ -10,7 +10,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from models.arrays import Floats, Integers
-from models.compiling import kernel
+from models.compiling import kernel, sized_kernel
 from models.simd.lanes import FLUSH_TO_ZERO, WIDTH, buffer, exponent, multiply_add, rescaling, rows, swap_float_mode
 from models.simd.matrices import across, add_products, multiply
 from models.training.steps import HEADROOM, Batch, backward, flush, log2
@@ -139,8 +139,8 @@ class OneAtATime:
         self.uniform[:, :size] = 1
         work = self._rows(3 * ABREAST + min(ABREAST * stretches.longest, len(stretches.codes)))
         factors = buffer(stretches.longest + 3, len(NUMBERS)).reshape(-1, SLOTS)
-        self.kernel = kernel(_side_by_side, self.vectors)
-        self.fixed = (0,) * self.vectors, size, stretches.codes, self.model, work, factors, self._rows(height)
+        self.kernel = sized_kernel(_side_by_side, self.vectors)
+        self.fixed = size, stretches.codes, self.model, work, factors, self._rows(height)
 
     def _rows(self, count: int, dtype: type = np.float32) -> Floats:
         return buffer(count, self.vectors, dtype=dtype).reshape(count, -1)

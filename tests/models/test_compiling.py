@@ -1,6 +1,7 @@
 import os
 import subprocess
 import sys
+from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 from support import ROOT
@@ -70,3 +71,36 @@ def test_commands_run_when_the_caches_disk_is_full(tmp_path):
 
 def test_only_compiling_turns_on_numbas_cache():
     assert [path.name for path in (ROOT / "models").rglob("*.py") if "cache=True" in path.read_text()] == []
+
+
+SIZED = """
+from models.compiling import kernel, sized_kernel
+
+def _length(shape, value):
+    return len(shape) + value
+
+def run(size):
+    return sized_kernel(_length, size, (2, 3))(10)
+
+def compiled_here(size):
+    return len(kernel(_length, size).stats.cache_misses)
+"""
+
+
+def test_processes_that_start_together_compile_a_kernel_once(package):
+    code = "from toy.user import run; run(1); print(len(run.stats.cache_misses))"
+    with ThreadPoolExecutor() as pool:
+        assert sorted(pool.map(lambda _: printed(code, package), range(3))) == [["0"], ["0"], ["1"]]
+
+
+def test_a_process_compiles_another_size_while_it_waits_and_does_not_wait_for_ever(package):
+    (package / "toy/sized.py").write_text(SIZED)
+    busy = """
+from models import compiling
+from toy.sized import _length, compiled_here, kernel, run
+compiling.PATIENCE = 0.1
+with kernel(_length, 2)._cache.turn(0):
+    print(run(2), compiled_here(2), compiled_here(3))
+"""
+    assert printed(busy, package) == ["12", "1", "1"]
+    assert printed("from toy.sized import *; print(run(3), compiled_here(3))", package) == ["13", "0"]
