@@ -51,7 +51,8 @@ def best_tree(tallies: Sequence[Tally], size: int) -> Tree:
     """From the tallies of orders 0 to D, each without the sequences' first D symbols."""
     log_split = (1 - size) * LN2  # ln(1 − β), which survives where β rounds to 1
     weighted = maximal = log_evidence(tallies[-1], size)
-    splits, unseen = [np.zeros(len(maximal), bool)], 0.0  # `unseen` is ln Pm of a child that never occurs
+    splits = [np.zeros(len(maximal), bool)]
+    unseen = 0.0  # ln Pm of a child that never occurs
     for tally in reversed(tallies[:-1]):
         log_stop = math.log1p(-math.exp(log_split))
         stop = log_stop + log_evidence(tally, size)
@@ -65,8 +66,8 @@ def best_tree(tallies: Sequence[Tally], size: int) -> Tree:
 
 def leaf_contexts(corpus: Corpus, tree: Tree, limit: int) -> list[Integers]:
     """For each depth, the leaves as rows of codes, oldest symbol first. Past `limit`, deeper ones are left out."""
-    leaves: list[Integers] = [np.zeros((int(tree.depth == 0), 0), np.int32)]
-    parents: Integers = np.zeros((1, 0), np.int32)
+    parents: Integers = np.zeros((1, 0), np.int32)  # the root, whose context is empty
+    leaves = [parents if tree.depth == 0 else parents[:0]]
     for depth in range(1, tree.depth + 1):
         room = limit - sum(map(len, leaves))
         inner = spell(corpus, tree.tallies[depth - 1].first[np.flatnonzero(tree.inner[depth])], depth)

@@ -1,5 +1,6 @@
 """Every criterion at every order and training size, from one pass over the orders."""
 
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from itertools import islice
 from typing import NamedTuple
@@ -15,7 +16,7 @@ TIE = 1e-12  # bits per symbol; closer values differ by rounding alone
 
 
 class Training(NamedTuple):
-    """A head of the corpus."""
+    """The first so many symbols of the corpus."""
 
     symbols: int
     skip: int  # the highest order asked for that it is long enough for
@@ -42,20 +43,21 @@ def survey(corpus: Corpus, orders: Sequence[int], heads: Sequence[int]) -> Surve
     size = len(corpus.alphabet)
     trainings = [_training(corpus.head(symbols), orders) for symbols in heads]
     depth = context_tree.max_depth(corpus.head(heads[-1]))
-    scores: list[Score] = []
-    log_likelihoods, tallies, openings = [], [], 0.0
+    curves = defaultdict(list)  # by size and criterion
+    log_likelihoods, tallies = [], []
+    openings = 0.0  # ln P of the sequences' first symbols, which have too few before them for the present order
     for order, level in enumerate(islice(levels(corpus), max(orders[-1], depth) + 1)):
         if order in orders:
-            scores += (score for training in trainings for score in _scores(level, training, size))
+            for training in trainings:
+                for score in _scores(level, training, size):
+                    curves[score.symbols, score.criterion].append(score)
             log_likelihoods.append(openings + markov.log_likelihood(level.whole))
         if order < orders[-1]:
             openings += markov.opening_log_likelihood(level)
         if order <= depth:
             tallies.append(level.skipping(level.head(heads[-1]), heads[-1], depth))
-    scores.sort(key=lambda score: (score.symbols, CRITERIA.index(score.criterion), score.order))
-    curves = (scores[at : at + len(orders)] for at in range(0, len(scores), len(orders)))
-    marked = [score for curve in curves for score in _marked(curve)]
-    return Survey(marked, log_likelihoods, context_tree.best_tree(tallies, size))
+    scores = [score for curve in curves.values() for score in _with_best_selected(curve)]
+    return Survey(scores, log_likelihoods, context_tree.best_tree(tallies, size))
 
 
 def _training(head: Corpus, orders: Sequence[int]) -> Training:
@@ -79,8 +81,8 @@ def _scores(level: Level, training: Training, size: int) -> Iterator[Score]:
     yield from (score(name, common, value) for name, value in markov.standard_criteria(common, size).items())
 
 
-def _marked(curve: list[Score]) -> list[Score]:
-    """With the best order selected, the lowest on a tie."""
+def _with_best_selected(curve: list[Score]) -> list[Score]:
+    """On a tie, the lowest order is the best."""
     values = np.array([-np.inf if score.value is None else score.value for score in curve])
     best = int(np.argmax(values >= values.max() - TIE))
     return [score._replace(selected=place == best) for place, score in enumerate(curve)]

@@ -63,8 +63,10 @@ def growth_rate(nodes: int, source: Integers, target: Integers) -> float:
     del links
     cyclic = component[source] == component[target]
     graph = _contracted(component, source[cyclic], target[cyclic])
-    group = np.where(np.bincount(graph.component)[graph.component] > LARGE, graph.component, -1)
-    return math.exp(max((_rate(graph.part(group == label)) for label in np.unique(group)), default=0.0))
+    is_large = np.bincount(graph.component)[graph.component] > LARGE
+    group = np.where(is_large, graph.component, -1)
+    rates = [_rate(graph.part(group == label)) for label in np.unique(group)]
+    return math.exp(max(rates, default=0.0))
 
 
 def _contracted(component: Integers, source: Integers, target: Integers) -> Graph:
@@ -90,13 +92,14 @@ def _contracted(component: Integers, source: Integers, target: Integers) -> Grap
 def _rate(graph: Graph) -> float:
     """Iteration suits graphs that mix fast, and factorising thin ones: try the first until the second is cheaper."""
     rounds = _power_iteration(graph)
-    rate = _settled(rounds, ROUNDS)
+    rate = _converged(rounds, ROUNDS)
     if rate is None:
-        rate = _settled(rounds, int(_factorising_work(graph) / (BASIS * RESTARTS * len(graph.source))))
+        round_work = BASIS * RESTARTS * len(graph.source)
+        rate = _converged(rounds, int(_factorising_work(graph) / round_work))
     return _newton(graph) if rate is None else rate
 
 
-def _settled(rounds: Iterator[tuple[float, float]], limit: int) -> float | None:
+def _converged(rounds: Iterator[tuple[float, float]], limit: int) -> float | None:
     return next((rate for rate, error in islice(rounds, limit) if error < TOLERANCE), None)
 
 

@@ -35,8 +35,7 @@ def parameters(size: int, order: int) -> float:
 
 def log_likelihood(tally: Tally) -> float:
     """ln P of the counted transitions, under the chain that fits them best."""
-    words, contexts = (_tabulated(lambda n: xlogy(n, n), counts).sum() for counts in (tally.counts, tally.totals))
-    return min(float(words - contexts), 0.0)
+    return min(_sum_n_log_n(tally.counts) - _sum_n_log_n(tally.totals), 0.0)
 
 
 def opening_log_likelihood(level: Level) -> float:
@@ -83,6 +82,10 @@ def commonest(counts: Integers, limit: int) -> Flags:
     kept = counts > least
     kept[np.flatnonzero(counts == least)[: limit - kept.sum()]] = True
     return kept
+
+
+def _sum_n_log_n(counts: Integers) -> float:
+    return float(_tabulated(lambda n: xlogy(n, n), counts).sum())
 
 
 def _tabulated(function: Callable[[Floats], Floats], counts: Integers) -> Floats:

@@ -13,10 +13,7 @@ Row = dict[str, Any]
 MANY_UNSEEN = 0.2
 RANKED = 6
 LIKELIEST, LIKELY = 3, 0.15  # the most symbols named as a state's likeliest, and the least chance of all but the first
-SCORES_EXPLAINED = (
-    "log_prob is how well a model predicts the symbols, in bits each (higher is better). "
-    "BIC also charges for its parameters (lower is better)."
-)
+SCORES_EXPLAINED = "log_prob is the fit, in bits a symbol. BIC weighs it against the model's size: the lowest wins."
 
 
 def state_count(states: int | str, spaces: str) -> str:

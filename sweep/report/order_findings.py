@@ -106,12 +106,12 @@ class OrderFindings:
     def _agreement(self) -> str:
         if len(set(self.choices.values())) == 1:
             return "All five criteria agree on that."
-        names: dict[int, list[str]] = {self.choices[self.criterion]: []}
+        by_order: dict[int, list[str]] = {self.choices[self.criterion]: []}
         for criterion in ("bic", "evidence", "aic", "markov", "grammar"):
-            names.setdefault(self.choices[criterion], []).append(CRITERION_NAMES[criterion])
-        (_, agreeing), *others = names.items()
-        differing = [f"{_and(own)} {'chooses' if len(own) == 1 else 'choose'} {order}" for order, own in others]
-        return f"That is the choice of {_and(agreeing)}; {'; '.join(differing)}."
+            by_order.setdefault(self.choices[criterion], []).append(criterion)
+        (_, agreeing), *others = by_order.items()
+        differing = [f"{_names(own)} {'chooses' if len(own) == 1 else 'choose'} order {order}" for order, own in others]
+        return f"That is the choice of {_names(agreeing)}; {'; '.join(differing)}."
 
     def _dissent(self) -> list[str]:
         """Why each of the other criteria says something else."""
@@ -166,6 +166,8 @@ class OrderFindings:
 
     def _tree(self, brief: bool) -> str:
         [tree] = self.tables["trees"].to_pylist()
+        if not tree["max_depth"]:
+            return "There is no context tree, as that takes longer sequences and two or more distinct symbols."
         posterior = f"{tree['posterior']:.4g}" if tree["posterior"] else "below 1e-300"
         line = (
             f"The best context tree, whose order may vary, looks back up to {counted(tree['depth'], 'symbol')} "
@@ -177,9 +179,11 @@ class OrderFindings:
         return f"{line} Its contexts, latest symbol last: {_some(tree['contexts'], tree['leaves'], 2 * SHOWN)}."
 
 
-def _and(names: Sequence[str]) -> str:
-    both = f"{CRITERION_NAMES['markov']} and {CRITERION_NAMES['grammar']}"
-    return with_and(names).replace(both, "Smith and Miller's two criteria")
+def _names(criteria: Sequence[str]) -> str:
+    names = [CRITERION_NAMES[criterion] for criterion in criteria]
+    if criteria[-2:] == ["markov", "grammar"]:
+        names[-2:] = ["Smith and Miller's two criteria"]
+    return with_and(names)
 
 
 def _transition(row: Row) -> str:

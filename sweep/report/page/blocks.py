@@ -75,7 +75,7 @@ class Groups(NamedTuple):
 
 class Span(NamedTuple):
     text: str
-    state: int | None  # None between sequences
+    state: int | None  # None between sequences, and for a run of gaps in several states
 
 
 class Passage(NamedTuple):

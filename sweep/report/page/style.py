@@ -9,6 +9,11 @@ from sweep.report.console import glyph
 # Okabe and Ito's colours in the terminal's order, then some of Tol's. Past them colours repeat, and numbers tell.
 _OKABE_ITO = ("#0072b2", "#e69f00", "#009e73", "#cc79a7", "#d55e00", "#56b4e9", "#999933", "#8c8c8c")
 STATE_COLOURS = (*_OKABE_ITO, "#332288", "#eedd44", "#882255", "#111111")
+INK, MUTED, FAINT = "#1f2933", "#616e7c", "#e4e7eb"
+# Tol's colours, and shapes as well, for whatever is not a state.
+SERIES = ("#332288", "#cc6677", "#44aa99", "#882255", "#ddcc77", "#117733", "#88ccee", "#aa4499")
+SHAPES = ("circle", "square", "triangle-up", "diamond", "cross", "triangle-down", "triangle-left")
+DIGITS = ",.10~f"  # left to itself, Vega rounds to a whole number where all values are equal
 METHOD_NAMES = {method.name: method.title for method in sorted(METHODS.values(), key=lambda each: not each.full_model)}
 NO_NUMBER = "–"
 LONGEST_LABEL, LONGEST_TOKEN = 12, 30  # characters, in a figure and in running text

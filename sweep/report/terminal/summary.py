@@ -20,9 +20,7 @@ from sweep.wording import counted
 
 MOST_SYMBOLS = 24  # of one state
 TRANSITION_COLUMNS = 6  # a model of more states is shown without its transitions
-COLUMNS_EXPLAINED = (
-    "Pair fit is the distance from the observed pairs of symbols. Hits are the random restarts that reached this model."
-)
+COLUMNS_EXPLAINED = "Pair fit is the distance from the observed pairs. Hits are the restarts that found this model."
 
 
 def show(results: StoredResults, texts: Iterable[str], again: bool = True) -> None:
@@ -46,7 +44,8 @@ def _show_text(results: StoredResults, text: str, finished: bool) -> None:
         tops = [row for row in optima if row["spaces"] == spaces and row["rank"] == 1]
         out.print(_best_models(text, rows, tops, models))
         if spaces == modes[0]:
-            out.print(findings.SCORES_EXPLAINED, COLUMNS_EXPLAINED, _key(models.values()), style="dim")
+            out.print(findings.SCORES_EXPLAINED, COLUMNS_EXPLAINED, sep="\n", style="dim", soft_wrap=True)
+        _explain_brackets(models[row["run_id"]] for row in rows)
         out.print(*findings.verdict(rows, finished), sep="\n", soft_wrap=True)
     for group in dict.fromkeys(map(comparable, modes)):
         out.print(_ranking(results, text, group[0]))
@@ -113,10 +112,9 @@ def _needs_no_separator(symbol: str) -> bool:
     return is_letter and symbol not in "|()"
 
 
-def _key(models: Iterable[Model]) -> str:
-    brackets = " Symbols in brackets are a state's likeliest, though other states emit more of them."
-    is_bracketed = any(not group for model in models for group in model.groups)
-    return "A symbol is listed under the state that emits most of it." + (brackets if is_bracketed else "")
+def _explain_brackets(models: Iterable[Model]) -> None:
+    if not all(group for model in models for group in model.groups):
+        out.print("In brackets: a state's likeliest symbols, though other states emit more of them.", style="dim")
 
 
 def _ranking(results: StoredResults, text: str, spaces: str) -> Table:
@@ -139,7 +137,7 @@ def show_model(model: Model) -> None:
         transitions = [f"{model.transition[state, target]:.3f}" for target in targets]
         table.add_row(str(state), f"{model.shares[state]:.3f}", *transitions, symbols)
     out.print(table)
-    out.print(_key([model]), style="dim")
+    _explain_brackets([model])
     ending = "converged" if model.status == "converged" else "stopped at the limit"
     lines = [
         f"log_prob {model.log_prob:.5f}, pair score {model.pair_score:.6f} ({model.pair_score_r:.6f} from R), "

@@ -21,9 +21,9 @@ def drawn(forbidden, alphabet, length, count, rng):
 
 
 def picks(corpus, orders, heads):
-    return {
-        (score.criterion, score.sequences): score for score in survey(corpus, orders, heads).scores if score.selected
-    }
+    """By criterion and number of sequences."""
+    selected = [score for score in survey(corpus, orders, heads).scores if score.selected]
+    return {(score.criterion, corpus.head(score.symbols).sequences): score for score in selected}
 
 
 def forbidden_words(corpus, depth, limit=1000):

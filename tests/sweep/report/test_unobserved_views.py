@@ -45,8 +45,16 @@ def test_the_passage_has_every_place_in_its_decoded_state(sequences):
     assert "unobserved" in shown.caption
     lines = ["".join(spelled_out(span.text) for span in line) for line in shown.lines]
     assert lines == [*sequences[:-1], sequences[-1].rstrip("?")]
-    states = [span.state for line in shown.lines for span in line for _ in spelled_out(span.text)]
-    assert states == viterbi(STICKY, corpus.codes, corpus.bounds)[: len(states)].tolist()
+    path = iter(viterbi(STICKY, corpus.codes, corpus.bounds))
+    for span in (span for line in shown.lines for span in line):
+        states = {next(path) for _ in spelled_out(span.text)}
+        assert states == ({0, 1} if span.state is None else {span.state})
+
+
+def test_a_long_gap_in_changing_states_does_not_fill_the_passage():
+    alternating = replace(STICKY, transition=STICKY.transition[::-1].copy())
+    [line] = passage(alternating, corpus_of("?" * 5000 + "ab")).lines
+    assert line == [("·₅₀₀₀", None), ("a", 0), ("b", 1)]
 
 
 def test_inspect_counts_the_observed_symbols_and_lists_those_that_occur(capsys):

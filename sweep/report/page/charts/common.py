@@ -8,17 +8,13 @@ import altair as alt
 from altair.utils.schemapi import debug_mode
 
 from sweep.report.page.blocks import Spec
+from sweep.report.page.style import FAINT, INK, MUTED
 
 Arguments = ParamSpec("Arguments")
 
 # Altair only writes the charts. It may know a later Vega-Lite than vl-convert's, which draws them.
 SCHEMA = "https://vega.github.io/schema/vega-lite/v6.json"
-INK, MUTED, FAINT = "#1f2933", "#616e7c", "#e4e7eb"
-# Tol's colours, and shapes as well, for whatever is not a state.
-SERIES = ("#332288", "#cc6677", "#44aa99", "#882255", "#ddcc77", "#117733", "#88ccee", "#aa4499")
-SHAPES = ("circle", "square", "triangle-up", "diamond", "cross", "triangle-down", "triangle-left")
 FONT = "Noto Sans, Segoe UI, Helvetica, Arial, sans-serif"
-DIGITS = ",.10~f"  # left to itself, Vega rounds to a whole number where all values are equal
 _LABELS = {"labelColor": INK, "labelFontSize": 11, "titleColor": INK, "titleFontSize": 12, "titleFontWeight": "normal"}
 CONFIG = {
     "font": FONT,

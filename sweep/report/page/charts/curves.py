@@ -5,19 +5,8 @@ from typing import Any
 import altair as alt
 
 from sweep.report.order_findings import CRITERION_NAMES
-from sweep.report.page.charts.common import (
-    DIGITS,
-    MUTED,
-    SERIES,
-    SHAPES,
-    chart,
-    data_scale,
-    dataset,
-    integer_axis,
-    ring,
-    tooltips,
-)
-from sweep.report.page.style import METHOD_NAMES
+from sweep.report.page.charts.common import chart, data_scale, dataset, integer_axis, ring, tooltips
+from sweep.report.page.style import DIGITS, METHOD_NAMES, MUTED, SERIES, SHAPES
 
 SCORES = {
     "log_prob": "log_prob (higher is better)",

@@ -9,7 +9,8 @@ from typing import Any
 
 import altair as alt
 
-from sweep.report.page.charts.common import INK, chart, dataset
+from sweep.report.page.charts.common import chart, dataset
+from sweep.report.page.style import INK
 
 NEVER = "#c3c8ce"
 STRIP = 6  # pixels of the band that gives each row's or column's state

@@ -5,21 +5,9 @@ from typing import Any
 import altair as alt
 
 from models.search.methods import GA, METHODS
-from sweep.report.page.charts.common import (
-    DIGITS,
-    INK,
-    MUTED,
-    SERIES,
-    SHAPES,
-    chart,
-    data_scale,
-    dataset,
-    integer_axis,
-    ring,
-    tooltips,
-)
+from sweep.report.page.charts.common import chart, data_scale, dataset, integer_axis, ring, tooltips
 from sweep.report.page.charts.curves import METHOD_COLOURS
-from sweep.report.page.style import METHOD_NAMES
+from sweep.report.page.style import DIGITS, INK, METHOD_NAMES, MUTED, SERIES, SHAPES
 
 ORIGINS = {"random": "random start", "ga": "from the pair fit", "refined": "refined", "given": "given"}
 

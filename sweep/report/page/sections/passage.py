@@ -23,22 +23,27 @@ def passage(model: Hmm, corpus: Corpus) -> Passage:
     opening = corpus.head(int(observed[:SYMBOLS][-1]) + 1)
     decoded = corpus.head(len(opening) + LOOK_AHEAD // model.size**2)
     path = viterbi(model, decoded.codes, decoded.bounds)[: len(opening)]
-    cuts = _cuts(opening, path)[: SYMBOLS + 1]
+    cuts = _cuts(opening)[: SYMBOLS + 1]
     texts = _texts(opening, cuts)
     starts = cuts[: len(texts)]
+    states = [_state(path[first:end]) for first, end in pairwise(cuts)]
     caption = "The opening of the text, coloured by the likeliest path of states. Point at a symbol for its state."
     if corpus.gap in opening.codes[starts]:
-        caption += f" {GAP} is an unobserved symbol, and {_gaps(12)} is twelve of them."
-    return Passage(caption, _lines(texts, np.searchsorted(opening.bounds, starts, side="right"), path[starts]))
+        caption += f" {GAP} is an unobserved symbol and {_gaps(12)} twelve, in no colour if their state changes."
+    return Passage(caption, _lines(texts, np.searchsorted(opening.bounds, starts, side="right"), states))
 
 
-def _cuts(corpus: Corpus, path: Integers) -> Integers:
-    """The bounds of what is written as one piece: a symbol, or a run of gaps in one state and sequence."""
+def _cuts(corpus: Corpus) -> Integers:
+    """The bounds of what is written as one piece: a symbol, or a run of gaps within a sequence."""
     is_gap = corpus.codes == corpus.gap
     is_cut = np.ones(len(corpus) + 1, bool)
-    is_cut[1:-1] = ~(is_gap[1:] & is_gap[:-1] & (path[1:] == path[:-1]))
+    is_cut[1:-1] = ~(is_gap[1:] & is_gap[:-1])
     is_cut[corpus.bounds] = True
     return np.flatnonzero(is_cut)
+
+
+def _state(path: Integers) -> int | None:
+    return int(path[0]) if (path == path[0]).all() else None
 
 
 def _texts(corpus: Corpus, cuts: Integers) -> list[str]:
@@ -57,11 +62,11 @@ def _gaps(count: int) -> str:
     return GAP * count if count <= 3 else GAP + str(count).translate(SUBSCRIPTS)
 
 
-def _lines(texts: list[str], sequences: Integers, states: Integers) -> list[list[Span]]:
+def _lines(texts: list[str], sequences: Integers, states: list[int | None]) -> list[list[Span]]:
     """A line for each sequence, or one for all of many."""
     lines = []
     for _, pieces in groupby(range(len(texts)), lambda at: sequences[at]):
-        runs = groupby(pieces, lambda at: int(states[at]))
+        runs = groupby(pieces, lambda at: states[at])
         lines.append([Span("".join(texts[at] for at in run), state) for state, run in runs])
     if len(lines) <= LINES:
         return lines
