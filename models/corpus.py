@@ -134,6 +134,13 @@ class Corpus:
         seen = (left != self.gap) & (right != self.gap)
         return Pairs.counted(left[seen], right[seen], counts[seen], len(self.alphabet))
 
+    @property
+    def pair_counts(self) -> Floats:
+        """How often each of `pairs` occurs."""
+        stretches = self.without_gaps()
+        closes = self.circular and self.gap not in (self.codes[0], self.codes[-1])
+        return np.rint(self.pairs.frequency * (len(stretches) - stretches.sequences + closes))
+
     def is_letter(self) -> Flags:
         """For each place, whether it is anything but an observed space."""
         return self.codes != (-1 if self.space is None else self.space)
@@ -156,6 +163,13 @@ class Corpus:
         used = np.append(self.counts > 0, True)  # the gap stays last
         codes = (np.cumsum(used, dtype=np.int32) - 1).take(self.codes)
         return replace(self, alphabet=tuple(compress(self.alphabet, used)), codes=codes)
+
+    def with_alphabet(self, alphabet: tuple[str, ...]) -> "Corpus":
+        """With these symbols in this order, and after them any others that occur."""
+        alphabet = tuple(dict.fromkeys([*alphabet, *compress(self.alphabet, self.counts)]))
+        places = {symbol: code for code, symbol in enumerate(alphabet)}
+        codes = np.array([*(places.get(symbol, 0) for symbol in self.alphabet), len(alphabet)], np.int32)
+        return replace(self, alphabet=alphabet, codes=codes.take(self.codes))
 
     def with_spaces(self, mode: str) -> "Corpus":
         """This corpus, read with the space as a symbol, in one of the space modes."""

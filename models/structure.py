@@ -5,11 +5,12 @@ from functools import cached_property
 
 import numpy as np
 
-from models.arrays import Flags, Floats, normalised
+from models.arrays import Flags, Floats, Integers, normalised
 from models.corpus import Corpus
 from models.hmm import FLOOR, Hmm, from_joints, half_gamma, state_pairs_of
 
 FREE = np.nan
+EXACT = 1e-9  # fixed entries that sum to 1 within this fill their row
 
 
 class _Rows:
@@ -29,6 +30,13 @@ class _Rows:
         return short + is_largest * (1 - short.sum(axis=-1, keepdims=True))
 
 
+def _determined(entries: Floats) -> Floats:
+    """With the entries fixed that have no choice: a row's only free one, and those of a row that is full."""
+    rows = _Rows(entries)
+    is_full, is_alone = rows.room <= EXACT, rows.free.sum(axis=-1, keepdims=True) == 1
+    return np.where(rows.free, np.where(is_full, 0, np.where(is_alone, rows.room, FREE)), entries)
+
+
 def _degrees_of_freedom(free: Flags) -> int:
     return int(np.maximum(free.sum(axis=-1) - 1, 0).sum())
 
@@ -42,6 +50,14 @@ class Structure:
     emission: Floats
     pinned: int = 0  # so many of the last states keep their places: nothing reorders, merges or splits them
     space: int | None = None  # the code that only the last state emits. The start is then that state's transitions
+    names: tuple[str, ...] | None = None
+
+    @classmethod
+    def given(
+        cls, start: Floats, transition: Floats, emission: Floats, names: tuple[str, ...] | None = None
+    ) -> "Structure":
+        """A user's own, whose states keep their order."""
+        return cls(_determined(start), _determined(transition), _determined(emission), len(start), names=names)
 
     @classmethod
     def of(cls, states: int, corpus: Corpus) -> "Structure":
@@ -62,14 +78,48 @@ class Structure:
     def space_state(self) -> bool:
         return self.space is not None
 
+    @property
+    def keeps_order(self) -> bool:
+        return self.pinned == self.size
+
+    @property
+    def has_zeros(self) -> bool:
+        return any((entries == 0).any() for entries in self._arrays)
+
+    @property
+    def free(self) -> tuple[Flags, Flags, Flags]:
+        """Which entries of the start, the transitions and the emissions are learned."""
+        start, transition, emission = (rows.free for rows in self._rows)
+        return start, transition, emission
+
+    @property
+    def allows_windows(self) -> bool:
+        """Whether a model can be fitted to pieces of sequences. Under zeros, a piece may be impossible by itself."""
+        return self.space_state or not self.has_zeros
+
+    @cached_property
+    def kinds(self) -> Integers:
+        """A number for each state. States of different kinds can never exchange their roles."""
+
+        def numbered(*columns: Floats | Integers) -> Integers:
+            return np.unique(np.nan_to_num(np.column_stack(columns), nan=-1), axis=0, return_inverse=True)[1].ravel()
+
+        links = numbered(self.transition.ravel()).reshape(self.transition.shape) * self.size
+        kinds, count = numbered(self.start, self.transition.diagonal(), self.emission), 0
+        while kinds.max() + 1 > count:  # a kind divides where its states lead to, or come from, different kinds
+            count, kinds = kinds.max() + 1, numbered(kinds, np.sort(links + kinds), np.sort(links.T + kinds))
+        return kinds
+
     def keeping_order(self) -> "Structure":
         return replace(self, pinned=self.size)
 
     def keeping_zeros(self, model: Hmm) -> "Structure":
-        """This structure, which also forbids what `model` does."""
-        start, transition, emission = (
-            np.where(given > 0, own, 0) for given, own in zip(model.parameters, self._arrays, strict=True)
-        )
+        """This structure, which also forbids the free entries that `model` does, unless those are all of a row's."""
+
+        def kept(given: Floats, own: Floats, free: Flags) -> Floats:
+            return np.where(free & (given == 0) & (given * free).any(axis=-1, keepdims=True), 0, own)
+
+        start, transition, emission = map(kept, model.parameters, self._arrays, self.free)
         return replace(self, start=start, transition=transition, emission=emission)
 
     @property
@@ -90,7 +140,7 @@ class Structure:
 
     def free_parameters(self, corpus: Corpus) -> int:
         """A symbol that does not occur costs nothing, and nor does a start that is tied to a space state."""
-        start, transition, emission = (rows.free for rows in self._rows)
+        start, transition, emission = self.free
         counted = [transition, emission[:, corpus.counts > 0], *([] if self.space_state else [start])]
         return sum(map(_degrees_of_freedom, counted))
 
@@ -125,6 +175,9 @@ class Structure:
         return self.membership(half_gamma(rng, self.emission.shape))
 
     def random_model(self, corpus: Corpus, rng: np.random.Generator) -> Hmm:
+        if not self.free[1].any():  # the transitions tell the states apart, and bold emissions would only mislead
+            emission = (1 + rng.random(self.emission.shape)) * corpus.frequencies
+            return self.projected(from_joints(np.ones_like(self.transition), emission))
         joint = self.random_membership(rng) * corpus.frequencies
         return self.projected(from_joints(half_gamma(rng, self.transition.shape), joint))
 

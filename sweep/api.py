@@ -64,12 +64,13 @@ def fit(
 
     `options` are the reading options, and the settings of `run` that concern one state count.
     """
-    from sweep.commands import fitting
+    from sweep.commands import constraining, fitting
 
     given, reading = separated(options, Settings, Reading)
     start = as_model(init) if init else None
     settings = fitting.settings_for(states, method, given, start)
     text = read(source, name, like=start, **reading)
+    settings = constraining.checked(settings, [text], states_given=states is not None)
     return fitting.fit_from(text, settings, start) if start else fitting.fit(text, settings)
 
 
@@ -86,8 +87,12 @@ def run(
     `options` are those of the command: the settings, such as `states` and `restarts`; the reading options; and
     `address`, `cpus` and `wait`.
     """
+    from sweep.commands import constraining
+
     given, where, reading = separated(options, Settings, Where, Reading)
-    settings, placed, texts = Settings.asked(**given), Where(**where), read_all(sources, name, reading)
+    settings, placed = Settings.asked(**constraining.with_contents(given)), Where(**where)
+    texts = read_all(sources, name, reading)
+    settings = constraining.checked(settings, texts, states_given="states" in given)
     from sweep.commands import sweeping
     from sweep.report.terminal.progress import Progress
     from sweep.storage.store import Store

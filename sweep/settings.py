@@ -4,13 +4,17 @@ import math
 from collections.abc import Callable
 from dataclasses import dataclass, fields, replace
 from functools import partial
-from typing import Any
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
 
 from models.errors import SweepError
 from models.fits import Budget, Stopping
 from models.search.methods import METHODS, Method
 from sweep import checks, limits
 from sweep.declaring import Declaration, check_fields, declarations, declared, flag
+
+if TYPE_CHECKING:
+    from models.constraints import Constraint
 
 SPACE_MODES = ("symbol", "state", "drop", "break")
 FIT_RESTARTS = 16
@@ -94,6 +98,20 @@ class Settings:
     population: int | None = _of_islands("ga: individuals on each island. Default: more for fewer islands.")
     generations: int | None = _of_islands("ga: generations in each epoch. Default: more for fewer islands.")
     epochs: int | None = _of_islands(f"ga: epochs, with migration between them. Default: {EPOCHS}.")
+    # These two hold what their file says, not its path
+    structure: str | None = declared(
+        None,
+        Setting(
+            "left-right, or a model file in which null is a free entry and a number is fixed.",
+            checks.text,
+            str,
+            "left-right|FILE",
+        ),
+    )
+    language: str | None = declared(
+        None,
+        Setting("For a cipher: the states are this text's symbols, and follow as they do.", checks.text, Path, "TEXT"),
+    )
 
     def __post_init__(self) -> None:
         check_fields(self)
@@ -102,6 +120,15 @@ class Settings:
     def asked(cls, **given: Any) -> "Settings":
         """As a user gives them: a setting that would have no effect is an error."""
         settings = cls(**given)
+        if option := settings.constrained_by:
+            able = tuple(name for name, method in METHODS.items() if method.full_model)
+            settings = settings if "methods" in given else replace(settings, methods=able)
+            if unable := [name for name in settings.methods if name not in able]:
+                raise SweepError(f"{unable[0]} cannot hold a model to {option}; use {' or '.join(able)}")
+            if "state" in settings.spaces:
+                raise SweepError(
+                    f"--spaces state adds a state of its own, which {option} rules out; use --spaces symbol"
+                )
         for each in fields(cls):
             if not settings.uses(each.name) and getattr(settings, each.name) != each.default:
                 users = [name for name, method in METHODS.items() if declarations(cls)[each.name].used_by(method)]
@@ -111,6 +138,17 @@ class Settings:
     def uses(self, name: str) -> bool:
         """Whether a setting has an effect on any of these methods."""
         return any(declarations(self)[name].used_by(METHODS[method]) for method in self.methods)
+
+    @property
+    def constrained_by(self) -> str | None:
+        """The option that fixes a part of the model."""
+        return "--structure" if self.structure else "--language" if self.language else None
+
+    @property
+    def constraint(self) -> "Constraint":
+        from models.constraints import from_contents
+
+        return from_contents(self.structure, self.language)
 
     @property
     def stopping(self) -> Stopping:

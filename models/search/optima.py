@@ -12,6 +12,7 @@ from models.search.moves import alignment
 SAME = 0.01  # the most of the text, as a share, that two stops at one optimum explain differently
 SAME_ON_A_RIDGE, LEVEL = 0.03, 2e-5  # where the scores are level, runs stop further apart
 SIGNATURE_SYMBOLS = 12
+FAR = 10.0  # more than the profiles of two models differ in all
 
 
 def _profile(model: Hmm) -> Floats:
@@ -19,9 +20,10 @@ def _profile(model: Hmm) -> Floats:
     return np.hstack([model.joint, model.state_pairs @ model.emission])
 
 
-def aligned(reference: Hmm, other: Hmm) -> Hmm:
-    """`other`, with its states in the order that matches `reference` best."""
-    return other.reordered(alignment(_profile(reference), _profile(other)))
+def aligned(reference: Hmm, other: Hmm, kinds: Integers | None = None) -> Hmm:
+    """`other`, with its states in the order that matches `reference` best. A state stays among its `kinds`."""
+    apart = np.empty((other.size, 0)) if kinds is None else FAR * kinds[:, None]
+    return other.reordered(alignment(*(np.hstack([_profile(model), apart]) for model in (reference, other))))
 
 
 def distance(first: Hmm, second: Hmm, opening: float = 0) -> float:

@@ -10,7 +10,7 @@ import numpy as np
 from models.arrays import Floats, normalised
 from models.fits import Fit
 from models.hmm import Hmm
-from models.search import moves
+from models.search import constrained, moves
 from models.search.problem import Problem
 from models.search.warm_start import sample, sample_sizes, warmed
 from models.structure import Structure
@@ -49,6 +49,8 @@ def variants(structure: Structure, parents: Sequence[Parent], rng: np.random.Gen
 def _vary(
     model: Hmm, structure: Structure, merges: Sequence[Sequence[int]], rng: np.random.Generator
 ) -> tuple[str, Hmm]:
+    if structure.keeps_order:
+        return constrained.varied(model, structure, rng)
     size = structure.size
     if model.size == size and (not merges or rng.random() < SHAKEN):
         return "shake", moves.shake(model, rng)
@@ -87,12 +89,12 @@ def leaders(scores: Sequence[float], count: int, gap: float) -> list[int]:
 
 def race(problem: Problem, starts: Sequence[Hmm], rng: np.random.Generator) -> dict[int, Fit]:
     """Baum-Welch from the most promising starts, by their place in `starts`. Each heat drops the slowest."""
-    corpus = problem.corpus
-    track = sample(corpus, LONGEST_TRACK) if corpus.observed > 2 * LONGEST_TRACK else corpus
+    corpus, may_cut = problem.corpus, problem.structure.allows_windows
+    track = sample(corpus, LONGEST_TRACK) if may_cut and corpus.observed > 2 * LONGEST_TRACK else corpus
     first = sample_sizes(track, FIRST_SAMPLE)[:1] or sample_sizes(track)[-1:]
     runners = dict(enumerate(warmed(problem.on(track), starts, first, rng.random())))
     opening = sample_sizes(track, FIRST_TRACK)[-1:]
-    tracks = [sample(track, opening[0], rng.random()) if opening else track, track, track]
+    tracks = [sample(track, opening[0], rng.random()) if may_cut and opening else track, track, track]
     for (iterations, places), course in zip(HEATS, tracks, strict=True):
         heat = problem.on(course).until(replace(problem.stopping, iterations=iterations))
         fits, names = heat.baum_welch(list(runners.values())), list(runners)

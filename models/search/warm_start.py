@@ -69,7 +69,7 @@ def suits(model: Hmm, symbols: int) -> bool:
 def warmed(problem: Problem, starts: Sequence[Hmm], sizes: Sequence[int], phase: float = 0.5) -> list[Hmm]:
     """The starts, after fitting in turn each sample that suits them."""
     models = list(starts)
-    for size in () if problem.stopping.plain else sizes:
+    for size in () if problem.stopping.plain or not problem.structure.allows_windows else sizes:
         if places := [place for place, model in enumerate(models) if suits(model, size)]:
             on_sample = problem.on(sample(problem.corpus, size, phase)).until(SAMPLE_STOPPING)
             for place, fit in zip(places, on_sample.baum_welch([models[place] for place in places]), strict=True):

@@ -9,13 +9,15 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from models import inference
+from models.constraints import Entries, Sized
 from models.corpus import Corpus
 from models.errors import SweepError
+from models.hmm import Hmm
 from models.search.methods import METHODS
 from models.structure import Structure
 from sweep import limits, resources
 from sweep.checks import choice, whole
-from sweep.commands import scoring
+from sweep.commands import constraining, scoring
 from sweep.declaring import flag
 from sweep.planning.batches import Batch
 from sweep.planning.jobs import Continuation, Given
@@ -29,6 +31,7 @@ from sweep.settings import FIT_RESTARTS, SPACE_MODES, Settings
 from sweep.storage.model import Model
 from sweep.tables import optimum_rows
 from sweep.tables.runs import Cell, name, random_lineage
+from sweep.wording import counted
 
 
 def settings_for(states: int | None, method: str, given: Mapping[str, Any], init: Model | None) -> Settings:
@@ -46,10 +49,16 @@ def settings_for(states: int | None, method: str, given: Mapping[str, Any], init
     for option in unused:
         if option in given:
             raise SweepError(f"{flag(option)} has no effect on {'a fit from --init' if init else 'fit'}; leave it out")
-    if states is None:
+    cell = {
+        "states": whole("--states", 1 if states is None else states, 1, limits.STATES),
+        "methods": method,
+        "spaces": spaces,
+    }
+    defaults = {"restarts": 1 if init else FIT_RESTARTS, "refine": not init}
+    settings = Settings.asked(**defaults | constraining.with_contents(given) | cell)
+    if states is None and not isinstance(settings.constraint, Sized):
         raise SweepError("give the number of hidden states with --states, or a model to continue with --init")
-    cell = {"states": whole("--states", states, 1, limits.STATES), "methods": method, "spaces": spaces}
-    return Settings.asked(**{"restarts": 1 if init else FIT_RESTARTS, "refine": not init, **given, **cell})
+    return settings
 
 
 def _in_mode(model: Model, spaces: str) -> Model:
@@ -70,7 +79,7 @@ def fittable(text: Text, spaces: str) -> Corpus:
 
 def _only_cell(text: Text, settings: Settings) -> tuple[Cell, Corpus]:
     [spaces], [method], [states] = settings.spaces, settings.methods, settings.states
-    corpus = fittable(text, spaces)
+    corpus = fittable(constraining.recoded(text, settings), spaces)
     resources.check_fits(job_bytes(corpus, settings), resources.local_memory(), "this machine")
     return Cell(text.name, spaces, method, states), corpus
 
@@ -88,7 +97,8 @@ def fit(text: Text, settings: Settings) -> Model:
     rows = pa.concat_tables(map(_rows, batches))
     best = next(optimum_rows.optima(cell, corpus, rows))
     [row] = rows.slice(rows["run_id"].to_pylist().index(best["run_id"]), 1).to_pylist()
-    return Model.from_row(row | {"restarts": settings.restarts, "reached": best["hits"]}, text.reading)
+    model = Model.from_row(row | {"restarts": settings.restarts, "reached": best["hits"]}, text.reading)
+    return model.with_key(corpus) if settings.language else model
 
 
 def fit_from(text: Text, settings: Settings, init: Model) -> Model:
@@ -97,8 +107,7 @@ def fit_from(text: Text, settings: Settings, init: Model) -> Model:
     init = _in_mode(init, cell.spaces)
     encoded = scoring.encode(init, text, None, remedy="fit without --init")
     corpus = replace(corpus, alphabet=init.alphabet, codes=encoded.codes)
-    structure = Structure.of(cell.states, corpus).keeping_order()
-    start = structure.adopted(init.hmm)
+    structure, start = _held(init, corpus, settings)
     with scoring.explaining(text, encoded):
         inference.log_likelihood(start, corpus.codes, corpus.bounds)
     lineage = random_lineage(cell, 0, settings.seed)._replace(
@@ -107,4 +116,21 @@ def fit_from(text: Text, settings: Settings, init: Model) -> Model:
     given = Given(lineage, start, structure.keeping_zeros(start) if cell.traits.full_model else structure)
     job = Ring(cell, settings, [0], given) if cell.traits.islands else Continuation(cell, settings, given)
     [row] = _rows(job.run(corpus, socket.gethostname())).to_pylist()
-    return Model.from_row(row, text.reading)
+    model = Model.from_row(row, text.reading)
+    return model.with_key(corpus) if settings.language else model
+
+
+def _held(init: Model, corpus: Corpus, settings: Settings) -> tuple[Structure, Hmm]:
+    """What a fit from `init` keeps besides its zeros, and where it starts. A fixed entry overrides that of `init`."""
+    constraint, option, [states] = settings.constraint, settings.constrained_by, settings.states
+    if init.states != states:
+        raise SweepError(
+            f"{option} has {counted(states, 'state')} here, and the model of --init {init.states}; make them agree"
+        )
+    if isinstance(constraint, Entries) and constraint.alphabet and set(constraint.alphabet) != set(init.alphabet):
+        raise SweepError("--structure and the model of --init have different alphabets; give both the same symbols")
+    structure = constraint.structure(states, corpus).keeping_order()
+    if structure.names and init.names and structure.names != init.names:
+        raise SweepError(f"{option} and the model of --init name their states differently; remove the model's names")
+    structure = replace(structure, names=structure.names or init.names)
+    return structure, structure.keeping_zeros(init.hmm).projected(init.hmm) if option else structure.adopted(init.hmm)

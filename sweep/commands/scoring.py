@@ -90,6 +90,5 @@ def decode(model: Model, text: Text, unknown: str | None, posterior: bool) -> De
     encoded = encode(model, text, unknown)
     sequences = model.hmm, encoded.codes, encoded.corpus.bounds
     with explaining(text, encoded):
-        return Decoding(
-            text, encoded, inference.viterbi(*sequences), inference.posteriors(*sequences) if posterior else None
-        )
+        posteriors = inference.posteriors(*sequences) if posterior else None
+        return Decoding(text, encoded, inference.viterbi(*sequences), posteriors, model.names)

@@ -5,6 +5,7 @@ from collections.abc import Mapping, Sequence
 from models.corpus import Corpus
 from models.errors import SweepError
 from sweep import resources
+from sweep.commands.constraining import recoded
 from sweep.commands.fitting import fittable
 from sweep.execution import cluster
 from sweep.execution.driver import Driver, Placement
@@ -24,11 +25,12 @@ from sweep.tables.identity import Request
 
 
 def sweep(texts: Sequence[Text], settings: Settings, store: Store, where: Where, progress: Progress) -> None:
-    corpora = {(text.name, spaces): fittable(text, spaces) for text in texts for spaces in settings.spaces}
+    fitted = [recoded(text, settings) for text in texts]
+    corpora = {(text.name, spaces): fittable(text, spaces) for text in fitted for spaces in settings.spaces}
     placement = _placement(where, list(corpora.values()), settings)
     with catalog.writing(store, texts, settings):
         ledgers = [FolderLedger(store, text.name, progress.advance) for text in texts]
-        for text, ledger in zip(texts, ledgers, strict=True):  # a better model may have to be carried into any mode
+        for text, ledger in zip(fitted, ledgers, strict=True):  # a better model may have to be carried into any mode
             for spaces in {cell.spaces for cell in ledger.stored} - set(settings.spaces):
                 corpora[text.name, spaces] = text.corpus.with_spaces(spaces)
         progress.expect(settings, [ledger.stored for ledger in ledgers])

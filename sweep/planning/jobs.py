@@ -11,7 +11,7 @@ import pyarrow as pa
 from models.corpus import Corpus
 from models.fits import Fit
 from models.hmm import Hmm
-from models.search import races
+from models.search import constrained, races
 from models.search.moves import twin
 from models.search.problem import Problem
 from models.search.trainers import Trainer
@@ -50,7 +50,7 @@ class Fitting:
         return self.cell.states * (1 if self.cell.traits.full_model else PAIR_FIT_COST)
 
     def structure(self, corpus: Corpus) -> Structure:
-        return Structure.of(self.cell.states, corpus)
+        return self.settings.constraint.structure(self.cell.states, corpus)
 
     def trainer(self, corpus: Corpus) -> Trainer:
         return self.cell.traits.trainer_for(Problem(corpus, self.structure(corpus), self.settings.stopping, self.few))
@@ -66,7 +66,9 @@ class Fitting:
     def rows(self, trainer: Trainer, fits: Mapping[Lineage, Fit], seconds: float, node: str) -> pa.Table:
         structure = trainer.problem.structure
         tidy = [fit._replace(model=structure.rounded(structure.canonical(fit.model))) for fit in fits.values()]
-        outcome = Outcome(list(fits), tidy, trainer.log_probs(tidy), trainer.free_parameters(), seconds, node)
+        outcome = Outcome(
+            list(fits), tidy, trainer.log_probs(tidy), trainer.free_parameters(), seconds, node, structure.names
+        )
         return to_rows(self.cell, trainer.problem.corpus, outcome)
 
 
@@ -116,6 +118,8 @@ class Embedding(Fitting):
 
     def fit(self, trainer: Trainer) -> dict[Lineage, Fit]:
         model, structure = self.model, trainer.problem.structure
+        if structure.keeps_order:
+            model = constrained.lengthened(model, structure.size)
         while model.size < structure.size:
             model = twin(model, 0)
         return {self.lineage: trainer.continued([structure.projected(model)])[0]}

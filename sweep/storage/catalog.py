@@ -10,6 +10,7 @@ from typing import NoReturn
 import numpy as np
 import pyarrow as pa
 
+from models.constraints import Constraint
 from models.corpus import Corpus
 from models.errors import SweepError
 from sweep.readers.reading import Reading
@@ -80,9 +81,17 @@ def stored_reading(store: Store, name: str) -> Reading:
 
 
 def stored_corpus(store: Store, name: str) -> Corpus:
+    """With the alphabet that its models have."""
     row = store.read("texts", name, ["alphabet", "codes", "bounds", "circular"])
     codes, bounds = (np.array(row[column][0].values) for column in ("codes", "bounds"))
-    return Corpus(tuple(row["alphabet"][0].as_py()), codes, bounds, row["circular"][0].as_py())
+    corpus = Corpus(tuple(row["alphabet"][0].as_py()), codes, bounds, row["circular"][0].as_py())
+    return stored_constraint(store, name).recoded(corpus)
+
+
+def stored_constraint(store: Store, text: str) -> Constraint:
+    """That of all the text's runs."""
+    requests = stored_requests(store, text)
+    return requests[-1].settings.constraint if requests else Constraint()
 
 
 def stored_requests(store: Store, text: str) -> list[Request]:

@@ -2,12 +2,13 @@
 
 import os
 from collections import defaultdict
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import pyarrow as pa
 
+from models.constraints import Constraint, Language
 from models.corpus import Corpus
 from models.errors import SweepError
 from models.search.methods import METHODS
@@ -86,6 +87,10 @@ class StoredResults:
     def corpus(self, text: str, spaces: str = "symbol") -> Corpus:
         return catalog.stored_corpus(self.store, text).with_spaces(spaces)
 
+    def constraint(self, text: str) -> Constraint:
+        """The structure or the language that all of a text's models keep to."""
+        return catalog.stored_constraint(self.store, text)
+
     def order_tables(self, text: str) -> dict[str, derived.Tables]:
         """For each space mode, its tables of Markov order and grammar depth."""
         return derived.order_tables_by_mode(self.store, text)
@@ -138,14 +143,19 @@ class StoredResults:
         selection = list(map(best_of_methods, rivals.values()))
         winner = recommended(selection) if states is None else best_of_methods(selection)
         [row] = fetch(self.store, [top for top in tops if top.run_id == winner["run_id"]]).to_pylist()
-        return Model.from_row(row, catalog.stored_reading(self.store, row["text"]))
+        return self._model(row)
 
     def models(self, text: str, run_ids: Collection[str]) -> dict[str, Model]:
         """Some stored runs of a text, by id."""
         entries = [entry for cell in self.index(text).values() for entry in cell if entry.run_id in run_ids]
-        reading = catalog.stored_reading(self.store, text)
         rows = fetch(self.store, entries).to_pylist() if entries else []
-        return {row["run_id"]: Model.from_row(row, reading) for row in rows}
+        return {row["run_id"]: self._model(row) for row in rows}
+
+    def _model(self, row: Mapping[str, Any]) -> Model:
+        text = row["text"]
+        model = Model.from_row(row, catalog.stored_reading(self.store, text))
+        is_cipher = model.names and isinstance(self.constraint(text), Language)
+        return model.with_key(self.corpus(text, model.spaces)) if is_cipher else model
 
 
 def _narrowed(cells: list[Cell], wanted: Cell, folder: Path) -> list[Cell]:

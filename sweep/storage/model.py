@@ -5,15 +5,16 @@ import json
 import os
 import re
 import unicodedata
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import asdict, dataclass, field, replace
+from itertools import compress
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 import numpy as np
 
 from models.arrays import Floats, normalised
-from models.corpus import SPACE
+from models.corpus import SPACE, Corpus
 from models.errors import SweepError
 from models.hmm import Hmm, groups, long_run_shares
 from sweep import limits
@@ -22,8 +23,10 @@ from sweep.readers.reading import Reading
 from sweep.settings import SPACE_MODES
 from sweep.version import FORMAT_VERSION, check_version
 
+T = TypeVar("T")
+
 REQUIRED = ("alphabet", "start", "transition", "emission")
-OWN_KEYS = (*REQUIRED, "shares", "leaving", "checksum", "spaces", "reading", "format_version")
+OWN_KEYS = (*REQUIRED, "names", "shares", "leaving", "checksum", "spaces", "reading", "format_version")
 ROW_SUM_TOLERANCE = 1e-3
 OPENING_BYTES = 1 << 24  # a longer file is read on only if it opens as a model does
 MODEL_OPENING = re.compile(rb'[^{\w]*\{.*?"(format_version|alphabet|transition|emission)"\s*:', re.DOTALL)
@@ -39,6 +42,7 @@ class Model:
     reading: Reading = field(default_factory=Reading)  # how its text was read
     run: Mapping[str, Any] = field(default_factory=dict)  # the rest of its row
     checksum: str | None = None  # of the parameters that its shares belong to, where that is known
+    names: tuple[str, ...] | None = None  # of the states
 
     @property
     def start(self) -> Floats:
@@ -81,11 +85,20 @@ class Model:
         emission = np.delete(self.emission[kept], self.alphabet.index(SPACE), axis=1)
         hmm = Hmm(*map(normalised, (self.start[kept], transition, emission, self.shares[kept])))
         alphabet = tuple(each for each in self.alphabet if each != SPACE)
-        return replace(self, alphabet=alphabet, hmm=hmm, spaces="drop", checksum=_checksum(hmm))
+        names = self.names and self.names[kept]
+        return replace(self, alphabet=alphabet, hmm=hmm, spaces="drop", checksum=_checksum(hmm), names=names)
 
     def with_long_run_shares(self) -> "Model":
         hmm = Hmm(self.start, self.transition, self.emission, long_run_shares(self.start, self.transition))
         return replace(self, hmm=hmm, checksum=_checksum(hmm))
+
+    def with_key(self, cipher: Corpus) -> "Model":
+        """This model of a language, with the attribute `key`: the letter that each symbol of its text stands for."""
+        from models.search.keys import best_key
+
+        letters = np.array(self.names, object)[best_key(self.hmm, cipher)]
+        key = compress(zip(self.alphabet, letters, strict=True), cipher.counts)
+        return replace(self, run={**self.run, "key": dict(key)})
 
     def refreshed(self) -> "Model":
         """This model, with shares that follow any edit of its parameters that its checksum shows."""
@@ -101,7 +114,8 @@ class Model:
         parts = row["start"], row["transition"], row["emission"], row["shares"], row.get("leaving") or row["shares"]
         hmm = Hmm(*(np.array(part, np.float64) for part in parts))
         rest = {key: value for key, value in row.items() if key not in OWN_KEYS}
-        return cls(tuple(row["alphabet"]), hmm, row["spaces"], reading, rest, _checksum(hmm))
+        names = checked_names(row.get("names"), hmm.size)
+        return cls(tuple(row["alphabet"]), hmm, row["spaces"], reading, rest, _checksum(hmm), names)
 
     @classmethod
     def from_dict(cls, content: Any) -> "Model":
@@ -111,7 +125,7 @@ class Model:
         check_version(content.get("format_version", FORMAT_VERSION), "it")
         if missing := [key for key in REQUIRED if key not in content]:
             raise SweepError(f"it lacks {', '.join(missing)}; a model needs {', '.join(REQUIRED)}")
-        alphabet, start = _alphabet(content["alphabet"]), _distributions(content, "start", None)
+        alphabet, start = checked_alphabet(content["alphabet"]), _distributions(content, "start", None)
         size = len(start)
         limits.check("its number of states", size, 1, limits.STATES + 1)
         transition = _distributions(content, "transition", (size, size))
@@ -127,19 +141,13 @@ class Model:
 
     @classmethod
     def load(cls, path: str | os.PathLike[str]) -> "Model":
-        try:
-            return cls.from_dict(json.loads(_model_bytes(Path(path).expanduser())))
-        except OSError as error:
-            raise SweepError(f"cannot read the model {path}: {error.strerror}; check the path") from None
-        except SweepError as error:
-            raise SweepError(f"bad model {path}: {error}") from None
-        except (ValueError, RecursionError) as error:
-            raise SweepError(f"the model {path} is not JSON ({error}); make one with fit --out or export") from None
+        return loaded(path, cls.from_dict, "model", "make one with fit --out or export")
 
     def as_dict(self) -> dict[str, Any]:
         matrices = {key: value.tolist() for key, value in asdict(self.hmm).items()}
         own = {"spaces": self.spaces, "alphabet": list(self.alphabet), **matrices, "reading": asdict(self.reading)}
-        return {"format_version": FORMAT_VERSION, **self.run, **own, "checksum": self.checksum}
+        names = {"names": list(self.names)} if self.names else {}
+        return {"format_version": FORMAT_VERSION, **self.run, **names, **own, "checksum": self.checksum}
 
     def save(self, path: str | os.PathLike[str]) -> Path:
         """Write the model as JSON. Returns where it went."""
@@ -149,6 +157,18 @@ class Model:
         with replacing(target := destination(path)) as file:
             file.write(("{\n" + ",\n".join(lines) + "\n}\n").encode())
         return target
+
+
+def loaded(path: str | os.PathLike[str], parse: Callable[[Any], T], kind: str, remedy: str) -> T:
+    """What `parse` makes of a JSON file that is laid out as a model is."""
+    try:
+        return parse(json.loads(_model_bytes(Path(path).expanduser())))
+    except OSError as error:
+        raise SweepError(f"cannot read the {kind} {path}: {error.strerror}; check the path") from None
+    except SweepError as error:
+        raise SweepError(f"bad {kind} {path}: {error}") from None
+    except (ValueError, RecursionError) as error:
+        raise SweepError(f"the {kind} {path} is not JSON ({error}); {remedy}") from None
 
 
 def destination(path: str | os.PathLike[str]) -> Path:
@@ -179,13 +199,24 @@ def _model_bytes(path: Path) -> bytes:
         return opening + file.read()
 
 
-def _alphabet(given: Any) -> tuple[str, ...]:
+def checked_alphabet(given: Any) -> tuple[str, ...]:
     if not isinstance(given, list | tuple | str) or not all(isinstance(symbol, str | int) for symbol in given):
         raise SweepError('its alphabet must be a list of symbols, such as ["a", "b"]')
     alphabet = tuple(unicodedata.normalize("NFC", str(symbol)) for symbol in given)
     if not alphabet or "" in alphabet or len(set(alphabet)) < len(alphabet):
         raise SweepError("its alphabet is empty, or has an empty or a repeated symbol; list each symbol once")
     return alphabet
+
+
+def checked_names(given: Any, size: int) -> tuple[str, ...] | None:
+    if given is None:
+        return None
+    if not isinstance(given, list | tuple) or not all(isinstance(name, str | int) and name != "" for name in given):
+        raise SweepError('its names must be a list of words, such as ["well", "ill"]')
+    names = tuple(str(name).encode(errors="replace").decode() for name in given)
+    if len(names) != size or len(set(names)) < size:
+        raise SweepError(f"its names must give each of its {size} states a name of its own")
+    return names
 
 
 def _distributions(content: Mapping[str, Any], key: str, shape: tuple[int, ...] | None) -> Floats:

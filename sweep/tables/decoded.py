@@ -39,6 +39,7 @@ class Decoding(NamedTuple):
     encoded: Encoded
     states: Integers  # the Viterbi path
     posteriors: Floats | None
+    names: tuple[str, ...] | None = None  # of the states
 
 
 class Labelled(NamedTuple):
@@ -71,6 +72,8 @@ def columns(decoding: Decoding) -> dict[str, Labelled | Integers | Floats]:
         found[places.unit] = spread(np.array(places.labels, np.int32), places.starts)
     found["position"] = positions - spread(firsts - 1, firsts)
     found["symbol"], found["state"] = Labelled(list(corpus.alphabet), corpus.codes), decoding.states
+    if decoding.names:
+        found["name"] = Labelled(list(decoding.names), decoding.states)
     if decoding.posteriors is not None:
         found |= {f"p{state}": column for state, column in enumerate(decoding.posteriors.T)}
     return found

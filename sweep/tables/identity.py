@@ -7,6 +7,8 @@ from typing import Any, NamedTuple
 from sweep.declaring import declarations, flag
 from sweep.settings import Settings
 
+BY_CONTENT = ("structure", "language")  # the settings that may hold a whole file
+
 
 class Request(NamedTuple):
     """A row of `requests`."""
@@ -63,7 +65,13 @@ def in_words(stored: object, given: object, names: list[str]) -> str:
         value = getattr(options, name)
         if value in (None, ()):
             return "unset"
+        if name in BY_CONTENT and value.startswith("{"):
+            return "from a file"
         text = ",".join(map(str, value)) if isinstance(value, tuple) else str(value)
         return text if len(text) <= 60 else f"{text[:60]}…"
 
-    return " and ".join(f"{flag(name)} {shown(stored, name)}, not {shown(given, name)}" for name in names)
+    def difference(name: str) -> str:
+        old, new = shown(stored, name), shown(given, name)
+        return f"another {flag(name)}" if old == new else f"{flag(name)} {old}, not {new}"
+
+    return " and ".join(map(difference, names))

@@ -72,6 +72,7 @@ class Outcome(NamedTuple):
     parameters: int
     seconds: float  # for all of the fits, which shared the lanes. It is divided by their iterations
     node: str
+    names: tuple[str, ...] | None = None  # of the states
 
 
 def name(*parts: object) -> str:
@@ -106,11 +107,11 @@ def _nested(stack: Floats) -> pa.Array:
 
 
 def to_rows(cell: Cell, corpus: Corpus, outcome: Outcome) -> pa.Table:
-    lineages, fits, log_probs, parameters, seconds, node = outcome
+    lineages, fits, log_probs, parameters, seconds, node, names = outcome
     models, count = [fit.model for fit in fits], len(fits)
     bic, aic = zip(*(scores.criteria(log_prob, parameters, corpus.observed) for log_prob in log_probs), strict=True)
     steps = np.array([len(fit.history) for fit in fits])
-    same = cell._asdict() | {"parameters": parameters, "node": node, "version": code_version()}
+    same = cell._asdict() | {"parameters": parameters, "node": node, "names": names, "version": code_version()}
     columns = {
         **{column: [value] * count for column, value in same.items()},
         **dict(zip(Lineage._fields, zip(*lineages, strict=True), strict=True)),

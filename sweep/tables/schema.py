@@ -84,6 +84,7 @@ SCHEMAS = {
         emission=MATRIX,
         shares=VECTOR,
         leaving=VECTOR,
+        names=STRINGS,
     ),
     "migrations": _schema(
         spaces=STRING, states=INTEGER, epoch=INTEGER, source=INTEGER, target=INTEGER, pair_score=FLOAT, accepted=FLAG

@@ -1,0 +1,119 @@
+"""`--structure` and `--language`: read once, and checked against the texts before any work."""
+
+import os
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from models.constraints import LEFT_RIGHT, Entries, Language, Sized
+from models.corpus import SPACE, Corpus
+from models.errors import SweepError
+from models.hmm import from_joints
+from models.structure import Structure
+from sweep import limits
+from sweep.readers import source as readers
+from sweep.readers.text import Text
+from sweep.settings import Settings
+from sweep.storage import structure_file
+from sweep.storage.model import Model, loaded
+from sweep.wording import counted
+
+LISTED = 5  # symbols in a message
+
+
+def with_contents(given: Mapping[str, Any]) -> dict[str, Any]:
+    """The settings that a user gave, with what a structure or a language says in place of where it is."""
+    structure, language = given.get("structure"), given.get("language")
+    if structure is not None and language is not None:
+        raise SweepError("--structure and --language each say what the states are; give only one")
+    if structure is not None:
+        return {**given, "structure": _structure(structure)}
+    return dict(given) if language is None else {**given, "language": _language(language).content}
+
+
+def _structure(source: object) -> str:
+    if isinstance(source, str) and source.strip().lower() == LEFT_RIGHT:
+        return LEFT_RIGHT
+    if isinstance(source, str | os.PathLike):
+        if not os.path.lexists(os.path.expanduser(source)):  # noqa: PTH111
+            raise SweepError(f"--structure takes {LEFT_RIGHT} or a file, and there is no file {source}")
+        return loaded(source, structure_file.entries, "structure", "mend it, with null for a free entry").content
+    try:
+        return structure_file.entries(source.as_dict() if isinstance(source, Model) else source).content
+    except SweepError as error:
+        raise SweepError(f"bad structure: {error}") from None
+
+
+def _language(source: object) -> Language:
+    try:
+        text = readers.read(source)
+    except SweepError as error:
+        raise SweepError(f"--language, which takes no reading options: {error}") from None
+    corpus = text.corpus.without_unused()
+    if corpus.distinct > limits.STATES:
+        raise SweepError(
+            f"--language {text.name} has {corpus.distinct:,} distinct symbols, and a model at most {limits.STATES} "
+            "states; remove the rare ones from it"
+        )
+    if len(set(corpus.alphabet) - {SPACE}) < 2 or not len(corpus.pairs.left):
+        raise SweepError(f"--language {text.name} has too few symbols to show how they follow each other; give a book")
+    return Language.of(corpus)
+
+
+def recoded(text: Text, settings: Settings) -> Text:
+    """`text`, with the alphabet that its models have."""
+    return replace(text, corpus=settings.constraint.recoded(text.corpus))
+
+
+def checked(settings: Settings, texts: Sequence[Text], states_given: bool) -> Settings:
+    """`settings` with the state count that its constraint implies, if that can produce all of the texts."""
+    constraint, implied = settings.constraint, {}
+    if not isinstance(constraint, Sized):
+        return settings
+    for text in (recoded(text, settings) for text in texts):
+        for spaces in settings.spaces:
+            corpus = text.corpus.with_spaces(spaces)
+            states = constraint.states(corpus)
+            implied[states] = f"{text.name} in {spaces} mode"
+            if isinstance(constraint, Entries) and constraint.alphabet:
+                _check_alphabet(constraint.alphabet, text, corpus)
+            if (structure := constraint.structure(states, corpus)).has_zeros:
+                _check_produces(structure, text, corpus)
+    if len(implied) > 1:
+        both = " and ".join(f"{states} for {where}" for states, where in implied.items())
+        raise SweepError(
+            f"--language has a state for the space only where the text has spaces: {both}; sweep each alone"
+        )
+    [states] = implied
+    if states_given and settings.states != (states,):
+        raise SweepError(f"{settings.constrained_by} has {counted(states, 'state')} here; leave --states out")
+    return replace(settings, states=(states,))
+
+
+def _check_alphabet(alphabet: tuple[str, ...], text: Text, corpus: Corpus) -> None:
+    if SPACE in alphabet and corpus.space is None:
+        raise SweepError(f"the structure's alphabet has the space, which --spaces {corpus.spaces} removes; take it out")
+    listed = set(alphabet)
+    if unlisted := [symbol for symbol in corpus.alphabet if symbol not in listed]:
+        shown = ", ".join(f"{symbol!r:.40}" for symbol in unlisted[:LISTED]) + ", …" * (len(unlisted) > LISTED)
+        raise SweepError(
+            f"{text.name}, read as {text.reading.format}, has {shown}, which the structure's alphabet lacks; "
+            "list every symbol there, or check --format"
+        )
+
+
+def _check_produces(structure: Structure, text: Text, corpus: Corpus) -> None:
+    """With every free entry above 0, a model produces all that any other can."""
+    from models import inference
+    from sweep.commands.scoring import encode
+
+    even = structure.projected(from_joints(np.ones_like(structure.transition), np.ones_like(structure.emission)))
+    try:
+        inference.log_likelihood(even, corpus.codes, corpus.bounds)
+    except inference.ImpossibleError as error:
+        where = encode(Model(corpus.alphabet, even, corpus.spaces), text, None).describe(text, error.position)
+        raise SweepError(
+            f"the structure cannot produce {where} after what precedes it; free one of its zeros, or mend the text"
+        ) from None
