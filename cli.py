@@ -102,7 +102,7 @@ def sweep(
 
 @app.command()
 @options.reads_text
-@options.declared_by(Settings, "settings", without=("states", "restarts", "methods", "spaces", "orders"))
+@options.declared_by(Settings, "settings", without=("states", "restarts", "methods", "spaces", "orders", "folds"))
 def fit(
     text: options.OptionalText = None,
     states: Annotated[int | None, Option(help="The number of hidden states.")] = None,
@@ -208,7 +208,7 @@ def report(
 @app.command()
 def export(
     folder: options.Results = Path("results"),
-    states: Annotated[int | None, Option(help="The state count. Default: BIC's choice.")] = None,
+    states: Annotated[int | None, Option(help="The state count. Default: the recommended one.")] = None,
     out: options.OutModel = None,
     text: Annotated[str | None, Option(metavar="NAME", help="Which text, where there are several.")] = None,
     method: Annotated[str | None, Option(metavar="NAME", help="Only models of this method.")] = None,

@@ -25,6 +25,11 @@ def baselines(corpus: Corpus) -> Baselines:
     return Baselines(float(occurring @ np.log2(occurring)), math.log2(frequencies @ frequencies), one_state)
 
 
+def smoothed_frequencies(corpus: Corpus) -> Floats:
+    """With ½ added to each count, so that a symbol which does not occur still may."""
+    return normalised(corpus.counts + 0.5)
+
+
 def pair_score(model: Hmm, pairs: Pairs) -> float:
     """The Bhattacharyya distance between the pairs that the model would produce and those of the text."""
     return _distance(model.state_pairs, model.emission, pairs)

@@ -9,6 +9,7 @@ RESTARTS = 1_000_000
 ITERATIONS = 1_000_000
 ISLAND_BUDGET = 10_000  # each of population, generations and epochs
 ORDER = 64
+FOLDS = 25
 SEED = 2**63 - 1
 CPUS = 100_000
 RANGE_LENGTH = 1_000

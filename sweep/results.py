@@ -21,6 +21,7 @@ class Results(StoredResults):
     migrations: "pd.DataFrame" = _frame("migrations")
     optima: "pd.DataFrame" = _frame("optima")
     selection: "pd.DataFrame" = _frame("selection")
+    held_out: "pd.DataFrame" = _frame("held_out")
     orders: "pd.DataFrame" = _frame("orders")
 
     def __repr__(self) -> str:

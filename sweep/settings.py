@@ -37,6 +37,12 @@ def _numbers(lowest: int, highest: int) -> Any:
     return partial(checks.numbers, lowest=lowest, highest=highest)
 
 
+def _folds(option: str, value: object) -> int:
+    if (folds := checks.whole(option, value, 0, limits.FOLDS)) == 1:
+        raise SweepError(f"{option} 1 would leave nothing to train on; give 2 or more, or 0 for none")
+    return folds
+
+
 def _of_islands(help: str) -> Any:
     return declared(None, Setting(help, _whole(1, limits.ISLAND_BUDGET), int, used_by=lambda method: method.islands))
 
@@ -76,6 +82,9 @@ class Settings:
             "RANGE",
             extendable=True,
         ),
+    )
+    folds: int = declared(
+        5, Setting("Score every model on symbols held out, in so many folds. 0 for none.", _folds, int, extendable=True)
     )
     refine: bool = declared(True, Setting("Search around the best optima.", checks.switch, bool, extendable=True))
     seed: int = declared(0, Setting("The same seed gives the same result.", _whole(0, limits.SEED), int))

@@ -8,18 +8,30 @@ from typing import NamedTuple
 import numpy as np
 from scipy import sparse
 
-from models.arrays import Integers
+from models.arrays import Floats, Integers
 from models.corpus import Corpus
 from models.order.contexts import Tally, alphabetical, spell
 from models.order.growth import growth_rate
 from models.order.markov import power
+
+FALSE_ALARM = 0.01  # the most that the chance may be of calling any word unexplained where there is no rule
 
 
 class Forbidden(NamedTuple):
     """Words that never occur, though every shorter part of them does."""
 
     words: list[Integers]  # for each length from 1, rows of codes in alphabetical order; perhaps not all of them
+    expected: Floats  # for each of those words, how often the chain one order lower would have produced it
     total: int
+    possible: int  # the words that were looked at: those whose shorter parts all occur
+
+    def unexplained(self) -> Integers:
+        """The places in `expected` of the words whose absence chance cannot explain, the most expected first.
+
+        A word is absent by chance with a probability of at most e^−expected, and any of those looked at might be.
+        """
+        order = np.argsort(-self.expected, kind="stable")
+        return order[self.expected[order] > math.log(self.possible / FALSE_ALARM)]
 
 
 def growth(tally: Tally) -> float:
@@ -37,28 +49,37 @@ def grammar_criterion(growth: float, depth: int, size: int, symbols: int) -> flo
 def forbidden_words(corpus: Corpus, tallies: Sequence[Tally], limit: int) -> Forbidden:
     """The shortest forbidden words, from the tallies of order 0 to the grammar's depth. At most `limit` are spelled."""
     unseen = np.setdiff1d(np.arange(len(corpus.alphabet)), corpus.codes[tallies[0].first])
-    words, total = [unseen[:limit, None]], len(unseen)
+    words, total, possible = [unseen[:limit, None]], len(unseen), len(corpus.alphabet)
+    expected: list[Floats] = [np.zeros(len(words[0]))]
     for shorter, longer in pairwise(tallies):
         room = limit - sum(map(len, words))
-        found, missing = _missing(corpus, shorter, longer, room)
-        words.append(found[alphabetical(found)])
-        total += missing
-    return Forbidden(words, total)
+        found, counts, missing = _missing(corpus, shorter, longer, room)
+        order = alphabetical(found)
+        words.append(found[order])
+        expected.append(counts[order])
+        total, possible = total + missing, possible + missing + len(longer.counts)
+    return Forbidden(words, np.concatenate(expected), total, possible)
 
 
-def _missing(corpus: Corpus, shorter: Tally, longer: Tally, room: int) -> tuple[Integers, int]:
-    """Up to `room` words that `shorter` would allow and `longer` lacks, commonest stem first, and their total."""
+def _missing(corpus: Corpus, shorter: Tally, longer: Tally, room: int) -> tuple[Integers, Floats, int]:
+    """Up to `room` words that `shorter` would allow and `longer` lacks, their expected counts, and their total.
+
+    The words of the commonest stems come first.
+    """
     allowed = _followers(corpus, shorter, shorter.contexts)
     seen = _followers(corpus, longer, len(shorter.counts))
     missing = np.diff(allowed.indptr)[shorter.target].astype(np.int64) - np.diff(seen.indptr)
     stems = np.flatnonzero(missing)
     stems = stems[np.argsort(-shorter.counts[stems], kind="stable")]
     stems = stems[: np.searchsorted(np.cumsum(missing[stems]), room) + 1]
-    rows, symbols = (part[:room] for part in (allowed[shorter.target[stems]] - seen[stems]).nonzero())
-    return np.column_stack([spell(corpus, shorter.first[stems[rows]], longer.order), symbols]), int(missing.sum())
+    followers = allowed[shorter.target[stems]]
+    absent = (followers - followers * seen[stems].sign()).tocoo()
+    rows, symbols, counts = stems[absent.row[:room]], absent.col[:room], absent.data[:room]
+    expected = counts / shorter.totals[shorter.target[rows]] * longer.totals[rows]
+    return np.column_stack([spell(corpus, shorter.first[rows], longer.order), symbols]), expected, int(missing.sum())
 
 
 def _followers(corpus: Corpus, tally: Tally, contexts: int) -> sparse.csr_array:
-    """1 where a symbol (column) was seen after a context (row)."""
+    """How often a symbol (column) was seen after a context (row)."""
     cells = tally.source, corpus.codes[tally.first]
-    return sparse.csr_array((np.ones(len(tally.first), np.int8), cells), shape=(contexts, len(corpus.alphabet)))
+    return sparse.csr_array((tally.counts, cells), shape=(contexts, len(corpus.alphabet)))

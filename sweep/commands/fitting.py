@@ -38,7 +38,7 @@ def settings_for(states: int | None, method: str, given: Mapping[str, Any], init
     """Those of a sweep with just one cell. A given model supplies the state count, and by default the space mode."""
     method = choice("--method", method, METHODS)
     spaces = choice("--spaces", given.get("spaces") or (init.spaces if init else "symbol"), SPACE_MODES)
-    unused = ["methods", "orders"]
+    unused = ["methods", "orders", "folds"]
     if init:
         unused += ["restarts"] if METHODS[method].islands else ["restarts", "seed"]
         unused += ["refine"] if given.get("refine") else []
@@ -85,7 +85,7 @@ def _only_cell(text: Text, settings: Settings) -> tuple[Cell, Corpus]:
 
 
 def _rows(batch: Batch) -> pa.Table:
-    return pq.ParquetFile(pa.BufferReader(batch.runs)).read(use_threads=False)
+    return pq.ParquetFile(pa.BufferReader(batch.files["runs"])).read(use_threads=False)
 
 
 def fit(text: Text, settings: Settings) -> Model:

@@ -1,6 +1,8 @@
 """A sweep from end to end: check everything, store the request, run the jobs, and derive the tables."""
 
 from collections.abc import Mapping, Sequence
+from itertools import product
+from typing import Any
 
 from models.corpus import Corpus
 from models.errors import SweepError
@@ -9,6 +11,7 @@ from sweep.commands.constraining import recoded
 from sweep.commands.fitting import fittable
 from sweep.execution import cluster
 from sweep.execution.driver import Driver, Placement
+from sweep.planning.folding import Folds
 from sweep.planning.ledger import FolderLedger
 from sweep.planning.plan import plan_models, plan_orders
 from sweep.planning.schedule import Schedule, Task, together
@@ -18,10 +21,12 @@ from sweep.report.terminal.progress import Progress
 from sweep.settings import Settings, Where
 from sweep.storage import catalog, derived
 from sweep.storage.run_index import index
-from sweep.storage.status import is_fulfilled
+from sweep.storage.status import fulfilled, has_models
 from sweep.storage.store import Store
 from sweep.tables import order_tables
+from sweep.tables.best import comparable
 from sweep.tables.identity import Request
+from sweep.tables.runs import Cell
 
 
 def sweep(texts: Sequence[Text], settings: Settings, store: Store, where: Where, progress: Progress) -> None:
@@ -34,22 +39,29 @@ def sweep(texts: Sequence[Text], settings: Settings, store: Store, where: Where,
             for spaces in {cell.spaces for cell in ledger.stored} - set(settings.spaces):
                 corpora[text.name, spaces] = text.corpus.with_spaces(spaces)
         progress.expect(settings, [ledger.stored for ledger in ledgers])
-        schedule = Schedule(together(_plan(ledger, corpora, settings) for ledger in ledgers))
+        schedule = Schedule(together(_plan(ledger, corpora, settings, progress) for ledger in ledgers))
         with progress:
             failures = execute(schedule, corpora, placement, progress)
         for text in texts:
-            derived.store_optima(store, text.name, index(store, text.name))
+            derived.store_summaries(store, text.name, index(store, text.name))
             catalog.store_request(store, text.name, Request(settings, finished=not failures))
     if failures:
         raise SweepError(f"{failures[0]}; the other runs are in {store.folder}, and the same command tries it again")
 
 
-def _plan(ledger: FolderLedger, corpora: Mapping[tuple[str, str], Corpus], settings: Settings) -> Task[None]:
+def _plan(
+    ledger: FolderLedger, corpora: Mapping[tuple[str, str], Corpus], settings: Settings, progress: Progress
+) -> Task[None]:
     store, text = ledger.store, ledger.text
     modes = {spaces: corpora[text, spaces] for spaces in settings.spaces}
-    tasks = [plan_orders(store, text, corpus, settings) for corpus in modes.values()]
-    if not is_fulfilled(store, text, settings, ledger.stored):  # a later version might plan other searches
+    rivals = {mode: corpora[text, mode] for spaces in modes for mode in comparable(spaces) if (text, mode) in corpora}
+    folds, finished = Folds(store, text, rivals, settings, progress.count_folds), fulfilled(store, text, ledger.stored)
+    asked = (Cell(text, *parts) for parts in product(settings.spaces, settings.methods, settings.states))
+    tasks: list[Task[Any]] = [folds.hidden([*asked, *ledger.stored]), folds.chains()]
+    tasks += [plan_orders(store, text, corpus, settings) for corpus in modes.values()]
+    if settings.spelled_out() not in finished:
         catalog.store_request(store, text, Request(settings, finished=False))
+    if not has_models(settings, finished):  # a later version might plan other searches
         tasks.insert(0, plan_models(modes, settings, ledger))
     yield tasks
 

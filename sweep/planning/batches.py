@@ -18,8 +18,7 @@ SHORTLIST = 8
 
 class Batch(NamedTuple):
     cell: Cell
-    runs: bytes  # a Parquet file
-    migrations: bytes | None
+    files: dict[str, bytes]  # a Parquet file for each table
     shortlist: list[Run]
     origins: Counter[str]
     log_prob: float  # the best
@@ -28,8 +27,7 @@ class Batch(NamedTuple):
     def of(cls, cell: Cell, rows: pa.Table, migrations: pa.Table | None = None) -> "Batch":
         return cls(
             cell,
-            encoded("runs", rows),
-            encoded("migrations", migrations) if migrations else None,
+            {table: encoded(table, own) for table, own in (("runs", rows), ("migrations", migrations)) if own},
             to_runs(cell, rows.select(RUN_COLUMNS).take(shortlisted(cell, ranks(cell, rows)))),
             Counter(rows["origin"].to_pylist()),
             float(rows["log_prob"].to_numpy().max()),

@@ -49,5 +49,5 @@ class FolderLedger(Ledger):
         return shortlist(to_runs(cell, fetch(self.store, chosen, RUN_COLUMNS)))
 
     def keep(self, batch: Batch) -> None:
-        self.store.append(self.text, batch.runs, batch.migrations)
+        self.store.append(self.text, batch.files)
         super().keep(batch)

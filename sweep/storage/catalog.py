@@ -100,8 +100,8 @@ def stored_requests(store: Store, text: str) -> list[Request]:
 
 
 def _binding_requests(store: Store, text: str) -> list[Request]:
-    """A request that left no run, such as one with a mistyped address, binds nobody."""
-    return stored_requests(store, text) if store.files("runs", text) else []
+    """A request that left no run and no fold, such as one with a mistyped address, binds nobody."""
+    return stored_requests(store, text) if store.files("runs", text) or store.files("folds", text) else []
 
 
 def store_request(store: Store, text: str, request: Request) -> None:

@@ -10,11 +10,14 @@ from sweep.storage import catalog
 from sweep.storage.parquet import DamagedError
 from sweep.storage.run_index import Index, fetch
 from sweep.storage.store import Store
+from sweep.tables import held_out
+from sweep.tables.best import comparable
 from sweep.tables.schema import ORDER_TABLES, SCHEMAS
 
 Tables = Mapping[str, pa.Table]
 
 FROM_RUNS = ("selection", "optima")  # in the order of writing: `optima` vouches for both
+FROM_FOLDS = ("held_out", "selection")
 FROM_CURVES = tuple(table for table in ORDER_TABLES if table != "orders")
 
 
@@ -49,10 +52,38 @@ def rebuilt_optima(store: Store, text: str, runs: Index) -> Tables | None:
     )
 
 
-def store_optima(store: Store, text: str, runs: Index) -> None:
-    if tables := rebuilt_optima(store, text, runs):
-        for table in FROM_RUNS:
-            store.replace(table, text, tables[table])
+def choices(store: Store, text: str, runs: Index, rebuilt: Tables | None) -> Tables:
+    """`held_out` and `selection` as the folds now stand. `rebuilt` is what `rebuilt_optima` gave."""
+    scored = held_out_rows(store, text, runs)
+    selection = rebuilt["selection"] if rebuilt else store.read("selection", text)
+    rows = {"held_out": scored, "selection": held_out.recommending(selection.to_pylist(), scored)}
+    return {table: pa.Table.from_pylist(rows[table], SCHEMAS[table].remove_metadata()) for table in FROM_FOLDS}
+
+
+def held_out_rows(store: Store, text: str, runs: Index) -> list[held_out.Row]:
+    """Scores compare only within one number of folds: that of the latest sweep which had any, on the same symbols."""
+    asked = [request.settings for request in catalog.stored_requests(store, text) if request.settings.folds]
+    folds = {comparable(spaces): settings.folds for settings in asked for spaces in settings.spaces}
+    stored, fitted = store.read("folds", text).to_pylist(), held_out.hidden_candidates(runs)
+    swept, rows = {spaces for settings in asked for spaces in settings.spaces}, []
+    for modes, count in sorted(folds.items()):
+        scores = held_out.gathered((row for row in stored if row["spaces"] in modes), count)
+        first = next(spaces for spaces in modes if spaces in swept)
+        chains = {each._replace(spaces=first): own for each, own in scores.items() if each.kind != "hidden"}
+        rows += held_out.compared(chains | {each: scores[each] for each in fitted if each in scores})
+    trees = store.read("trees", text, ["spaces", "depth"]).to_pylist() if _is_readable(store, "trees", text) else []
+    depths = {(tree["spaces"], "tree"): tree["depth"] for tree in trees}  # that of the whole text, not of some fold
+    return [row | {"text": text, "size": depths.get((row["spaces"], row["kind"]), row["size"])} for row in rows]
+
+
+def store_summaries(store: Store, text: str, runs: Index) -> None:
+    """Write those of the tables from runs and folds that are out of date."""
+    rebuilt = rebuilt_optima(store, text, runs)
+    for table, rows in choices(store, text, runs, rebuilt).items():
+        if not _is_readable(store, table, text) or store.read(table, text) != rows:
+            store.replace(table, text, rows)
+    if rebuilt:
+        store.replace("optima", text, rebuilt["optima"])
 
 
 def stored_curves(store: Store, text: str, spaces: str) -> pa.Table:
@@ -72,7 +103,9 @@ def order_tables_by_mode(store: Store, text: str) -> dict[str, Tables]:
 
 
 def has_order_tables(store: Store, text: str) -> bool:
-    return all(_is_readable(store, table, text) for table in FROM_CURVES)
+    """A grammar of format version 1 lacks the expected counts, and so is out of date."""
+    readable = all(_is_readable(store, table, text) for table in FROM_CURVES)
+    return readable and not store.read("grammars", text, ["expected"])["expected"].null_count
 
 
 def store_order_tables(store: Store, text: str, changed: Mapping[str, Tables]) -> None:

@@ -19,7 +19,7 @@ from sweep.storage.model import Model
 from sweep.storage.run_index import Index, fetch, index
 from sweep.storage.status import Status, status
 from sweep.storage.store import Store
-from sweep.tables.best import best_of_methods, comparable, recommended
+from sweep.tables.best import Row, best_of_methods, comparable, lowest_bic, recommended
 from sweep.tables.runs import Cell
 from sweep.tables.schema import SCHEMAS
 
@@ -68,6 +68,9 @@ class StoredResults:
         )
 
     def _rows(self, table: str, text: str, columns: Sequence[str] | None) -> pa.Table:
+        if table in derived.FROM_FOLDS:
+            _, runs, rebuilt = self._snapshot(text)
+            return derived.choices(self.store, text, runs, rebuilt)[table]
         if table in derived.FROM_RUNS and (rebuilt := self._snapshot(text).rebuilt):
             return rebuilt[table]
         if table in derived.FROM_CURVES:
@@ -122,7 +125,7 @@ class StoredResults:
     ) -> Model:
         """The best stored model of those that match: by the pair score for `ga` and `descent`, else by `log_prob`.
 
-        Without `states`, the state count is BIC's choice.
+        Without `states`, the state count is the recommended one, or BIC's choice if `method` was not run there.
         """
         method = method and choice("--method", method, METHODS)
         spaces = spaces and choice("--spaces", spaces, SPACE_MODES)
@@ -141,9 +144,15 @@ class StoredResults:
         for row in fetch(self.store, tops, ["run_id", *Cell._fields, "log_prob", "bic"]).to_pylist():
             rivals[row["spaces"], row["states"]].append(row)
         selection = list(map(best_of_methods, rivals.values()))
-        winner = recommended(selection) if states is None else best_of_methods(selection)
+        winner = self._recommended_among(selection) if states is None else best_of_methods(selection)
         [row] = fetch(self.store, [top for top in tops if top.run_id == winner["run_id"]]).to_pylist()
         return self._model(row)
+
+    def _recommended_among(self, tops: Sequence[Row]) -> Row:
+        counts = {(top["spaces"], top["states"]): top for top in tops}
+        modes, selection = {spaces for spaces, _ in counts}, self.table("selection", tops[0]["text"]).to_pylist()
+        chosen = recommended(row for row in selection if row["spaces"] in modes)
+        return counts.get((chosen["spaces"], chosen["states"])) or lowest_bic(tops)
 
     def models(self, text: str, run_ids: Collection[str]) -> dict[str, Model]:
         """Some stored runs of a text, by id."""

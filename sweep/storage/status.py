@@ -1,14 +1,17 @@
 """How a text's stored runs stand to what was asked for."""
 
 from collections.abc import Iterable
+from dataclasses import replace
 from itertools import product
 from typing import NamedTuple
 
+from models.folds import has_enough
 from sweep.settings import Settings
-from sweep.storage.catalog import stored_requests
-from sweep.storage.derived import summarised_runs
+from sweep.storage.catalog import stored_corpus, stored_requests
+from sweep.storage.derived import held_out_rows, summarised_runs
 from sweep.storage.run_index import Index
 from sweep.storage.store import Store
+from sweep.tables.best import comparable
 from sweep.tables.runs import Cell
 
 
@@ -38,19 +41,41 @@ def status(store: Store, text: str, runs: Index) -> Status:
     lacks = []
     if requests and not requests[-1].finished:
         latest = requests[-1].settings
-        lacks = absent([latest]) + (["the rest of the refinement"] if latest.refine else [])
-        lacks = lacks or ["its last step"]
+        refining = latest.refine and not has_models(latest, [each.settings for each in requests if each.finished])
+        lacks = absent([latest]) + (["the rest of the refinement"] if refining else [])
+        lacks = lacks + _absent_scores(store, text, latest, runs) or ["its last step"]
     lost = absent(request.settings for request in requests if request.finished)
+    if requests and requests[-1].finished:
+        lost += _absent_scores(store, text, requests[-1].settings, runs)
     if not lost and (gone := summarised_runs(store, text) - {entry.run_id for entry in entries}):
         lost = [f"{len(gone):,} of the runs"]
     abandoned = not all(request.finished for request in requests[:-1])
     return Status(lacks, lost, abandoned, sorted({entry.version for entry in entries}))
 
 
-def is_fulfilled(store: Store, text: str, settings: Settings, runs: Index) -> bool:
-    """Whether this very sweep has finished before, and the folder has lost nothing since."""
+def fulfilled(store: Store, text: str, runs: Index) -> list[Settings]:
+    """The sweeps that have finished, if the folder has lost nothing since."""
     finished = [request.settings.spelled_out() for request in stored_requests(store, text) if request.finished]
-    return settings.spelled_out() in finished and not status(store, text, runs).lost
+    return finished if finished and not status(store, text, runs).lost else []
+
+
+def has_models(settings: Settings, finished: Iterable[Settings]) -> bool:
+    """Whether a finished sweep differs from this one in its folds at most."""
+    return any(replace(other, folds=settings.folds).spelled_out() == settings.spelled_out() for other in finished)
+
+
+def _absent_scores(store: Store, text: str, settings: Settings, runs: Index) -> list[str]:
+    if not settings.folds:
+        return []
+    scored = {(row["spaces"], row["kind"], row["size"]) for row in held_out_rows(store, text, runs)}
+
+    def is_whole(spaces: str) -> bool:
+        has_chains = any((mode, "chain", 0) in scored for mode in comparable(spaces))
+        return has_chains and all((spaces, "hidden", states) in scored for states in settings.states)
+
+    short = [spaces for spaces in settings.spaces if not is_whole(spaces)]
+    possible = (spaces for spaces in short if has_enough(stored_corpus(store, text).with_spaces(spaces)))
+    return [f"some held-out scores ({spaces} mode)" for spaces in possible]
 
 
 def _absent_restarts(text: str, settings: Settings, runs: Index) -> list[str]:

@@ -95,12 +95,11 @@ class Store:
         for path in self.files(table, text):
             path.unlink()
 
-    def append(self, text: str, runs: bytes, migrations: bytes | None) -> None:
-        """Add a file of runs, and for a ring one of migrations. The runs go last: their file commits both."""
+    def append(self, text: str, files: dict[str, bytes]) -> None:
+        """Add one job's rows to the tables that grow. The runs go last: their file commits that of the migrations."""
         name = f"{slug(text)}-{uuid.uuid4().hex[:JOB_DIGITS]}.parquet"
-        if migrations:
-            self._write("migrations", name, migrations)
-        self._write("runs", name, runs)
+        for table in sorted(files, key=lambda table: table == "runs"):
+            self._write(table, name, files[table])
 
     @contextmanager
     def claimed(self, text: str) -> Iterator[None]:

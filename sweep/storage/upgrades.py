@@ -14,6 +14,8 @@ from sweep.version import FORMAT_VERSION
 EARLIER_VALUES: dict[tuple[str, str], Callable[[pa.Table], Any]] = {
     ("runs", "version"): lambda rows: ["0.1.0"] * len(rows),
     ("runs", "leaving"): lambda rows: rows["shares"],
+    ("requests", "folds"): lambda rows: [0] * len(rows),
+    ("selection", "recommended"): lambda rows: rows["selected"],
 }
 
 

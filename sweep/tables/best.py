@@ -1,11 +1,13 @@
-"""The one rule for the best run, and the one for the state count to recommend."""
+"""The one rule for the best run, for the model that predicts best, and for the state count to recommend."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any, NamedTuple, TypeVar
 
 from models.search.methods import METHODS
 
 Row = TypeVar("Row", bound=Mapping[str, Any])
+
+KINDS = ("chain", "hidden", "tree")  # of those that predict equally well, the earlier is preferred
 
 
 class Rank(NamedTuple):
@@ -21,9 +23,37 @@ def best_of_methods(tops: Iterable[Row]) -> Row:
     return max(tops, key=lambda top: (METHODS[top["method"]].full_model, top["log_prob"], top["method"]))
 
 
-def recommended(selection: Iterable[Row]) -> Row:
-    """Of the runs that stand for some state counts, and explain the same symbols, the one to use."""
+def lowest_bic(selection: Iterable[Row]) -> Row:
+    """Of the runs that stand for some state counts, and explain the same symbols, BIC's choice."""
     return min(selection, key=lambda row: (row["bic"], row["states"]))
+
+
+def recommended(selection: Iterable[Row]) -> Row:
+    """Of the rows of `selection` for some space modes that explain the same symbols, the one to use."""
+    marked = [row for row in selection if row["recommended"]]
+    if any(row["held_out"] is None for row in marked):
+        return lowest_bic(marked)
+    return max(marked, key=lambda row: row["held_out"])
+
+
+def predicts_best(held_out: Iterable[Row], spaces: str) -> Row | None:
+    """Of one text's rows of `held_out`, the choice among all that explain the same symbols as this space mode."""
+    return next((row for row in held_out if row["best"] and row["spaces"] in comparable(spaces)), None)
+
+
+def simplest_of_kind(held_out: Sequence[Row]) -> Row:
+    """Of the models of one kind and space mode, the smallest that is within one error of the best."""
+    top = max(row["log_prob"] for row in held_out)
+    return min((row for row in held_out if top - row["log_prob"] <= row["error"]), key=lambda row: row["size"])
+
+
+def simplest_kind(held_out: Sequence[Row]) -> Row:
+    """Order 0 if it is tied with the very best, or else the choice within the first of KINDS that has such a model."""
+    tied = min((row for row in held_out if row["tied"]), key=lambda row: (KINDS.index(row["kind"]), row["size"]))
+    if (tied["kind"], tied["size"]) == ("chain", 0):
+        return tied
+    chosen = (row for row in held_out if row["selected"] and row["kind"] == tied["kind"])
+    return max(chosen, key=lambda row: row["log_prob"])
 
 
 def comparable(spaces: str) -> tuple[str, ...]:

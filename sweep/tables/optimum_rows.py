@@ -9,7 +9,7 @@ import pyarrow as pa
 from models.corpus import Corpus
 from models.hmm import groups
 from models.search.optima import cluster
-from sweep.tables.best import best_of_methods, recommended
+from sweep.tables.best import best_of_methods, lowest_bic
 from sweep.tables.runs import MODEL_COLUMNS, Cell, merits, ranks, to_models
 from sweep.tables.schema import SCHEMAS
 
@@ -62,5 +62,5 @@ def _selection(tops: Mapping[Cell, Row]) -> list[Row]:
     for cell, top in tops.items():
         rivals[cell.spaces, cell.states].append(top)
     rows = [best_of_methods(rivals[key]) for key in sorted(rivals)]
-    chosen = {spaces: recommended(row for row in rows if row["spaces"] == spaces) for spaces, _ in rivals}
+    chosen = {spaces: lowest_bic(row for row in rows if row["spaces"] == spaces) for spaces, _ in rivals}
     return [row | {"selected": row is chosen[row["spaces"]]} for row in rows]

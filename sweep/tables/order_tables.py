@@ -139,13 +139,16 @@ def _transitions(corpus: Corpus, listed: markov.Transitions, total: int) -> Colu
 
 
 def _grammar(corpus: Corpus, tallies: Sequence[Tally], pick: Score) -> Columns:
-    words, total = grammar.forbidden_words(corpus, tallies[: pick.order + 1], LISTED_WORDS)
+    forbidden = grammar.forbidden_words(corpus, tallies[: pick.order + 1], LISTED_WORDS)
+    words = _spelled(corpus, forbidden.words)
     return {
         "depth": pick.order,
         "growth": pick.growth,
-        "forbidden": _one_list(_spelled(corpus, words)),
-        "forbidden_count": total,
-        "cut": total > LISTED_WORDS,
+        "forbidden": _one_list(words),
+        "forbidden_count": forbidden.total,
+        "cut": forbidden.total > LISTED_WORDS,
+        "expected": _one_list(pa.array(forbidden.expected)),
+        "unexplained": _one_list(words.take(forbidden.unexplained())),
     }
 
 

@@ -117,6 +117,23 @@ SCHEMAS = {
         hits=INTEGER,
         unseen=FLOAT,
         selected=FLAG,
+        held_out=FLOAT,
+        recommended=FLAG,
+    ),
+    "folds": _schema(
+        spaces=STRING,
+        kind=STRING,
+        size=INTEGER,
+        method=STRING,
+        folds=INTEGER,
+        fold=INTEGER,
+        symbols=INTEGERS,
+        log_probs=VECTOR,
+        seconds=FLOAT,
+        version=STRING,
+    ),
+    "held_out": _schema(
+        spaces=STRING, kind=STRING, size=INTEGER, log_prob=FLOAT, error=FLOAT, selected=FLAG, tied=FLAG, best=FLAG
     ),
     "orders": _schema(
         spaces=STRING,
@@ -131,7 +148,14 @@ SCHEMAS = {
     ),
     "chains": _schema(spaces=STRING, selected_by=STRINGS, **_TRANSITION),
     "grammars": _schema(
-        spaces=STRING, depth=INTEGER, growth=FLOAT, forbidden=pa.list_(STRINGS), forbidden_count=INTEGER, cut=FLAG
+        spaces=STRING,
+        depth=INTEGER,
+        growth=FLOAT,
+        forbidden=pa.list_(STRINGS),
+        forbidden_count=INTEGER,
+        cut=FLAG,
+        expected=VECTOR,
+        unexplained=pa.list_(STRINGS),
     ),
     "trees": _schema(
         spaces=STRING,
@@ -149,5 +173,9 @@ SCHEMAS = {
     "markov_scores": _schema(spaces=STRING, order=INTEGER, log_prob=FLOAT, parameters=FLOAT, bic=FLOAT, aic=FLOAT),
 }
 # What tells the rows of a text apart, in the tables that grow by a file for each job
-ROW_KEYS = {"runs": ("run_id",), "migrations": ("spaces", "states", "epoch", "source")}
+ROW_KEYS = {
+    "runs": ("run_id",),
+    "migrations": ("spaces", "states", "epoch", "source"),
+    "folds": ("spaces", "kind", "size", "method", "folds", "fold"),
+}
 ORDER_TABLES = ("orders", "chains", "grammars", "trees", "tree_transitions", "markov_scores")

@@ -18,7 +18,7 @@ LINE_SECONDS = 5
 class Progress:
     def __init__(self, shown: bool) -> None:
         self._shown, self._spoke = shown, time.monotonic()
-        self._done = self._total = self._refined = 0
+        self._done = self._total = self._refined = self._folds = 0
         self._best: tuple[float, Cell] | None = None
         columns = (
             progress.BarColumn(20),
@@ -68,6 +68,10 @@ class Progress:
         best = batch.log_prob, batch.cell
         self._best = max(best, self._best or best)
 
+    def count_folds(self, change: int) -> None:
+        """In the number of the folds' jobs that have not ended."""
+        self._folds += change
+
     def refresh(self) -> None:
         if not self._bar.disable:
             refining = self._done == self._total  # how long that takes is not known, so the bar pulses
@@ -79,6 +83,7 @@ class Progress:
 
     def _status(self) -> str:
         status = f"{self._done:,}/{self._total:,} restarts" + (f", {self._refined:,} refined" if self._refined else "")
+        status += f", {self._folds:,} held-out fits to go" if self._folds else ""
         if self._best is None:
             return status
         log_prob, cell = self._best

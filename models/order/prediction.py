@@ -1,0 +1,96 @@
+"""How well Markov chains and the context tree predict a fold's held-out symbols.
+
+A chain backs off as Witten and Bell's does: each context leaves to the next shorter one as many counts as it has had
+distinct followers. So a rare symbol costs every order about the same. The start of a sequence is a context of its own.
+"""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from itertools import islice
+from typing import NamedTuple
+
+import numpy as np
+
+from models.arrays import Flags, Floats, Integers
+from models.corpus import Corpus
+from models.folds import Fold
+from models.order import context_tree
+from models.order.contexts import Level, Tally, levels
+from models.scores import smoothed_frequencies
+
+
+class Predictions(NamedTuple):
+    """log2 P of the scored symbols of each block."""
+
+    chains: list[Floats]  # for each order from 0
+    tree: Floats
+    depth: int  # the tree's
+
+
+class _Step(NamedTuple):
+    """One order's view of the scored places."""
+
+    probabilities: Floats
+    contexts: Integers  # −1 where a place has none so long
+
+
+def predictions(fold: Fold, top: int) -> Predictions:
+    """Of the chains up to order `top`, and of the most probable tree, all counted on the fold's training symbols."""
+    corpus, depth = fold.corpus, context_tree.max_depth(fold.training.without_gaps())
+    marked, is_symbol = _with_starts(corpus)
+    held, scored = np.zeros((2, len(marked)), np.bool_)
+    held[is_symbol], scored[is_symbol] = (flags[corpus.codes != corpus.gap] for flags in (fold.held, fold.scored))
+    places, targets = np.flatnonzero(fold.scored), np.flatnonzero(scored)
+    clear = _run_lengths(marked, ~held) * is_symbol  # the longest word of training symbols that ends at each place
+    deep = _run_lengths(marked, ~held & is_symbol) > depth  # every depth of a tree counts the same places
+
+    step = _Step(smoothed_frequencies(fold.training)[corpus.codes[places]], np.zeros(len(places), np.int32))
+    chains, steps, tallies = [], [], []
+    for order, level in enumerate(islice(levels(marked), max(top, depth) + 1)):
+        if order:
+            step = _backed_off(_counted(level, clear > order), level.at[targets], step.probabilities)
+        chains.append(fold.by_block(places, np.log2(step.probabilities)))
+        if order <= depth:
+            steps.append(step)
+            tallies.append(_counted(level, deep))
+    tree = context_tree.best_tree(tallies, max(corpus.distinct, 2))
+    return Predictions(chains[: top + 1], fold.by_block(places, np.log2(_at_leaves(tree, steps))), tree.depth)
+
+
+def _with_starts(corpus: Corpus) -> tuple[Corpus, Flags]:
+    """The observed stretches, with one more symbol put before each sequence; and which places hold the others."""
+    start = corpus.gap
+    codes = np.insert(corpus.codes + (corpus.codes == corpus.gap), corpus.bounds[:-1], start)
+    marked = Corpus((*corpus.alphabet, ""), codes, corpus.bounds + np.arange(len(corpus.bounds))).without_gaps()
+    return marked, marked.codes != start
+
+
+def _run_lengths(corpus: Corpus, flags: Flags) -> Integers:
+    """For each place, how many true flags in a row end there, within its sequence."""
+    ends, firsts = np.arange(1, len(flags) + 1, dtype=np.int32), corpus.bounds[:-1]
+    starts = ends * ~flags
+    starts[firsts] = firsts + ~flags[firsts]
+    return ends - np.maximum.accumulate(starts)
+
+
+def _counted(level: Level, places: Flags) -> Tally:
+    """The level's transitions, counted only where they end at `places`."""
+    counts = np.bincount(level.at[places] + 1, minlength=len(level.whole.counts) + 1)
+    return replace(level.whole, counts=counts[1:].astype(np.int32))
+
+
+def _backed_off(tally: Tally, words: Integers, shorter: Floats) -> _Step:
+    """`words` has the transition that ends at each place, or −1, and `shorter` its probability one order lower."""
+    contexts = np.append(tally.source, np.int32(-1))[words]
+    counts, totals = np.append(tally.counts, 0)[words], np.append(tally.totals, 0)[contexts]
+    followers = np.append(np.bincount(tally.source, tally.counts > 0, tally.contexts), 0)[contexts].clip(min=1)
+    return _Step((counts + followers * shorter) / (totals + followers), contexts)
+
+
+def _at_leaves(tree: context_tree.Tree, steps: Sequence[_Step]) -> Floats:
+    """Each place's probability at the depth of its leaf."""
+    probabilities, goes_on = steps[0].probabilities, True
+    for inner, step, deeper in zip(tree.inner[:-1], steps, steps[1:], strict=False):
+        goes_on = goes_on & np.append(inner, False)[step.contexts]
+        probabilities = np.where(goes_on, deeper.probabilities, probabilities)
+    return probabilities

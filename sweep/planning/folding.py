@@ -1,0 +1,134 @@
+"""The jobs that score models on held-out symbols, and the plan that asks for those which are not stored."""
+
+import time
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass, replace
+from typing import Any, NamedTuple
+
+import numpy as np
+import pyarrow as pa
+
+from models.arrays import Floats
+from models.corpus import Corpus
+from models.folds import Fold, has_enough
+from models.order.contexts import longest
+from models.order.prediction import predictions
+from models.search.validation import block_log_probs
+from sweep.planning.jobs import Fitting
+from sweep.planning.schedule import Job, Task
+from sweep.settings import Settings
+from sweep.storage.parquet import encoded
+from sweep.storage.store import Store
+from sweep.tables import held_out
+from sweep.tables.best import comparable
+from sweep.tables.held_out import Candidate
+from sweep.tables.order_tables import TOP_ORDER
+from sweep.tables.runs import Cell, seed_of
+from sweep.tables.schema import SCHEMAS
+from sweep.version import code_version
+
+
+class Scored(NamedTuple):
+    """One job's rows of `folds`."""
+
+    rows: list[dict[str, Any]]
+    file: bytes
+
+    @classmethod
+    def of(cls, text: str, fold: Fold, found: Mapping[Candidate, Floats], seconds: float) -> "Scored":
+        same = {"text": text, "folds": fold.count, "fold": fold.number, "version": code_version()}
+        same |= {"symbols": fold.by_block(np.flatnonzero(fold.scored)).astype(int), "seconds": seconds / len(found)}
+        rows = [same | candidate._asdict() | {"log_probs": log_probs} for candidate, log_probs in found.items()]
+        return cls(rows, encoded("folds", pa.Table.from_pylist(rows, SCHEMAS["folds"])))
+
+
+@dataclass(frozen=True)
+class HiddenFold:
+    """A small search on one fold's training symbols, and its best model's score. It starts from no other run."""
+
+    fitting: Fitting
+    fold: int
+
+    @property
+    def source(self) -> tuple[str, str]:
+        return self.fitting.source
+
+    @property
+    def priority(self) -> float:
+        return self.fitting.priority
+
+    def run(self, corpus: Corpus, node: str) -> Scored:
+        began, cell, settings = time.thread_time(), self.fitting.cell, self.fitting.settings
+        fold = Fold(corpus, self.fold, settings.folds, settings.seed)
+        trainer = self.fitting.trainer(fold.training)
+        rng = np.random.default_rng(seed_of(cell[1:], fold.count, fold.number, settings.seed))
+        fits = trainer.restarts(rng.spawn(8))
+        model = fits[int(np.argmax(trainer.log_probs(fits)))].model
+        log_probs = block_log_probs(fold, model, trainer.problem.structure)
+        candidate = Candidate(cell.spaces, "hidden", cell.states, cell.method)
+        return Scored.of(cell.text, fold, {candidate: log_probs}, time.thread_time() - began)
+
+
+@dataclass(frozen=True)
+class ChainsFold:
+    """The scores of some chains, and perhaps of the context tree, in one fold."""
+
+    source: tuple[str, str]
+    settings: Settings
+    candidates: Sequence[Candidate]
+    fold: int
+    priority: float = 1
+
+    def run(self, corpus: Corpus, node: str) -> Scored:
+        began, fold = time.thread_time(), Fold(corpus, self.fold, self.settings.folds, self.settings.seed)
+        chains, tree, depth = predictions(fold, max(each.size or 0 for each in self.candidates))
+        found = {each: chains[each.size] for each in self.candidates if each.size is not None}
+        found |= {each._replace(size=depth): tree for each in self.candidates if each.size is None}
+        return Scored.of(self.source[0], fold, found, time.thread_time() - began)
+
+
+class Folds:
+    """One text's folds during a plan. `corpora` holds the text in each space mode that is to be scored."""
+
+    def __init__(
+        self, store: Store, text: str, corpora: Mapping[str, Corpus], settings: Settings, on_job: Callable[[int], None]
+    ) -> None:
+        """`on_job` is told how many jobs were added, or −1 for one that ended."""
+        self._store, self._text, self._on_job = store, text, on_job
+        self._settings = replace(settings, plain=False)  # how a fold's search gets there is no part of its result
+        self._corpora = {spaces: corpus for spaces, corpus in corpora.items() if settings.folds and has_enough(corpus)}
+        self._rows = [row for row in store.read("folds", text).to_pylist() if row["folds"] == settings.folds]
+
+    def hidden(self, cells: Iterable[Cell]) -> Task[dict[Candidate, held_out.Scores]]:
+        """Score the state counts of these cells. Returns the scores of those that can have any."""
+        wanted = sorted(each for each in held_out.hidden_candidates(cells) if each.spaces in self._corpora)
+        fittings = {each: Fitting(each.cell(self._text), self._settings) for each in wanted}
+        yield self._recording([HiddenFold(fittings[each], fold) for each, fold in self._missing(wanted)])
+        scores = held_out.gathered(self._rows, self._settings.folds)
+        return {each: scores[each] for each in wanted}
+
+    def chains(self) -> Task[None]:
+        """Score the chains and the tree, once for the space modes that explain the same symbols."""
+        jobs = []
+        for first, spaces in {comparable(spaces)[0]: spaces for spaces in self._corpora}.items():
+            orders = self._settings.orders or range(min(TOP_ORDER, longest(self._corpora[spaces])) + 1)
+            wanted = [*(Candidate(first, "chain", order) for order in sorted({0, *orders})), Candidate(first, "tree")]
+            missing = self._missing(wanted)
+            for fold in sorted({fold for _, fold in missing}):
+                candidates = [each for each, own in missing if own == fold]
+                jobs.append(ChainsFold((self._text, spaces), self._settings, candidates, fold))
+        yield self._recording(jobs)
+
+    def _missing(self, wanted: Iterable[Candidate]) -> list[tuple[Candidate, int]]:
+        stored = {(Candidate.of(row), row["fold"]) for row in self._rows}
+        return [(each, fold) for each in wanted for fold in range(self._settings.folds) if (each, fold) not in stored]
+
+    def _recording(self, jobs: Sequence[Job]) -> list[Task[None]]:
+        self._on_job(len(jobs))
+        return list(map(self._recorded, jobs))
+
+    def _recorded(self, job: Job) -> Task[None]:
+        [scored] = yield [job]
+        self._store.append(self._text, {"folds": scored.file})
+        self._rows += scored.rows
+        self._on_job(-1)
