@@ -60,7 +60,7 @@ def end_quietly_if_unread() -> None:
         signal.signal(signal.SIGPIPE, signal.SIG_DFL)
 
 
-def give_model(model: "Model", out: Path | None, as_json: bool) -> None:
+def give_model(model: "Model", out: str | None, as_json: bool) -> None:
     from sweep.report.terminal import summary
 
     saved = out and model.save(out)
@@ -78,7 +78,7 @@ def give_model(model: "Model", out: Path | None, as_json: bool) -> None:
 @options.declared_by(Settings, "settings")
 def sweep(
     texts: options.TextFiles = None,
-    out: options.OutFolder = Path("results"),
+    out: options.OutFolder = "results",
     name: options.Names = None,
     report: Annotated[bool, Option(help="Write report.html.")] = True,
     as_json: options.Json = False,
@@ -109,7 +109,7 @@ def fit(
     method: Annotated[str, Option(metavar="NAME", help=f"One of {', '.join(METHODS)}.")] = BAUM_WELCH.name,
     restarts: Annotated[int | None, Option(help=f"Seeds; for ga, islands. Default: {FIT_RESTARTS}.")] = None,
     spaces: options.SpaceMode = None,
-    init: Annotated[Path | None, Option(metavar="MODEL", help="Make one run, from this model.", readable=False)] = None,
+    init: Annotated[str | None, Option(metavar="MODEL", help="Make one run, from this model.")] = None,
     out: options.OutModel = None,
     name: Annotated[
         str | None, Option("--name", metavar="NAME", help="The text's name. Default: its file's stem.")
@@ -120,11 +120,11 @@ def fit(
     reading: Any,
 ) -> None:
     """Fit one state count here, without Ray, and give the best model."""
-    from sweep import api, files
-    from sweep.storage.model import destination
+    from sweep import api
+    from sweep.storage.model import check_destination
 
     if out:
-        files.check_writable(destination(out))
+        check_destination(out)
     start = api.as_model(init) if init else None
     read = read_text(text, reading, start, name)
     settings |= {} if restarts is None else {"restarts": restarts}
@@ -144,13 +144,13 @@ def order(
         ),
     ] = None,
     spaces: options.SpaceModes = "symbol",
-    out: options.OutFolder = Path("results"),
+    out: options.OutFolder = "results",
     name: options.Names = None,
     *,
     reading: Any,
 ) -> None:
     """Find the Markov order, the grammar depth and the context tree."""
-    from sweep import api, files
+    from sweep import api
     from sweep.report import console
     from sweep.report.terminal import order_summary
 
@@ -158,7 +158,7 @@ def order(
     for (text, mode), tables in found.items():
         console.out.print(console.visible(f"{text}, --spaces {mode}"), style="bold")
         order_summary.show(tables)
-    say(f"The tables are in {files.durable(out)}")
+    say(f"The tables are in {api.load(out).folder}")
 
 
 @app.command()
@@ -181,7 +181,7 @@ def inspect(
 
 
 @app.command()
-def show(folder: options.Results = Path("results"), as_json: options.Json = False) -> None:
+def show(folder: options.Results = "results", as_json: options.Json = False) -> None:
     """Show the summary of a stored sweep."""
     from sweep import api
     from sweep.report.terminal import summary
@@ -195,19 +195,20 @@ def show(folder: options.Results = Path("results"), as_json: options.Json = Fals
 
 @app.command()
 def report(
-    folder: options.Results = Path("results"),
+    folder: options.Results = "results",
     figures: Annotated[str | None, Option(metavar="FORMAT", help="Also write each figure as svg, png or pdf.")] = None,
 ) -> None:
     """Write report.html from a results folder."""
     from sweep import api
 
-    page = api.load(folder).report(figures)
-    say(f"The report is {page}" + (f", and its figures are in {page.parent / 'figures'}" if figures else ""))
+    results = api.load(folder)
+    beside = f", and its figures are in {results.store.place.address('figures')}" if figures else ""
+    say(f"The report is {results.report(figures)}{beside}")
 
 
 @app.command()
 def export(
-    folder: options.Results = Path("results"),
+    folder: options.Results = "results",
     states: Annotated[int | None, Option(help="The state count. Default: the recommended one.")] = None,
     out: options.OutModel = None,
     text: Annotated[str | None, Option(metavar="NAME", help="Which text, where there are several.")] = None,
@@ -275,7 +276,7 @@ def decode(
 
 @app.command()
 def sample(
-    model: Annotated[Path | None, Argument(metavar="[MODEL]", help="A JSON file.", readable=False)] = None,
+    model: Annotated[str | None, Argument(metavar="[MODEL]", help="A JSON file.")] = None,
     length: Annotated[int, Option(help="Symbols in each sequence.")] = 100,
     count: Annotated[int, Option(help="Sequences, one on each line.")] = 1,
     seed: options.Seed = 0,

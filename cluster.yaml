@@ -17,7 +17,8 @@ auth:
 head_node_type: head
 available_node_types:
   head:
-    # On demand, since it holds the driver and the results. It runs no actors, so that the driver is never kept waiting.
+    # On demand, since it holds the driver. It runs no actors, so that the driver is never kept waiting.
+    # The role that Ray gives it may use S3, so `--out s3://…` needs no keys, and the results outlive the cluster.
     resources: {CPU: 0}
     node_config:
       InstanceType: m7a.xlarge
@@ -42,19 +43,22 @@ file_mounts:
   ~/hmmsweep: .
 rsync_exclude: [.git, .venv, results, __pycache__]
 
-# Every node needs the same Ray, and the same Python down to the patch level.
+# Every node needs the same Python, down to the patch level.
 setup_commands:
   - test -x ~/uv/bin/uv || (sudo apt-get update && sudo apt-get install -y python3-venv && python3 -m venv ~/uv && ~/uv/bin/pip install uv)
   - test -d ~/venv || ~/uv/bin/uv venv --python 3.11.7 ~/venv
-  - ~/uv/bin/uv pip install --python ~/venv/bin/python "ray[default]==2.61.0" boto3 ~/hmmsweep
   - echo 'export PATH=~/venv/bin:$PATH RAY_AUTH_MODE=token RAY_USAGE_STATS_ENABLED=0' > ~/.hmmsweep
   # At the top, because a stock .bashrc returns early in a shell that is not interactive.
   - grep -q .hmmsweep ~/.bashrc || sed -i '1i source ~/.hmmsweep' ~/.bashrc
 
+# The head chooses the versions, once. Workers get its ~/hmmsweep, and with it the list of them.
 head_setup_commands:
+  - ~/uv/bin/uv pip install --python ~/venv/bin/python "ray[default]==2.61.0" boto3 ~/hmmsweep
+  - ~/uv/bin/uv pip freeze --python ~/venv/bin/python | grep -v '^hmmsweep' > ~/hmmsweep/versions.txt
   - echo 'export RAY_ADDRESS=auto' >> ~/.hmmsweep
 
-worker_setup_commands: []
+worker_setup_commands:
+  - ~/uv/bin/uv pip install --python ~/venv/bin/python -r ~/hmmsweep/versions.txt ~/hmmsweep
 
 head_start_ray_commands:
   - ray stop

@@ -95,10 +95,12 @@ def run(
     settings = constraining.checked(settings, texts, states_given="states" in given)
     from sweep.commands import sweeping
     from sweep.report.terminal.progress import Progress
+    from sweep.results import Results
     from sweep.storage.store import Store
 
-    sweeping.sweep(texts, settings, Store(out), placed, Progress(progress))
-    results = load(out)
+    store = Store(out)
+    sweeping.sweep(texts, settings, store, placed, Progress(progress))
+    results = Results(store)
     if report:
         results.report()
     return results
@@ -107,8 +109,9 @@ def run(
 def load(folder: Folder = "results") -> Results:
     """The tables and models of a results folder."""
     from sweep.results import Results
+    from sweep.storage.store import Store
 
-    return Results(folder)
+    return Results(Store(folder))
 
 
 def find_orders(

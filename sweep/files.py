@@ -1,6 +1,7 @@
 """Writing files that last: through a crash, a full disk, or the end of a Ray job."""
 
 import os
+import re
 import uuid
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
@@ -10,6 +11,13 @@ from typing import BinaryIO
 from models.errors import SweepError
 
 RAY_JOB_FOLDER = "working_dir_files"  # a submitted job runs in a folder inside this one, and Ray deletes it
+
+
+def is_uri(path: str | os.PathLike[str]) -> bool:
+    """A `Path` has lost the second slash, so a URI must be a string."""
+    if not isinstance(path, str) and re.match(r"(s3|gs):/", Path(path).as_posix()):
+        raise SweepError(f"{path} was made a Path, which cannot hold a URI; give it as a string")
+    return re.match(r"[A-Za-z][\w+]+://", str(path)) is not None
 
 
 def durable(path: str | os.PathLike[str]) -> Path:

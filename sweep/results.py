@@ -31,7 +31,7 @@ class Results(StoredResults):
         """Any table, for one text or for all."""
         return self.table(table, text, columns).to_pandas()
 
-    def report(self, figures: str | None = None) -> Path:
+    def report(self, figures: str | None = None) -> Path | str:
         """Write `report.html`, and with "svg", "png" or "pdf" each figure as a file. Returns the page's path."""
         from sweep.report.page.document import write_report
 

@@ -48,5 +48,5 @@ def interrupted(folder, into, keep):
             store.remove(table, text)
         kept = [row for row in runs.to_pylist() if keep(row)]
         if kept:
-            store.append(text, encoded("runs", pa.Table.from_pylist(kept, runs.schema)), None)
+            store.append(text, {"runs": encoded("runs", pa.Table.from_pylist(kept, runs.schema))})
     return sweep.load(into)

@@ -77,7 +77,7 @@ def outcome(folder):
     keys = {"runs": ["run_id"], "migrations": ["text", "spaces", "states", "epoch", "source"]}
     tables = {}
     for table in ("runs", "migrations", "optima", "selection", "orders"):
-        rows = pq.read_table(Path(folder) / table)
+        rows = pq.read_table(f"{folder}/{table}")
         rows = rows.drop_columns([column for column in ("seconds", "node") if column in rows.column_names])
         tables[table] = (
             rows.sort_by([(key, "ascending") for key in keys[table]]) if table in keys else rows

@@ -6,7 +6,6 @@ from dataclasses import replace
 from typing import Any
 
 import pyarrow as pa
-import pyarrow.parquet as pq
 
 from models import inference
 from models.constraints import Entries, Sized
@@ -29,6 +28,7 @@ from sweep.planning.sizing import job_bytes
 from sweep.readers.text import Text
 from sweep.settings import FIT_RESTARTS, SPACE_MODES, Settings
 from sweep.storage.model import Model
+from sweep.storage.parquet import decoded
 from sweep.tables import optimum_rows
 from sweep.tables.runs import Cell, name, random_lineage
 from sweep.wording import counted
@@ -85,7 +85,7 @@ def _only_cell(text: Text, settings: Settings) -> tuple[Cell, Corpus]:
 
 
 def _rows(batch: Batch) -> pa.Table:
-    return pq.ParquetFile(pa.BufferReader(batch.files["runs"])).read(use_threads=False)
+    return decoded("runs", batch.files["runs"], "a job's file")
 
 
 def fit(text: Text, settings: Settings) -> Model:

@@ -21,10 +21,8 @@ TextFiles = Annotated[
     list[Path] | None,
     Argument(metavar="[TEXT]...", help="Files, or - for standard input. Default: the bundled sample.", readable=False),
 ]
-ModelFile = Annotated[
-    Path, Argument(metavar="MODEL", help="A JSON file, as fit --out and export write.", readable=False)
-]
-Results = Annotated[Path, Argument(metavar="[RESULTS]", help="A results folder.", readable=False)]
+ModelFile = Annotated[str, Argument(metavar="MODEL", help="A JSON file, as fit --out and export write.")]
+Results = Annotated[str, Argument(metavar="[RESULTS]", help="A results folder, here or at s3://… or gs://….")]
 
 Seed = Annotated[int, Option(help="The same seed gives the same result.")]
 SpaceMode = Annotated[str | None, Option(metavar="MODE", help="symbol, state, drop or break.")]
@@ -33,8 +31,8 @@ Orders = Annotated[
     str | None,
     Option(metavar="RANGE", help="Markov orders and grammar depths. Default: 0..6, or fewer for short sequences."),
 ]
-OutFolder = Annotated[Path, Option(metavar="FOLDER", help="Where the results go.", readable=False)]
-OutModel = Annotated[Path | None, Option(metavar="MODEL", help="Write the model to this JSON file.", readable=False)]
+OutFolder = Annotated[str, Option(metavar="FOLDER", help="Where the results go: a folder, s3://… or gs://….")]
+OutModel = Annotated[str | None, Option(metavar="MODEL", help="Write the model to this JSON file.")]
 Names = Annotated[
     list[str] | None,
     Option(metavar="NAME", help="The text's name in the results, once for each text. Default: its file's stem."),

@@ -10,6 +10,8 @@ from typing import Any
 from models.errors import SweepError
 from sweep.declaring import flag
 
+ADDRESSES = ("out", "folder", "model", "init")  # strings, since they may be URIs
+
 
 def checked(command: Callable[..., None]) -> Callable[..., None]:
     """`command`, refusing arguments that are not UTF-8, which cannot be stored. A file to read may have any name."""
@@ -18,8 +20,9 @@ def checked(command: Callable[..., None]) -> Callable[..., None]:
     def checking(**arguments: Any) -> None:
         for name, given in arguments.items():
             for value in given if isinstance(given, list) else [given]:
-                if not _is_utf_8(str(value)) and not (isinstance(value, Path) and value.is_file()):
-                    what = f"the path {value}" if isinstance(value, Path) else flag(name)
+                is_path = isinstance(value, Path) or name in ADDRESSES
+                if not _is_utf_8(str(value)) and not (is_path and name != "out" and Path(value).is_file()):
+                    what = f"the path {value}" if is_path else flag(name)
                     raise SweepError(f"{what} is not valid UTF-8; use plain letters, or a terminal set to UTF-8")
         command(**arguments)
 

@@ -30,23 +30,30 @@ from sweep.tables.runs import Cell
 
 
 def sweep(texts: Sequence[Text], settings: Settings, store: Store, where: Where, progress: Progress) -> None:
-    fitted = [recoded(text, settings) for text in texts]
-    corpora = {(text.name, spaces): fittable(text, spaces) for text in fitted for spaces in settings.spaces}
+    fitted = {text.name: recoded(text, settings) for text in texts}
+    corpora = {(text.name, spaces): fittable(text, spaces) for text in fitted.values() for spaces in settings.spaces}
     placement = _placement(where, list(corpora.values()), settings)
     with catalog.writing(store, texts, settings):
+        request = repr(settings.spelled_out())
+        texts = [text for text in texts if not store.is_marked(text.name, request, [text.name])]
         ledgers = [FolderLedger(store, text.name, progress.advance) for text in texts]
-        for text, ledger in zip(fitted, ledgers, strict=True):  # a better model may have to be carried into any mode
+        for ledger in ledgers:  # a better model may have to be carried into any mode
             for spaces in {cell.spaces for cell in ledger.stored} - set(settings.spaces):
-                corpora[text.name, spaces] = text.corpus.with_spaces(spaces)
+                corpora[ledger.text, spaces] = fitted[ledger.text].corpus.with_spaces(spaces)
         progress.expect(settings, [ledger.stored for ledger in ledgers])
         schedule = Schedule(together(_plan(ledger, corpora, settings, progress) for ledger in ledgers))
-        with progress:
+        with progress, store.in_background(where.wait, progress.say):
             failures = execute(schedule, corpora, placement, progress)
+        store.place.refresh()  # a rival may have written too, since a lease is no lock
         for text in texts:
+            store.drop_duplicates(text.name)
             derived.store_summaries(store, text.name, index(store, text.name))
             catalog.store_request(store, text.name, Request(settings, finished=not failures))
-    if failures:
-        raise SweepError(f"{failures[0]}; the other runs are in {store.folder}, and the same command tries it again")
+        if failures:
+            raise SweepError(f"{failures[0]}; the other runs are in {store.folder}, and the same command tries again")
+        store.place.refresh()
+        for text in texts:
+            store.mark(text.name, request, [text.name])
 
 
 def _plan(

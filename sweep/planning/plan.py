@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 from itertools import chain, product
 
 from models.corpus import Corpus
@@ -77,8 +78,8 @@ class _Exploration:
 def plan_orders(store: Store, text: str, corpus: Corpus, settings: Settings) -> Task[None]:
     """Stored curves stay as they are, unless they stop short of the whole text or other orders were asked for."""
     curves = derived.stored_curves(store, text, corpus.spaces)
+    changed: dict[str, derived.Tables] = {}
     if not order_tables.suffice(curves, corpus, settings.orders):
-        [tables] = yield [Orders((text, corpus.spaces), settings.orders, curves)]
-        derived.store_order_tables(store, text, {corpus.spaces: tables})
-    elif not derived.has_order_tables(store, text):
-        derived.store_order_tables(store, text, {})
+        [changed[corpus.spaces]] = yield [Orders((text, corpus.spaces), settings.orders, curves)]
+    if changed or not derived.has_order_tables(store, text):
+        store.later(text, partial(derived.store_order_tables, store, text, changed))

@@ -42,7 +42,7 @@ class _Frame:
 
 
 class Ticket(NamedTuple):
-    rank: float
+    rank: tuple[int, float]
     number: int
     job: Job
     caller: tuple[_Frame, int]
@@ -52,6 +52,7 @@ class Schedule:
     def __init__(self, task: Task[Any]) -> None:
         self.result: Any = None
         self._ready: list[Ticket] = []
+        self._texts: dict[str, int] = {}
         self._numbers, self._lock = count(), threading.Lock()
         self._resume(_Frame(task, None), None)
 
@@ -67,6 +68,10 @@ class Schedule:
     def put_back(self, ticket: Ticket) -> None:
         with self._lock:
             heapq.heappush(self._ready, ticket)
+
+    def _rank(self, job: Job) -> tuple[int, float]:
+        """Text by text, so that an actor seldom changes its corpus, and a text's results share their files."""
+        return self._texts.setdefault(job.source[0], len(self._texts)), -job.priority
 
     def finish(self, ticket: Ticket, result: Any) -> None:
         self._deliver(*ticket.caller, result)
@@ -95,7 +100,7 @@ class Schedule:
                 if isinstance(item, Generator):
                     self._resume(_Frame(item, (frame, slot)), None)
                 else:
-                    self.put_back(Ticket(-item.priority, next(self._numbers), item, (frame, slot)))
+                    self.put_back(Ticket(self._rank(item), next(self._numbers), item, (frame, slot)))
             frame.awaited -= 1
 
 

@@ -3,7 +3,7 @@
 import json
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from contextlib import ExitStack, contextmanager
+from contextlib import contextmanager
 from dataclasses import asdict, fields
 from typing import NoReturn
 
@@ -27,10 +27,8 @@ def writing(store: Store, texts: Sequence[Text], settings: Settings | None = Non
     for name, count in Counter(text.name for text in texts).items():
         if count > 1:
             raise SweepError(f"{count} texts are named {name}; give --name once for each text, or rename the files")
-    store.create()
-    with ExitStack() as stack:
+    with store.claimed([text.name for text in texts]):
         for text in texts:
-            stack.enter_context(store.claimed(text.name))
             _check_text(store, text)
             if settings:
                 _check_settings(store, text.name, settings)

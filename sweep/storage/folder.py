@@ -1,6 +1,5 @@
 """A results folder, as tables and models."""
 
-import os
 from collections import defaultdict
 from collections.abc import Collection, Mapping, Sequence
 from pathlib import Path
@@ -16,6 +15,7 @@ from sweep.checks import choice
 from sweep.settings import SPACE_MODES
 from sweep.storage import catalog, derived
 from sweep.storage.model import Model
+from sweep.storage.places import File
 from sweep.storage.run_index import Index, fetch, index
 from sweep.storage.status import Status, status
 from sweep.storage.store import Store
@@ -38,7 +38,7 @@ class Ranked(NamedTuple):
 class _Snapshot(NamedTuple):
     """What follows from one set of a text's files of runs."""
 
-    files: list[Path]
+    files: list[File]
     runs: Index
     rebuilt: derived.Tables | None
 
@@ -46,14 +46,14 @@ class _Snapshot(NamedTuple):
 class StoredResults:
     """Reads the folder afresh at each use, so it can follow a sweep that is still running."""
 
-    def __init__(self, folder: str | os.PathLike[str]) -> None:
-        self.store = Store(folder)
+    def __init__(self, store: Store) -> None:
+        self.store = store
         self._snapshots: dict[str, _Snapshot] = {}
         if not self.texts:
             raise SweepError(f"{self.folder} holds no results; run sweep or order with --out {self.folder}")
 
     @property
-    def folder(self) -> Path:
+    def folder(self) -> Path | str:
         return self.store.folder
 
     @property
@@ -167,7 +167,7 @@ class StoredResults:
         return model.with_key(self.corpus(text, model.spaces)) if is_cipher else model
 
 
-def _narrowed(cells: list[Cell], wanted: Cell, folder: Path) -> list[Cell]:
+def _narrowed(cells: list[Cell], wanted: Cell, folder: Path | str) -> list[Cell]:
     """The cells that match `wanted` where it is not None. What remains must be comparable."""
     if not cells:
         raise SweepError(f"{folder} holds no fitted models; run sweep first")

@@ -9,7 +9,7 @@ from collections.abc import Callable, Mapping
 from dataclasses import asdict, dataclass, field, replace
 from itertools import compress
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import TYPE_CHECKING, Any, TypeVar
 
 import numpy as np
 
@@ -18,10 +18,13 @@ from models.corpus import SPACE, Corpus
 from models.errors import SweepError
 from models.hmm import Hmm, groups, long_run_shares
 from sweep import limits
-from sweep.files import durable, replacing
+from sweep.files import check_writable, durable, is_uri
 from sweep.readers.reading import Reading
 from sweep.settings import SPACE_MODES
 from sweep.version import FORMAT_VERSION, check_version
+
+if TYPE_CHECKING:
+    from sweep.storage.places import Place
 
 T = TypeVar("T")
 
@@ -149,39 +152,54 @@ class Model:
         names = {"names": list(self.names)} if self.names else {}
         return {"format_version": FORMAT_VERSION, **self.run, **names, **own, "checksum": self.checksum}
 
-    def save(self, path: str | os.PathLike[str]) -> Path:
+    def save(self, path: str | os.PathLike[str]) -> Path | str:
         """Write the model as JSON. Returns where it went."""
         lines = (
             f" {json.dumps(key)}: {json.dumps(value, ensure_ascii=False)}" for key, value in self.as_dict().items()
         )
-        with replacing(target := destination(path)) as file:
-            file.write(("{\n" + ",\n".join(lines) + "\n}\n").encode())
-        return target
+        check_destination(path)
+        place, name = _place_of(path)
+        place.write(name, ("{\n" + ",\n".join(lines) + "\n}\n").encode())
+        return place.address(name)
 
 
 def loaded(path: str | os.PathLike[str], parse: Callable[[Any], T], kind: str, remedy: str) -> T:
     """What `parse` makes of a JSON file that is laid out as a model is."""
     try:
-        return parse(json.loads(_model_bytes(Path(path).expanduser())))
+        return parse(json.loads(_model_bytes(path)))
     except OSError as error:
-        raise SweepError(f"cannot read the {kind} {path}: {error.strerror}; check the path") from None
+        cause = error.strerror or "there is no such file"
+        raise SweepError(f"cannot read the {kind} {path}: {cause}; check the path") from None
     except SweepError as error:
         raise SweepError(f"bad {kind} {path}: {error}") from None
     except (ValueError, RecursionError) as error:
         raise SweepError(f"the {kind} {path} is not JSON ({error}); {remedy}") from None
 
 
-def destination(path: str | os.PathLike[str]) -> Path:
-    """Where a model named `path` goes. It may replace another model, but no other file."""
-    target = durable(path)
-    if target.is_dir() or (target.exists() and not target.is_file()):
-        raise SweepError(f"cannot write {target}: it is a folder or a device; give --out the name of a file")
-    if target.exists() and target.stat().st_size:
+def _place_of(path: str | os.PathLike[str]) -> tuple["Place", str]:
+    """The folder of a model file, and its name there."""
+    from sweep.storage.store import Store
+
+    if not is_uri(path):
+        return Store(durable(path).parent).place, durable(path).name
+    address, mark, query = str(path).partition("?")
+    folder, _, name = address.rpartition("/")
+    return Store(folder + mark + query).place, name
+
+
+def check_destination(path: str | os.PathLike[str]) -> None:
+    """A model may replace another model, but no other file. This can be asked before the work that makes it."""
+    place, name = _place_of(path)
+    target = place.address(name)
+    if isinstance(target, Path):
+        if target.exists() and not target.is_file():
+            raise SweepError(f"cannot write {target}: it is a folder or a device; give --out the name of a file")
+        check_writable(target)
+    if place.size(name):
         try:
-            Model.load(target)
+            Model.load(target if isinstance(target, Path) else path)
         except SweepError:
             raise SweepError(f"{target} exists and is not a model; remove it, or choose another --out") from None
-    return target
 
 
 def _checksum(hmm: Hmm) -> str:
@@ -190,9 +208,12 @@ def _checksum(hmm: Hmm) -> str:
     return hashlib.blake2b(parameters.astype("<f4").tobytes(), digest_size=8).hexdigest()
 
 
-def _model_bytes(path: Path) -> bytes:
+def _model_bytes(path: str | os.PathLike[str]) -> bytes:
     """A real model may have gigabytes, so size alone cannot tell it from a file given by mistake."""
-    with path.open("rb") as file:
+    if is_uri(path):
+        place, name = _place_of(path)
+        return place.download(name)
+    with Path(path).expanduser().open("rb") as file:
         opening = file.read(OPENING_BYTES)
         if len(opening) == OPENING_BYTES and not MODEL_OPENING.match(opening.replace(b"\0", b"")):  # \0 as in UTF-16
             raise SweepError("it is not a model; make one with fit --out or export")

@@ -4,7 +4,6 @@ import re
 import zlib
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from pathlib import Path
 
 import pyarrow as pa
 import pyarrow.parquet as pq
@@ -20,8 +19,8 @@ CHECKSUM = re.compile(CHECKSUM_KEY.encode() + b".." + CHECKSUM_MARK + b"(.{8})",
 
 
 class DamagedError(SweepError):
-    def __init__(self, path: Path, cause: object) -> None:
-        super().__init__(f"{path} is damaged ({cause}); delete it, and the command that made it will make it again")
+    def __init__(self, address: str, cause: object) -> None:
+        super().__init__(f"{address} is damaged ({cause}); delete it, and the command that made it will make it again")
 
 
 def encoded(table: str, rows: pa.Table) -> bytes:
@@ -39,9 +38,16 @@ def encoded(table: str, rows: pa.Table) -> bytes:
     return bytes(content)
 
 
-def decoded(table: str, path: Path, columns: Sequence[str] | None, verify: bool) -> pa.Table:
+def merged(table: str, files: Sequence[bytes]) -> bytes:
+    """One file with the rows of several that we have just encoded."""
+    if len(files) == 1:
+        return files[0]
+    return encoded(table, pa.concat_tables(decoded(table, file, "a job's file") for file in files))
+
+
+def decoded(table: str, content: bytes, address: str, columns: Sequence[str] | None = None) -> pa.Table:
     """The rows of a file of any format up to this one, with the table's present schema."""
-    with _opened(path, verify) as (file, version):
+    with _opened(content, address) as (file, version):
         if is_current(table, file.schema_arrow.names, version):
             rows = file.read(columns, use_threads=False)
         else:
@@ -49,34 +55,28 @@ def decoded(table: str, path: Path, columns: Sequence[str] | None, verify: bool)
     return (rows if columns is None else rows.select(columns)).replace_schema_metadata()
 
 
-def is_outdated(table: str, path: Path) -> bool:
-    with _opened(path, verify=False) as (file, version):
+def is_outdated(table: str, content: bytes, address: str) -> bool:
+    with _opened(content, address) as (file, version):
         return not is_current(table, file.schema_arrow.names, version)
 
 
 @contextmanager
-def _opened(path: Path, verify: bool) -> Iterator[tuple[pq.ParquetFile, int]]:
-    """A file and its format version. Python opens it, because Arrow would take a name with a colon for a URI."""
+def _opened(content: bytes, address: str) -> Iterator[tuple[pq.ParquetFile, int]]:
+    """A file, and its format version."""
     try:
-        source = path.open("rb")
-    except OSError as error:
-        raise SweepError(f"cannot read {path}: {error.strerror}; check its permissions") from None
-    try:
-        with source:
-            if verify and not _is_intact(source.read()):
-                raise DamagedError(path, "its checksum is wrong")
-            file = pq.ParquetFile(source, pre_buffer=False)
-            version = (file.schema_arrow.metadata or {}).get(VERSION_KEY, b"").decode()
-            check_version(version, str(path))
-            yield file, int(version)
+        file = pq.ParquetFile(pa.BufferReader(content), pre_buffer=False)
+        version = (file.schema_arrow.metadata or {}).get(VERSION_KEY, b"").decode()
+        check_version(version, address)
+        yield file, int(version)
     except (OSError, UnicodeError, pa.ArrowException) as error:
-        raise DamagedError(path, str(error).splitlines()[0]) from None
+        raise DamagedError(address, str(error).splitlines()[0]) from None
 
 
-def _is_intact(content: bytes) -> bool:
+def check_intact(content: bytes, address: str) -> None:
     """Files of format version 1 have no checksum."""
     digits = _checksum_place(content)
-    return not digits or content[digits] == _checksum(content, digits)
+    if digits and content[digits] != _checksum(content, digits):
+        raise DamagedError(address, "its checksum is wrong")
 
 
 def _checksum_place(content: bytes | bytearray) -> slice | None:

@@ -2,11 +2,11 @@
 
 from collections import defaultdict
 from collections.abc import Sequence
-from pathlib import Path
 from typing import NamedTuple
 
 import pyarrow as pa
 
+from sweep.storage.places import File
 from sweep.storage.store import Store
 from sweep.tables.best import Rank
 from sweep.tables.runs import SCORE_COLUMNS, Cell
@@ -31,7 +31,7 @@ class Entry(NamedTuple):
     search: str | None
     version: str
     merit: float
-    path: Path
+    file: File
     row: int
 
     @property
@@ -49,14 +49,14 @@ Index = dict[Cell, list[Entry]]
 def index(store: Store, text: str) -> Index:
     """Each cell's runs, best first. A run counts once, however many files hold it."""
     found: dict[Cell, dict[str, Entry]] = defaultdict(dict)
-    for path in store.files("runs", text):
-        rows = store.read_file(path, [*Cell._fields, *IDENTITY_COLUMNS, *SCORE_COLUMNS]).to_pydict()
+    for file in store.files("runs", text):
+        rows = store.read_file(file, [*Cell._fields, *IDENTITY_COLUMNS, *SCORE_COLUMNS]).to_pydict()
         cells = map(Cell, *(rows[name] for name in Cell._fields))
         identities = zip(*(rows[name] for name in IDENTITY_COLUMNS), strict=True)
         for row, (cell, identity) in enumerate(zip(cells, identities, strict=True)):
             objective = cell.traits.objective
-            entry = Entry._make([*identity, objective.sign * rows[objective.column][row], path, row])
-            found[cell][entry.run_id] = entry
+            entry = Entry._make([*identity, objective.sign * rows[objective.column][row], file, row])
+            found[cell].setdefault(entry.run_id, entry)
     return {cell: sorted(entries.values(), key=lambda entry: entry.rank) for cell, entries in found.items()}
 
 
@@ -64,6 +64,6 @@ def fetch(store: Store, entries: Sequence[Entry], columns: Sequence[str] | None 
     """The entries' rows, in no particular order."""
     rows = defaultdict(list)
     for entry in entries:
-        rows[entry.path].append(entry.row)
-    files = ((store.read_file(path, columns), places) for path, places in rows.items())
-    return pa.concat_tables(file if len(file) == len(places) else file.take(sorted(places)) for file, places in files)
+        rows[entry.file].append(entry.row)
+    parts = ((store.read_file(file, columns), places) for file, places in rows.items())
+    return pa.concat_tables(part if len(part) == len(places) else part.take(sorted(places)) for part, places in parts)

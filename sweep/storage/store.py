@@ -1,21 +1,25 @@
-"""The results folder: one folder of flat Parquet files for each table. A file appears whole, or not at all."""
+"""The results folder: one folder of flat Parquet files for each table."""
 
 import hashlib
 import os
 import re
 import uuid
-from collections.abc import Iterator, Sequence
-from contextlib import AbstractContextManager, ExitStack, contextmanager, suppress
+from collections.abc import Callable, Collection, Iterator, Sequence
+from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 
 import pyarrow as pa
 
 from models.errors import SweepError
-from sweep.files import durable, replacing
-from sweep.storage.parquet import DamagedError, decoded, encoded, is_outdated
+from sweep.files import durable, is_uri
+from sweep.storage.bucket import Bucket
+from sweep.storage.parquet import DamagedError, check_intact, decoded, encoded, is_outdated, merged
+from sweep.storage.places import File, LocalFolder, Place, TakenError
+from sweep.storage.uploads import JobFiles, Uploads
 from sweep.tables.schema import ROW_KEYS, SCHEMAS
 
 EMPTY = "empty.parquet"  # lets pandas read a table that has no rows yet
+MARKS = ".done"
 JOB_DIGITS = 12
 
 
@@ -27,120 +31,179 @@ def slug(text: str) -> str:
 
 class Store:
     def __init__(self, folder: str | os.PathLike[str]) -> None:
-        self.folder = durable(folder)
-        self._verified: set[tuple[Path, int, int]] = set()
+        self.place: Place = Bucket(str(folder)) if is_uri(folder) else LocalFolder(durable(folder))
+        self._verified: set[File] = set()
+        self._names: dict[File, str] = {}
+        self._uploads: Uploads | None = None
 
-    def create(self) -> None:
-        """Make any missing tables, and bring older ones up to date: pandas sees only the first file's columns."""
-        self.texts()  # refuses a newer format before anything is written
-        if not all(map(self._is_current, SCHEMAS)):
-            with self._locked("upgrade", wait=True):
-                for table in SCHEMAS:
-                    self._upgrade(table)
-
-    def _is_current(self, table: str) -> bool:
-        """The empty file is written last, so it vouches for its table."""
-        empty = self.folder / table / EMPTY
-        with suppress(DamagedError):
-            return empty.exists() and not is_outdated(table, empty)
-        return False
-
-    def _upgrade(self, table: str) -> None:
-        if self._is_current(table):
-            return
-        for path in self._listed(table):
-            with suppress(DamagedError):  # whoever needs the file will say so
-                if path.name != EMPTY and is_outdated(table, path):
-                    self._write(table, path.name, encoded(table, self.read_file(path)))
-        self._write(table, EMPTY, encoded(table, SCHEMAS[table].empty_table()))
+    @property
+    def folder(self) -> Path | str:
+        return self.place.address()
 
     def texts(self) -> list[str]:
-        files = [path for path in self._listed("texts") if path.name != EMPTY]
-        names = {name for path in files for name in self.read_file(path, ["text"])["text"].to_pylist()}
-        return sorted(name for name in names if self.files("texts", name))
+        files = [file for file in self._listed("texts") if file.name != EMPTY]
+        for file in set(files) - self._names.keys():
+            self._names[file] = next(iter(self.read_file(file, ["text"])["text"].to_pylist()), "")
+        return sorted(self._names[file] for file in files if file.name == f"{slug(self._names[file])}.parquet")
 
-    def files(self, table: str, text: str) -> list[Path]:
+    def files(self, table: str, text: str) -> list[File]:
         """A text's files of a table. A copy that a sync tool made counts only in the tables that grow."""
-        if table in ROW_KEYS:
-            own = slug(text)
-            return [path for path in self._listed(table) if own in path.name]
-        path = self.folder / table / f"{slug(text)}.parquet"
-        return [path] if path.exists() else []
+        own = slug(text)
+        return [file for file in self._listed(table, own) if table in ROW_KEYS or file.name == f"{own}.parquet"]
 
-    def _listed(self, table: str) -> list[Path]:
-        return sorted((self.folder / table).glob("[!._]*.parquet"))
+    def _listed(self, table: str, part: str = "") -> list[File]:
+        """Those that pandas reads. An original comes before its copies."""
+        files = self.place.listed(table, part)
+        seen = (file for file in files if file.name.endswith(".parquet") and not file.name.startswith((".", "_")))
+        return sorted(seen, key=lambda file: (len(file.name), file.name))
 
-    def read_file(self, path: Path, columns: Sequence[str] | None = None) -> pa.Table:
-        """Each state of a file is checked against its checksum once."""
-        status = path.stat()
-        state = path, status.st_ino, status.st_mtime_ns
-        rows = decoded(path.parent.name, path, columns, verify=state not in self._verified)
-        self._verified.add(state)
-        return rows
+    def read_file(self, file: File, columns: Sequence[str] | None = None) -> pa.Table:
+        content, address = self._content(file), str(self.place.address(file.path))
+        if file not in self._verified:
+            check_intact(content, address)
+            self._verified.add(file)
+        return decoded(file.folder, content, address, columns)
+
+    def _content(self, file: File) -> bytes:
+        try:
+            return self.place.read(file)
+        except FileNotFoundError:
+            raise DamagedError(str(self.place.address(file.path)), "it was deleted while it was being read") from None
 
     def read(self, table: str, text: str, columns: Sequence[str] | None = None) -> pa.Table:
         """A text's rows, each once however many files hold it."""
-        schema, key = SCHEMAS[table].remove_metadata(), ROW_KEYS.get(table, ())
-        columns = list(columns or schema.names)
-        needed = list(dict.fromkeys([*columns, *key]))
-        parts = [self.read_file(path, needed) for path in self.files(table, text)]
-        rows = pa.concat_tables([schema.empty_table().select(needed), *parts])
-        return (_distinct(rows, key) if key else rows).select(columns)
+        columns = list(columns or SCHEMAS[table].names)
+        needed = list(dict.fromkeys([*columns, *ROW_KEYS.get(table, ())]))
+        parts = [new for _, _, new in self._new_rows(table, text, needed)]
+        return pa.concat_tables(parts or [SCHEMAS[table].empty_table().replace_schema_metadata()]).select(columns)
+
+    def _new_rows(self, table: str, text: str, columns: Sequence[str] | None) -> Iterator[tuple[File, int, pa.Table]]:
+        """Each file, its number of rows, and those of them that no file before it holds."""
+        seen: set[tuple[object, ...]] = set()
+        for file in self.files(table, text):
+            rows = self.read_file(file, columns)
+            keys = list(zip(*(rows[column].to_pylist() for column in ROW_KEYS.get(table, ())), strict=True))
+            yield file, len(rows), rows if seen.isdisjoint(keys) else rows.filter([key not in seen for key in keys])
+            seen.update(keys)
 
     def replace(self, table: str, text: str, rows: pa.Table) -> None:
         """Write a table that has one file for each text."""
-        self._write(table, f"{slug(text)}.parquet", encoded(table, rows))
+        self.place.write(f"{table}/{slug(text)}.parquet", encoded(table, rows))
 
     def remove(self, table: str, text: str) -> None:
-        for path in self.files(table, text):
-            path.unlink()
+        for file in self.files(table, text):
+            self.place.delete(file)
 
-    def append(self, text: str, files: dict[str, bytes]) -> None:
-        """Add one job's rows to the tables that grow. The runs go last: their file commits that of the migrations."""
+    def append(self, text: str, files: JobFiles) -> None:
+        """Add one job's rows to the tables that grow."""
+        if self._uploads:
+            self._uploads.append(text, files)
+        else:
+            self._write_jobs(text, [files])
+
+    def later(self, text: str, write: Callable[[], None]) -> None:
+        """Do any other writing of a plan."""
+        if self._uploads:
+            self._uploads.later(text, write)
+        else:
+            write()
+
+    def _write_jobs(self, text: str, jobs: Sequence[JobFiles]) -> None:
+        """The runs go last: their file commits that of the migrations."""
         name = f"{slug(text)}-{uuid.uuid4().hex[:JOB_DIGITS]}.parquet"
-        for table in sorted(files, key=lambda table: table == "runs"):
-            self._write(table, name, files[table])
+        for table in sorted({table for files in jobs for table in files}, key=lambda table: table == "runs"):
+            self.place.write(f"{table}/{name}", merged(table, [files[table] for files in jobs if table in files]))
 
     @contextmanager
-    def claimed(self, text: str) -> Iterator[None]:
-        """Be the only writer of a text, and clear away what a killed one left half written."""
-        from filelock import Timeout
+    def in_background(self, patience: float, say: Callable[[str], None]) -> Iterator[None]:
+        """While this lasts, `append` and `later` return at once. At its end, also by Ctrl-C, all has been written."""
+        uploads = self._uploads = Uploads(self._write_jobs)
+        try:
+            with self.place.patient(patience, say):
+                yield
+                uploads.close()
+        finally:
+            self._uploads = None
+            with suppress(SweepError):  # it has been raised, or another error is on its way
+                uploads.close()
 
+    def drop_duplicates(self, text: str) -> None:
+        """Of rows that a copy or a rival command has stored twice, leave one, so that pandas counts them once too."""
+        for table, key in ROW_KEYS.items():
+            if any(len(new) < count for _, count, new in self._new_rows(table, text, key)):
+                for file, count, new in self._new_rows(table, text, None):
+                    if not len(new):
+                        self.place.delete(file)
+                    elif len(new) < count:
+                        self.place.write(file.path, encoded(table, new))
+
+    def mark(self, subject: str, done: str, texts: Sequence[str]) -> None:
+        """Note that something is done, and need not be done again while no file of these texts changes."""
+        for old in self.place.listed(MARKS, slug(subject)):
+            self.place.delete(old)
+        self.place.write(f"{MARKS}/{self._mark(subject, done, texts)}", b"")
+
+    def is_marked(self, subject: str, done: str, texts: Sequence[str]) -> bool:
+        return bool(self.place.listed(MARKS, self._mark(subject, done, texts)))
+
+    def _mark(self, subject: str, done: str, texts: Sequence[str]) -> str:
+        files = [self.files(table, text) for text in texts for table in SCHEMAS]
+        return f"{slug(subject)}-{hashlib.sha256(repr((done, files)).encode()).hexdigest()[:16]}"
+
+    @contextmanager
+    def claimed(self, texts: Collection[str]) -> Iterator[None]:
+        """Be the only writer of these texts, in a folder of today's format, and clear what a killed one left."""
+        outdated = self._outdated_tables()
+        names = {slug(text): text for text in [*texts, *(self.texts() if any(outdated.values()) else [])]}
         with ExitStack() as stack:
             try:
-                stack.enter_context(self._locked(slug(text), wait=False))
-            except Timeout:
-                message = f"another command is writing {text} into {self.folder}; wait for it, or use --name or --out"
-                raise SweepError(message) from None
-            for path in [*self._uncommitted(text), *self.folder.glob(f"*/.{slug(text)}*")]:
-                path.unlink()
+                stack.enter_context(self.place.claimed(names))
+            except TakenError as taken:
+                remedy = f"{taken.remedy}, or use --name or --out"
+                raise SweepError(
+                    f"another command is writing {names[taken.name]} into {self.folder}; {remedy}"
+                ) from None
+            stack.enter_context(self.place.steady())
+            for table in outdated:
+                self._upgrade(table)
+            for text in texts:
+                self._clear_leftovers(text)
             yield
 
-    def _locked(self, name: str, wait: bool) -> AbstractContextManager[object]:
-        from filelock import FileLock, Timeout
+    def _outdated_tables(self) -> dict[str, bool]:
+        """Those that are missing or of an older format, and whether they have files. A newer format is refused."""
+        for file in self._listed("texts")[-1:]:
+            self._is_outdated(file)
+        outdated = {}
+        for table in SCHEMAS:
+            files = self._listed(table)
+            empty = [file for file in files if file.name == EMPTY]  # it is written last, so it vouches for its table
+            if not empty or self._is_outdated(empty[0]) is not False:
+                outdated[table] = bool(files)
+        return outdated
 
-        try:
-            return FileLock(self.folder / ".locks" / name).acquire(blocking=wait)
-        except Timeout:
-            raise
-        except OSError as error:
-            raise SweepError(f"cannot write into {self.folder}: {error.strerror}; choose another --out") from None
+    def _is_outdated(self, file: File) -> bool | None:
+        """None for a damaged file: whoever needs it will say so."""
+        with suppress(DamagedError):
+            return is_outdated(file.folder, self._content(file), str(self.place.address(file.path)))
+        return None
 
-    def _uncommitted(self, text: str) -> list[Path]:
-        """The files of migrations whose runs never followed."""
+    def _upgrade(self, table: str) -> None:
+        """pandas sees only the columns of a table's first file, so every file must have them all."""
+        for file in self._listed(table):
+            if file.name != EMPTY and self._is_outdated(file):
+                with suppress(DamagedError):
+                    self.place.write(file.path, encoded(table, self.read_file(file)))
+        self.place.write(f"{table}/{EMPTY}", encoded(table, SCHEMAS[table].empty_table()))
 
-        def job(path: Path) -> str:
-            return path.name.partition(f"{slug(text)}-")[2][:JOB_DIGITS]
+    def _clear_leftovers(self, text: str) -> None:
+        """Half-written files, and files of migrations whose runs never followed."""
+        own = slug(text)
+
+        def job(file: File) -> str:
+            return file.name.partition(f"{own}-")[2][:JOB_DIGITS]
 
         committed = set(map(job, self.files("runs", text)))
-        return [path for path in self.files("migrations", text) if job(path) not in committed]
-
-    def _write(self, table: str, name: str, content: bytes) -> None:
-        with replacing(self.folder / table / name, shown=self.folder / table) as file:
-            file.write(content)
-
-
-def _distinct(rows: pa.Table, key: Sequence[str]) -> pa.Table:
-    keys = zip(*(rows[column].to_pylist() for column in key), strict=True)
-    places = {values: place for place, values in enumerate(keys)}
-    return rows if len(places) == len(rows) else rows.take(sorted(places.values()))
+        drafts = [file for table in SCHEMAS for file in self.place.listed(table, f".{own}")]
+        for file in [*drafts, *(file for file in self.files("migrations", text) if job(file) not in committed)]:
+            self.place.delete(file)

@@ -44,19 +44,16 @@ def build(results: StoredResults) -> Report:
     return Report([chapter(study) for study in studies], texts.section(studies) if len(studies) > 1 else None)
 
 
-def write_report(results: StoredResults, figures: str | None = None) -> Path:
+def write_report(results: StoredResults, figures: str | None = None) -> Path | str:
     kind = None if figures is None else choice("--figures", figures, FORMATS)
-    report, path = build(results), results.folder / "report.html"
-    _write(path, render(report).encode())
+    place = results.store.place
+    with place.steady():
+        report = build(results)
+    place.write("report.html", render(report).encode())
     if kind:
         for name, figure in report.figures.items():
-            _write(results.folder / "figures" / f"{name}.{kind}", image(figure, kind))
-    return path
-
-
-def _write(path: Path, content: bytes) -> None:
-    with replacing(path) as file:
-        file.write(content)
+            place.write(f"figures/{name}.{kind}", image(figure, kind))
+    return place.address("report.html")
 
 
 def image(figure: Figure, kind: str) -> bytes:
@@ -107,6 +104,6 @@ def _vega() -> str:
     with suppress(OSError):
         return kept.read_text(encoding="utf-8")
     script = vl_convert.javascript_bundle()  # type: ignore[call-arg]
-    with suppress(SweepError):  # an installation may be read-only
-        _write(kept, script.encode())
+    with suppress(SweepError), replacing(kept) as file:  # an installation may be read-only
+        file.write(script.encode())
     return script

@@ -13,7 +13,7 @@ import pytest
 from support import command, hmmsweep, model_of
 
 from models.errors import SweepError
-from sweep.storage.model import Model, destination
+from sweep.storage.model import Model, check_destination
 
 MODEL = model_of("ab", [1, 0], [[0.5, 0.5], [0.5, 0.5]], [[1, 0], [0, 1]])
 LATIN_1 = os.fsdecode(b"caf\xe9")
@@ -62,7 +62,7 @@ def test_a_file_may_have_a_name_that_is_not_utf_8():
 
 
 @pytest.mark.parametrize("opening", [b"", b">protein\nMKV", b'{"type": "FeatureCollection", "start": 1'])
-@pytest.mark.parametrize("use", [Model.load, destination])
+@pytest.mark.parametrize("use", [Model.load, check_destination])
 def test_a_huge_file_that_is_no_model_is_refused_unread(opening, use):
     with Path("huge").open("wb") as file:
         file.write(opening)

@@ -54,7 +54,7 @@ def launched():
 
 
 def start_the_manuals_sweep(head, folder):
-    [typed] = re.findall(r"ray exec .*'hmmsweep (.*)'", (ROOT / "docs/cluster.md").read_text())
+    [typed] = re.findall(r"ray exec .*'hmmsweep (.*) --out \S+'", (ROOT / "docs/cluster.md").read_text())
     (folder / "book.txt").write_text(random_words(np.random.default_rng(0), 50_000)[:200_000])  # as the manual says
     return subprocess.Popen(command(*shlex.split(typed), "--address", head.address), cwd=folder)
 

@@ -126,7 +126,7 @@ def test_a_full_disk_leaves_the_tables_readable_and_the_sweep_resumable(tmp_path
 
 
 def test_one_text_has_one_writer_and_other_texts_go_on(tmp_path):
-    with Store(tmp_path).claimed("herbal"):
+    with Store(tmp_path).claimed(["herbal"]):
         refused = hmmsweep("sweep", "--out", tmp_path, check=False)
         hmmsweep("order", "--out", tmp_path, "--name", "other")
     assert "another command is writing herbal" in refused.stderr
@@ -135,7 +135,7 @@ def test_one_text_has_one_writer_and_other_texts_go_on(tmp_path):
 
 def test_a_newer_format_is_refused_by_name(tmp_path):
     sweep.orders("abab", out=tmp_path)
-    [path] = Store(tmp_path).files("texts", "sequences")
+    [path] = tmp_path.glob("texts/sequences*")
     pq.write_table(pq.read_table(path).replace_schema_metadata({VERSION_KEY: "99"}), path)
     for use in (lambda: sweep.load(tmp_path), lambda: sweep.run("baba", name="new", out=tmp_path)):
         with pytest.raises(sweep.SweepError, match="format version 99"):

@@ -19,6 +19,7 @@ from sweep.planning.jobs import Orders, Restarts
 from sweep.planning.rings import Epoch
 from sweep.planning.schedule import Schedule, together
 from sweep.report.terminal import summary
+from sweep.storage.places import Place
 from sweep.storage.store import Store
 
 TEXT = list(random_words(np.random.default_rng(0), 60, "abc"))
@@ -44,17 +45,18 @@ def _made_up_fits(monkeypatch):
     monkeypatch.setattr("sweep.planning.refinement.MOST_ROUNDS", 2)
     monkeypatch.setattr("sweep.planning.refinement.VARIANTS_PER_STATE", 2)
     monkeypatch.setattr("os.fsync", lambda _: None)
+    monkeypatch.setattr("sweep.storage.uploads.SMALL_BYTES", 14_000)  # so that only some jobs share a file
 
 
 def test_a_task_gets_its_results_in_its_own_order():
     def task(*sources):
-        return (yield [Orders(source, None, None, priority=source) for source in sources])
+        return (yield [Orders(("text", source), None, None, priority=source) for source in sources])
 
     schedule = Schedule(together([task(1, 3), task(), task(2)]))
     tickets = list(iter(schedule.take, None))
     assert [ticket.job.priority for ticket in tickets] == [3, 2, 1]
     for ticket in tickets:
-        schedule.finish(ticket, -ticket.job.source)
+        schedule.finish(ticket, -ticket.job.priority)
     assert schedule.result == [[-1, -3], [], [-2]]
 
 
@@ -111,8 +113,9 @@ def stored(folder):
 
 @pytest.mark.parametrize("seed", range(12))
 def test_any_series_of_commands_and_interruptions_ends_well_and_loses_no_row(seed, tmp_path, monkeypatch):
-    rng, write = random.Random(seed), Store._write
-    Store(tmp_path).create()
+    rng, write = random.Random(seed), Place.write
+    with Store(tmp_path).claimed([]):
+        pass
     writes_left = None
 
     def write_or_die(*arguments):
@@ -122,7 +125,7 @@ def test_any_series_of_commands_and_interruptions_ends_well_and_loses_no_row(see
         writes_left = writes_left and writes_left - 1
         write(*arguments)
 
-    monkeypatch.setattr(Store, "_write", write_or_die)
+    monkeypatch.setattr(Place, "write", write_or_die)
     for _ in range(7):
         before, (command, replaces_curves), result = stored(tmp_path), any_command(rng, tmp_path), None
         jobs, writes_left = rng.choice(

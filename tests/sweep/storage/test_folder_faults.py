@@ -3,6 +3,7 @@
 import json
 import random
 import shutil
+from unittest.mock import patch
 
 import pandas as pd
 import pytest
@@ -20,7 +21,8 @@ SONG = "".join(random.Random(0).choices(["0102", "0102", "12", "01", "2210"], k=
 
 @pytest.fixture(scope="module")
 def swept(tmp_path_factory, without_ray):
-    return sweep.run(SONG, out=tmp_path_factory.mktemp("swept"), **SMALL).folder
+    with patch("sweep.storage.uploads.SMALL_BYTES", 0):  # a file for each job
+        return sweep.run(SONG, out=tmp_path_factory.mktemp("swept"), **SMALL).folder
 
 
 @pytest.fixture
@@ -29,7 +31,7 @@ def folder(swept, tmp_path):
 
 
 def file_of(folder, table):
-    return Store(folder).files(table, "sequences")[0]
+    return min((folder / table).glob("sequences*"), key=lambda path: len(path.name))
 
 
 @pytest.mark.parametrize("name", ["run-2027-01-02T10:20:30", "s3:local", "[a]*?%20#"])
@@ -126,8 +128,7 @@ def test_a_derived_table_is_rebuilt(table, harm, folder, swept):
 
 
 def test_any_lost_file_is_reported_and_made_again(swept, tmp_path):
-    store = Store(swept)
-    for number, path in enumerate([*store.files("runs", "sequences"), *store.files("orders", "sequences")]):
+    for number, path in enumerate([*swept.glob("runs/sequences*"), *swept.glob("orders/sequences*")]):
         folder = shutil.copytree(swept, tmp_path / str(number))
         (folder / path.relative_to(swept)).unlink()
         damaged = sweep.load(folder)
@@ -145,12 +146,16 @@ def test_show_and_the_report_tell_of_a_lost_best_run(folder):
 
 
 def test_a_flipped_bit_is_noticed(folder):
+    def read():
+        store = Store(folder)
+        return store.read_file(next(file for file in store.files("runs", "sequences") if file.name == path.name))
+
     path, rng = file_of(folder, "runs"), random.Random(1)
-    content, original, noticed = path.read_bytes(), Store(folder).read_file(path), 0
+    content, original, noticed = path.read_bytes(), read(), 0
     for at in rng.sample(range(len(content)), 400):
         path.write_bytes(content[:at] + bytes([content[at] ^ 1 << rng.randrange(8)]) + content[at + 1 :])
         try:
-            assert Store(folder).read_file(path).equals(original)
+            assert read().equals(original)
         except sweep.SweepError as error:
             noticed += path.name in str(error)
     assert noticed > 390

@@ -10,6 +10,7 @@ import pytest
 from support import hmmsweep, in_process
 
 import sweep
+from sweep.storage.places import Place
 from sweep.storage.store import Store
 from sweep.tables.schema import SCHEMAS
 
@@ -23,6 +24,11 @@ LOG_PROB_TOLERANCE, PAIR_SCORE_TOLERANCE = 1e-6, 1e-9
 @pytest.fixture
 def folder(tmp_path):
     return shutil.copytree(OLD / "folder", tmp_path / "results")
+
+
+def upgrade(folder):
+    with Store(folder).claimed([]):
+        pass
 
 
 def contents(folder):
@@ -76,7 +82,7 @@ def test_pandas_reads_every_column_of_an_old_folder_that_was_widened(folder):
 
 @pytest.mark.parametrize("writes", [1, 7, 15, 30])
 def test_an_interrupted_upgrade_loses_nothing_and_is_finished_later(writes, folder, monkeypatch):
-    write, left = Store._write, iter(range(writes))
+    write, left = Place.write, iter(range(writes))
 
     def failing(*arguments):
         if next(left, None) is None:
@@ -84,11 +90,11 @@ def test_an_interrupted_upgrade_loses_nothing_and_is_finished_later(writes, fold
         write(*arguments)
 
     with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
-        patch.setattr(Store, "_write", failing)
-        Store(folder).create()
+        patch.setattr(Place, "write", failing)
+        upgrade(folder)
     for table in OLD_TABLES:
         assert_whole(table, sweep.load(folder).table(table))
-    Store(folder).create()
+    upgrade(folder)
     assert all(pq.read_schema(path).names == SCHEMAS[path.parent.name].names for path in contents(folder))
 
 

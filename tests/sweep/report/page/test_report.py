@@ -255,7 +255,7 @@ def test_many_runs_are_thinned_and_the_page_says_so(results, tmp_path):
     runs = runs.filter([method == "descent" for method in runs["method"].to_pylist()])
     many = pa.concat_tables([runs] * (2 * local_optima.RUN_POINTS // len(runs)))
     many = many.drop_columns("run_id").append_column("run_id", [list(map(str, range(len(many))))])
-    Store(tmp_path).append(HOSTILE_NAME, encoded("runs", many), None)
+    Store(tmp_path).append(HOSTILE_NAME, {"runs": encoded("runs", many)})
     drawn = local_optima.overview(Study(sweep.load(tmp_path), HOSTILE_NAME))[0]
     assert len(drawn.data["descent"]["score"]) <= local_optima.RUN_POINTS
     assert "runs are drawn" in drawn.caption

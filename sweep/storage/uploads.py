@@ -1,0 +1,78 @@
+"""Writing in the background, so that a slow disk or bucket keeps no actor waiting."""
+
+import threading
+from collections import defaultdict
+from collections.abc import Callable, Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from functools import partial
+
+JobFiles = Mapping[str, bytes]  # one job's Parquet file for each of its tables
+
+THREADS = 8
+GATHER_SECONDS = 2  # small jobs that end within so long of each other share their files
+SMALL_BYTES = 256 << 10
+MOST_BYTES = 1 << 30  # waiting to be written. Beyond this, the caller waits too
+
+
+class Uploads:
+    """A failure is raised by the next call, or by `close`."""
+
+    def __init__(self, write_jobs: Callable[[str, Sequence[JobFiles]], None]) -> None:
+        self._write_jobs, self._changed, self._closed = write_jobs, threading.Condition(), threading.Event()
+        self._lanes = [ThreadPoolExecutor(1) for _ in range(THREADS)]
+        self._small: dict[str, list[JobFiles]] = defaultdict(list)
+        self._waiting_bytes = self._submitted = 0
+        self._error: BaseException | None = None
+        self._gatherer = threading.Thread(target=self._gather, daemon=True)
+        self._gatherer.start()
+
+    def append(self, text: str, files: JobFiles) -> None:
+        size = sum(map(len, files.values()))
+        with self._changed:
+            self._changed.wait_for(lambda: self._error or self._waiting_bytes < MOST_BYTES)
+            self._raise_any()
+            self._waiting_bytes += size
+            if size < SMALL_BYTES:
+                self._small[text].append(files)
+            else:
+                self._submit_jobs(text, [files])
+
+    def later(self, text: str, write: Callable[[], None]) -> None:
+        """These are done in order, for each text."""
+        self._raise_any()
+        self._lanes[hash(text) % THREADS].submit(self._do, write, 0)
+
+    def close(self) -> None:
+        """Wait until all is written."""
+        self._closed.set()
+        self._gatherer.join()
+        for lane in self._lanes:
+            lane.shutdown()
+        self._raise_any()
+
+    def _gather(self) -> None:
+        closed = False
+        while not closed:
+            closed = self._closed.wait(GATHER_SECONDS)
+            with self._changed:
+                while self._small:
+                    self._submit_jobs(*self._small.popitem())
+
+    def _submit_jobs(self, text: str, jobs: Sequence[JobFiles]) -> None:
+        self._submitted += 1
+        size = sum(len(content) for files in jobs for content in files.values())
+        self._lanes[self._submitted % THREADS].submit(self._do, partial(self._write_jobs, text, jobs), size)
+
+    def _do(self, write: Callable[[], None], size: int) -> None:
+        try:
+            if not self._error:
+                write()
+        except BaseException as error:
+            self._error = self._error or error
+        with self._changed:
+            self._waiting_bytes -= size
+            self._changed.notify_all()
+
+    def _raise_any(self) -> None:
+        if self._error:
+            raise self._error
