@@ -60,14 +60,14 @@ def end_quietly_if_unread() -> None:
         signal.signal(signal.SIGPIPE, signal.SIG_DFL)
 
 
-def give_model(model: "Model", out: str | None, as_json: bool) -> None:
+def give_model(model: "Model", out: str | None, as_json: bool, text: "Text | None" = None) -> None:
     from sweep.report.terminal import summary
 
     saved = out and model.save(out)
     if as_json:
         print(json.dumps(model.as_dict()))
     else:
-        summary.show_model(model)
+        summary.show_model(model, text.corpus.with_spaces(model.spaces) if text else None)
     if saved:
         say(f"The model is in {saved}")
 
@@ -129,7 +129,7 @@ def fit(
     read = read_text(text, reading, start, name)
     settings |= {} if restarts is None else {"restarts": restarts}
     model = api.fit(read, states, method=method, spaces=spaces, init=start, **settings)
-    give_model(model, out, as_json)
+    give_model(model, out, as_json, read)
 
 
 @app.command()

@@ -4,9 +4,11 @@ from collections.abc import Sequence
 from typing import Any
 
 from models.arrays import Floats
+from models.constraints import Constraint, Language, Sized
 from models.search.methods import METHODS
 from sweep.storage.folder import Ranked
 from sweep.storage.status import Status
+from sweep.wording import counted
 
 Row = dict[str, Any]
 
@@ -50,12 +52,20 @@ def notices(status: Status) -> list[str]:
     return said
 
 
-def verdict(selection: Sequence[Row], finished: bool) -> list[str]:
+def verdict(selection: Sequence[Row], finished: bool, constraint: Constraint) -> list[str]:
     """From one space mode's rows of `selection`. An unfinished sweep gives no ground for advice."""
+    if isinstance(constraint, Sized):
+        return [_given(selection[0], constraint), *([_confidence(selection)] if finished else [])]
     if finished:
         return [_choice(selection), _confidence(selection)]
     chosen = next(row for row in selection if row["selected"])
     return [f"Of the runs so far, BIC chooses {states_phrase(chosen['states'], chosen['spaces'])}."]
+
+
+def _given(row: Row, constraint: Sized) -> str:
+    source = "language" if isinstance(constraint, Language) else "structure"
+    states, parameters = counted(row["states"], "state"), counted(row["parameters"], "parameter")
+    return f"The {source} gives the model {states}, and leaves {parameters} free."
 
 
 def _choice(selection: Sequence[Row]) -> str:

@@ -60,6 +60,7 @@ class Table(NamedTuple):
 class Group(NamedTuple):
     """The commonest symbols of one state."""
 
+    state: str
     symbols: Sequence[tuple[str, bool]]  # each label, and whether it is marked
     more: int
     share: float
@@ -81,6 +82,7 @@ class Span(NamedTuple):
 class Passage(NamedTuple):
     caption: str
     lines: Sequence[Sequence[Span]]
+    states: Sequence[str] = ()  # their names
 
 
 class Picker(NamedTuple):

@@ -8,6 +8,7 @@ from sweep.report.page.blocks import Block, Note, Picker, Section, When
 from sweep.report.page.sections import (
     answer,
     best_model,
+    cipher,
     comparison,
     convergence,
     local_optima,
@@ -34,7 +35,7 @@ def chapter(study: Study) -> Chapter:
     if study.selection:
         options = {size.key: size.label for size in study.selection}
         picker = Picker(f"{study.slug}-states", "States", options, study.chosen(study.modes[0]).key)
-        sections = [selection.section(study), *_models(study, picker, pair_maps)]
+        sections = [cipher.section(study), selection.section(study), *_models(study, picker, pair_maps)]
     sections += [orders.section(study), pairs.text_section(study, pair_maps)]
     filled = [section for section in sections if section.blocks]
     return Chapter(visible(study.text), study.slug, answer.blocks(study), picker, filled)

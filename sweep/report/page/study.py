@@ -5,14 +5,16 @@ from collections.abc import Iterable, Sequence
 from functools import cached_property
 from typing import NamedTuple
 
+from models.constraints import Language
 from models.corpus import Corpus
 from models.hmm import Hmm
 from sweep.report import findings
 from sweep.report.findings import Row
 from sweep.report.order_findings import OrderFindings
-from sweep.report.page.style import METHOD_NAMES
+from sweep.report.page.style import LONGEST_TOKEN, METHOD_NAMES, label, shortened
 from sweep.settings import SPACE_MODES
 from sweep.storage.folder import StoredResults
+from sweep.storage.model import Model
 from sweep.storage.run_index import Entry, fetch
 from sweep.storage.store import slug
 from sweep.tables.best import comparable
@@ -50,6 +52,7 @@ class Fits(NamedTuple):
     shown: Hmm
     best: dict[str, Hmm]  # by method
     runner_up: dict[str, Hmm]
+    names: list[str]  # of the states, or else their numbers
 
     @property
     def pair_fits_first(self) -> list[tuple[str, Hmm]]:
@@ -61,7 +64,7 @@ class Study:
     def __init__(self, results: StoredResults, text: str) -> None:
         self.results, self.text, self.slug = results, text, slug(text)
         self.summary: str = results.table("texts", text, ["summary"])["summary"][0].as_py()
-        self.status = results.status(text)
+        self.status, self.constraint = results.status(text), results.constraint(text)
         # In this order, so that the index knows every run named, also while a sweep is adding more.
         rows = results.table("selection", text).to_pylist()
         rows.sort(key=lambda row: (SPACE_MODES.index(row["spaces"]), row["states"]))
@@ -81,6 +84,15 @@ class Study:
     def families(self) -> list[str]:
         """One name for each set of space modes whose scores can be compared."""
         return list(dict.fromkeys(comparable(mode)[0] for mode in self.modes))
+
+    @property
+    def is_cipher(self) -> bool:
+        return isinstance(self.constraint, Language)
+
+    def model(self, size: Size) -> Model:
+        """The best of a size."""
+        [model] = self.results.models(self.text, [self.selection[size]["run_id"]]).values()
+        return model
 
     def sizes(self, *modes: str) -> list[Size]:
         return sorted((size for size in self.selection if size.spaces in modes), key=lambda size: size.states)
@@ -122,10 +134,12 @@ class Study:
         models = dict(zip(rows["run_id"].to_pylist(), to_models(rows), strict=True))
         shown = models[row["run_id"]]
         best, runner_up = {}, {}
+        structure = self.constraint.structure(size.states, self.corpora[size.spaces])
         for optimum in leaders:
             method, model = optimum["method"], models[optimum["run_id"]]
             if optimum["rank"] == 1:
                 best[method] = model if model is shown else aligned(shown, model)
             else:
-                runner_up[method] = aligned(best[method], model)
-        return Fits(size, self.corpora[size.spaces], row, shown, best, runner_up)
+                runner_up[method] = aligned(best[method], model, structure.kinds)
+        names = [shortened(label(str(name)), LONGEST_TOKEN) for name in structure.names or range(shown.size)]
+        return Fits(size, self.corpora[size.spaces], row, shown, best, runner_up, names)

@@ -10,6 +10,7 @@ from models.corpus import Corpus
 from models.hmm import Hmm, groups
 from sweep.report.findings import likeliest_symbols
 from sweep.report.page.blocks import Columns, Group
+from sweep.report.page.study import Fits
 from sweep.report.page.style import LONGEST_TOKEN, label, shortened, state_colour
 
 GROUP_SYMBOLS = 30
@@ -29,17 +30,18 @@ def commonest(corpus: Corpus, most: int) -> Integers:
     return np.argsort(-corpus.counts, kind="stable")[: min(most, corpus.distinct)]
 
 
-def groups_of(model: Hmm, corpus: Corpus, beside: Hmm | None = None, most: int = GROUP_SYMBOLS) -> list[Group]:
-    """Symbols that `beside` gives to another state are marked."""
+def groups_of(model: Hmm, fits: Fits, beside: Hmm | None = None, most: int = GROUP_SYMBOLS) -> list[Group]:
+    """For a model of `fits`. Symbols that `beside` gives to another state are marked."""
+    corpus = fits.corpus
 
     def name(code: int) -> str:
         return shortened(label(corpus.alphabet[code]), LONGEST_TOKEN)
 
     moved, found = moved_symbols(model, beside or model, corpus), []
-    for codes, share, emission in zip(groups(model), model.shares, model.emission, strict=True):
+    for state, codes, share, emission in zip(fits.names, groups(model), model.shares, model.emission, strict=True):
         symbols = [(name(code), code in moved) for code in codes[:most]]
         likeliest = [] if symbols else [name(code) for code in likeliest_symbols(emission)]
-        found.append(Group(symbols, len(codes) - len(symbols), float(share), likeliest))
+        found.append(Group(state, symbols, len(codes) - len(symbols), float(share), likeliest))
     return found
 
 

@@ -5,11 +5,14 @@ from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
 from rich import box
+from rich.columns import Columns
 from rich.table import Table
 from rich.text import Text
 
-from sweep.report import findings
-from sweep.report.console import STATE_STYLES, glyph, out, visible
+from models.constraints import Language
+from models.corpus import Corpus
+from sweep.report import ciphers, findings
+from sweep.report.console import STATE_STYLES, glyph, glyphs, out, visible
 from sweep.report.findings import Row
 from sweep.report.terminal import order_summary
 from sweep.settings import SPACE_MODES
@@ -19,6 +22,8 @@ from sweep.tables.best import comparable
 from sweep.wording import counted
 
 MOST_SYMBOLS = 24  # of one state
+WIDEST_CELL = 16  # characters: a longer name of a state is cut
+DECIPHERED = 4000  # symbols of a cipher
 TRANSITION_COLUMNS = 6  # a model of more states is shown without its transitions
 COLUMNS_EXPLAINED = "Pair fit is the distance from the observed pairs. Hits are the restarts that found this model."
 
@@ -46,7 +51,7 @@ def _show_text(results: StoredResults, text: str, finished: bool) -> None:
         if spaces == modes[0]:
             out.print(findings.SCORES_EXPLAINED, COLUMNS_EXPLAINED, sep="\n", style="dim", soft_wrap=True)
         _explain_brackets(models[row["run_id"]] for row in rows)
-        out.print(*findings.verdict(rows, finished), sep="\n", soft_wrap=True)
+        out.print(*findings.verdict(rows, finished, results.constraint(text)), sep="\n", soft_wrap=True)
     for group in dict.fromkeys(map(comparable, modes)):
         out.print(_ranking(results, text, group[0]))
     orders = {comparable(spaces): tables for spaces, tables in results.order_tables(text).items()}
@@ -54,6 +59,8 @@ def _show_text(results: StoredResults, text: str, finished: bool) -> None:
         if len(orders) > 1:
             out.print(f"\nWith --spaces {group[0]}:")
         order_summary.show(tables, brief=bool(selection))
+    for model in filter(ciphers.has_key, models.values()):
+        _show_cipher(model, results.corpus(text, model.spaces))
     out.print()
 
 
@@ -67,7 +74,7 @@ def _table(title: str, *headings: str) -> Table:
         collapse_padding=True,
     )
     for heading in headings:
-        table.add_column(heading, justify="right", no_wrap=True)
+        table.add_column(heading, justify="right", no_wrap=True, max_width=WIDEST_CELL)
     return table
 
 
@@ -90,9 +97,16 @@ def _best_models(text: str, selection: Sequence[Row], tops: Sequence[Row], model
             f"{pair_fit:.6f}",
             f"{row['bic']:,.0f}",
             "" if row["hits"] is None else str(row["hits"]),
-            Text(" | ").join(_groups(models[row["run_id"]])),
+            _named_groups(models[row["run_id"]]),
         )
     return table
+
+
+def _named_groups(model: Model) -> Text:
+    if ciphers.has_key(model):
+        return Text("see the key")
+    names = [f"{glyph(name)}: " for name in model.names] if model.names else [""] * model.hmm.size
+    return Text(" | ").join(Text(name) + group for name, group in zip(names, _groups(model), strict=True))
 
 
 def _groups(model: Model) -> list[Text]:
@@ -113,7 +127,7 @@ def _needs_no_separator(symbol: str) -> bool:
 
 
 def _explain_brackets(models: Iterable[Model]) -> None:
-    if not all(group for model in models for group in model.groups):
+    if not all(group for model in models if not ciphers.has_key(model) for group in model.groups):
         out.print("In brackets: a state's likeliest symbols, though other states emit more of them.", style="dim")
 
 
@@ -128,16 +142,37 @@ def _ranking(results: StoredResults, text: str, spaces: str) -> Table:
     return table
 
 
-def show_model(model: Model) -> None:
-    title = f"{model.text}: {findings.states_phrase(model.states, model.spaces)} by {model.method}"
+def _show_cipher(model: Model, cipher: Corpus | None) -> None:
+    key = ciphers.symbols_by_letter(model)
+    out.print(f"\n{findings.mode_prefix(model.spaces, 1)}{ciphers.KEY_EXPLAINED}", style="bold")
+    entries = (Text.assemble((f"{glyph(letter)}: ", "bold"), glyphs(symbols)) for letter, symbols in key.items())
+    out.print(Columns(entries, padding=(0, 3)))
+    if cipher is not None:
+        caption, lines = ciphers.opening(model, cipher, DECIPHERED)
+        out.print(f"\n{caption}", style="bold")
+        out.print(*lines, sep="\n", end="\n\n", soft_wrap=True)
+
+
+def _states(model: Model, title: str) -> Table:
     targets = range(model.hmm.size if model.hmm.size <= TRANSITION_COLUMNS else 0)
-    table = _table(title, "state", "share", *(f"→ {target}" for target in targets))
+    names = [glyph(str(name)) for name in model.names or range(model.hmm.size)]
+    table = _table(title, "state", "share", *(f"→ {names[target]}" for target in targets))
     table.add_column("symbols", overflow="fold")
     for state, symbols in enumerate(_groups(model)):
         transitions = [f"{model.transition[state, target]:.3f}" for target in targets]
-        table.add_row(str(state), f"{model.shares[state]:.3f}", *transitions, symbols)
-    out.print(table)
-    _explain_brackets([model])
+        table.add_row(names[state], f"{model.shares[state]:.3f}", *transitions, symbols)
+    return table
+
+
+def show_model(model: Model, corpus: Corpus | None = None) -> None:
+    """With its `corpus`, a model of a language deciphers it."""
+    title = f"{model.text}: {findings.states_phrase(model.states, model.spaces)} by {model.method}"
+    if ciphers.has_key(model):
+        out.print(f"\n{visible(title)}", style="bold")
+        _show_cipher(model, corpus)
+    else:
+        out.print(_states(model, title))
+        _explain_brackets([model])
     ending = "converged" if model.status == "converged" else "stopped at the limit"
     lines = [
         f"log_prob {model.log_prob:.5f}, pair score {model.pair_score:.6f} ({model.pair_score_r:.6f} from R), "
@@ -153,4 +188,13 @@ def facts(results: StoredResults, texts: Sequence[str]) -> dict[str, Any]:
     """The object that `--json` prints."""
     rows = [row for text in texts for row in results.table("selection", text).to_pylist()]
     missing = {text: results.missing(text) for text in texts}
-    return {"out": str(results.folder), "texts": list(texts), "selection": rows, "missing": missing}
+    found = {"out": str(results.folder), "texts": list(texts), "selection": rows, "missing": missing}
+    solved = [_solution(results, row) for row in rows if isinstance(results.constraint(row["text"]), Language)]
+    return found | ({"ciphers": solved} if solved else {})
+
+
+def _solution(results: StoredResults, row: Row) -> Row:
+    text, spaces = row["text"], row["spaces"]
+    [model] = results.models(text, [row["run_id"]]).values()
+    lines = ciphers.deciphered(model, results.corpus(text, spaces))
+    return {"text": text, "spaces": spaces, "key": model.key, "deciphered": lines}

@@ -251,3 +251,27 @@ def test_a_structure_file_that_is_not_json_gets_one_line(tmp_path):
     done = hmmsweep("fit", "--structure", path, check=False)
     assert done.returncode == 1
     assert re.fullmatch(r"Error: the structure .* is not JSON .* null for a free entry", done.stderr.splitlines()[-1])
+
+
+def test_the_summary_and_the_page_name_the_states(known):
+    for view in (hmmsweep("show", known.folder).stdout, known.report().read_text()):
+        assert "The structure gives the model 3 states, and leaves 12 parameters free." in view
+        assert "nothing to choose" not in view
+        assert re.search(r"middle: b|<th>middle</th>", view)
+
+
+def test_the_summary_and_the_page_decipher(plain, tmp_path):
+    (path := tmp_path / "secret.txt").write_text(reversed_alphabet(plain).replace("Z", "<"))
+    options = {"format": "chars", "language": SAMPLE, "restarts": 16}
+    results = sweep.run(path, out=tmp_path / "results", refine=False, **options)
+    [solved] = json.loads(hmmsweep("show", results.folder, "--json").stdout)["ciphers"]
+    [text] = solved["deciphered"]
+    assert np.mean([found == letter for found, letter in zip(text, plain, strict=True)]) > 0.98
+    assert solved["key"] == results.best().key
+    fitted = hmmsweep("fit", path, "--no-refine", *(f"--{name}={value}" for name, value in options.items()))
+    for view in (hmmsweep("show", results.folder).stdout, fitted.stdout):
+        assert "a: <" in view
+        assert text in view
+    page = (results.folder / "report.html").read_text()
+    assert text in page
+    assert '<td class="word">&lt;</td>' in page

@@ -4,6 +4,7 @@ from sweep.report import findings
 from sweep.report.console import visible
 from sweep.report.findings import mode_prefix
 from sweep.report.page.blocks import Block, Groups, Note
+from sweep.report.page.sections import cipher
 from sweep.report.page.study import Study
 from sweep.report.page.symbols import (
     groups_of,
@@ -17,7 +18,8 @@ def blocks(study: Study) -> list[Block]:
     found: list[Block] = [Note(visible(study.summary).rstrip(".") + ".")]
     found += [Note(notice, "warning") for notice in findings.notices(study.status)]
     if study.selection:
-        found += [_groups(study), *(_verdict(study, spaces) for spaces in study.modes)]
+        best = cipher.answer(study, study.chosen(study.modes[0])) if study.is_cipher else [_groups(study)]
+        found += [*best, *(_verdict(study, spaces) for spaces in study.modes)]
     elif not study.status.missing:
         found.append(Note("No hidden models were fitted to this text; the sweep command adds them."))
     for spaces, orders in study.orders.items():
@@ -32,12 +34,12 @@ def _groups(study: Study) -> Groups:
     columns = {}
     shown = {simplest, chosen} if chosen.states <= ANSWER_STATES else {simplest}
     for size in sorted(shown):
-        fits, title = study.fits(size), size.phrase + (", BIC's choice" if size == chosen else "")
-        columns[title] = groups_of(fits.shown, fits.corpus, most=ANSWER_SYMBOLS)
+        fits, title = study.fits(size), size.phrase + (", BIC's choice" if size == chosen and len(sizes) > 1 else "")
+        columns[title] = groups_of(fits.shown, fits, most=ANSWER_SYMBOLS)
     return Groups("These symbols group together, commonest first.", columns)
 
 
 def _verdict(study: Study, spaces: str) -> Note:
     rows = [study.selection[size] for size in study.sizes(spaces)]
-    sentences = findings.verdict(rows, finished=not study.status.missing)
+    sentences = findings.verdict(rows, not study.status.missing, study.constraint)
     return Note(mode_prefix(spaces, len(study.modes)) + " ".join(sentences))

@@ -3,7 +3,6 @@
 import numpy as np
 
 from models.arrays import Floats
-from models.hmm import Hmm
 from sweep.report.page.blocks import Block, Columns, Figure, Groups, Note
 from sweep.report.page.charts import maps
 from sweep.report.page.sections.passage import passage
@@ -23,16 +22,22 @@ def blocks(fits: Fits) -> list[Block]:
         f"{number(row['log_prob'], '.5f')}, BIC {number(row['bic'], ',.0f')}, run {row['run_id']}."
     )
     caption = "Each state's share of the text, and its symbols. A symbol belongs to the state that emits most of it."
-    listed = Groups(caption, {"": groups_of(fits.shown, fits.corpus)})
-    return [Note(opening), listed, *_symbol_maps(fits), _transitions(fits), passage(fits.shown, fits.corpus)]
+    listed = Groups(caption, {"": groups_of(fits.shown, fits)})
+    return [
+        Note(opening),
+        listed,
+        *_symbol_maps(fits),
+        _transitions(fits),
+        passage(fits.shown, fits.corpus)._replace(states=fits.names),
+    ]
 
 
 def _matrix(values: Floats) -> Columns:
     return {"value": [value or 0 for value in values.round(4).ravel().tolist()]}
 
 
-def _states(model: Hmm) -> Columns:
-    return edge_labels([str(state) for state in range(model.size)], np.arange(model.size))
+def _states(fits: Fits) -> Columns:
+    return edge_labels(fits.names, np.arange(len(fits.names)))
 
 
 def _symbol_maps(fits: Fits) -> list[Figure]:
@@ -43,7 +48,7 @@ def _symbol_maps(fits: Fits) -> list[Figure]:
     few_symbols, few_states = len(codes) <= NUMBERED_SYMBOLS, model.size <= NUMBERED_STATES
     width = NUMBERED_CELL if few_symbols else min(30, MAP_WIDTH // len(codes))
     height = 24 if few_states else 15
-    edges = {"across": edge_labels(labels, states[codes]), "down": _states(model)}
+    edges = {"across": edge_labels(labels, states[codes]), "down": _states(fits)}
 
     def figure(name: str, title: str, caption: str, values: Floats) -> Figure:
         return Figure(
@@ -64,7 +69,7 @@ def _symbol_maps(fits: Fits) -> list[Figure]:
 
 
 def _transitions(fits: Fits) -> Figure:
-    model, states = fits.shown, _states(fits.shown)
+    model, states = fits.shown, _states(fits)
     numbered = model.size <= NUMBERED_STATES
     small = max(min(22, MAP_WIDTH // model.size), 12)
     width, height, font = (NUMBERED_CELL, 26, 13) if numbered else (small, small, 10)

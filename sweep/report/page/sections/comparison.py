@@ -52,7 +52,7 @@ def _score(tops: Mapping[str, Row], kind: str, score: str) -> str:
 def side_by_side(fits: Fits) -> list[Block]:
     if len(fits.best) < 2:
         return []
-    columns = {METHOD_NAMES[name]: groups_of(model, fits.corpus, fits.shown) for name, model in fits.pair_fits_first}
+    columns = {METHOD_NAMES[name]: groups_of(model, fits, fits.shown) for name, model in fits.pair_fits_first}
     caption = (
         f"Each method's groups at {fits.size.phrase}, with the states matched. An outlined symbol has another state "
         f"under {METHOD_NAMES[fits.row['method']]}."

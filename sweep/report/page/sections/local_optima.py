@@ -127,5 +127,5 @@ def _runner_up(fits: Fits, cell: Cell, optima: Sequence[Row]) -> Block:
     )
     if not (moved := moved_symbols(best, second, corpus)):
         return Note(f"{opening} Its groups are the same: only the probabilities differ.")
-    columns = {"best": groups_of(best, corpus, second), "runner-up": groups_of(second, corpus, best)}
+    columns = {"best": groups_of(best, fits, second), "runner-up": groups_of(second, fits, best)}
     return Groups(f"{opening} It moves {counted(len(moved), 'symbol')} (outlined) to another state.", columns)

@@ -87,6 +87,6 @@ def _groups(modes: Mapping[Study, str]) -> list[Block]:
     columns = []
     for study, spaces in swept:
         fits = study.fits(next(size for size in study.sizes(spaces) if size.states == min(shared)))
-        columns.append((visible(study.text), groups_of(fits.shown, fits.corpus)))
+        columns.append((visible(study.text), groups_of(fits.shown, fits)))
     caption = f"Each text's groups at {min(shared)} states. The states are numbered as in each text's own sections."
     return [Groups(caption, dict(columns[at : at + GROUPS_ABREAST])) for at in range(0, len(columns), GROUPS_ABREAST)]

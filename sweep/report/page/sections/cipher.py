@@ -1,0 +1,40 @@
+"""A cipher's key, and the text that it gives."""
+
+from itertools import zip_longest
+
+from sweep.report import ciphers
+from sweep.report.page.blocks import Block, Passage, Section, Span, Table
+from sweep.report.page.study import Size, Study
+from sweep.report.page.style import LONGEST_TOKEN, label, shortened
+from sweep.storage.model import Model
+
+HOMOPHONES = 24  # the most symbols listed for one letter
+IN_ANSWER, IN_SECTION = 1000, 100_000  # symbols of the text
+
+
+def answer(study: Study, size: Size) -> list[Block]:
+    model = study.model(size)
+    return [_key(model), _text(model, study, IN_ANSWER)]
+
+
+def section(study: Study) -> Section:
+    """For each space mode, unless the answer has said it all."""
+    blocks: list[Block] = []
+    for size in study.selection if study.is_cipher else ():
+        if len(study.selection) > 1 or len(study.corpora[size.spaces]) > IN_ANSWER:
+            model = study.model(size)
+            blocks += [_key(model), _text(model, study, IN_SECTION)]
+    return Section("The deciphered text", blocks)
+
+
+def _key(model: Model) -> Table:
+    key = ciphers.symbols_by_letter(model)
+    columns = [[shortened(label(symbol), LONGEST_TOKEN) for symbol in symbols[:HOMOPHONES]] for symbols in key.values()]
+    cut = f" Only {HOMOPHONES} of a letter's are listed." if max(map(len, key.values())) > HOMOPHONES else ""
+    rows = list(zip_longest(*columns, fillvalue=""))
+    return Table(ciphers.KEY_EXPLAINED + cut, list(map(label, key)), rows, words=len(key))
+
+
+def _text(model: Model, study: Study, most: int) -> Passage:
+    caption, lines = ciphers.opening(model, study.corpora[model.spaces], most)
+    return Passage(caption, [[Span(" / ".join(lines), None)]])
