@@ -13,10 +13,11 @@ from models.errors import SweepError
 from models.hmm import from_joints
 from models.structure import Structure
 from sweep import limits
+from sweep.commands import structure_file
+from sweep.files import is_uri
 from sweep.readers import source as readers
 from sweep.readers.text import Text
 from sweep.settings import Settings
-from sweep.storage import structure_file
 from sweep.storage.model import Model, loaded
 from sweep.wording import counted
 
@@ -37,7 +38,7 @@ def _structure(source: object) -> str:
     if isinstance(source, str) and source.strip().lower() == LEFT_RIGHT:
         return LEFT_RIGHT
     if isinstance(source, str | os.PathLike):
-        if not os.path.lexists(os.path.expanduser(source)):  # noqa: PTH111
+        if not is_uri(source) and not os.path.lexists(os.path.expanduser(source)):  # noqa: PTH111
             raise SweepError(f"--structure takes {LEFT_RIGHT} or a file, and there is no file {source}")
         return loaded(source, structure_file.entries, "structure", "mend it, with null for a free entry").content
     try:

@@ -61,6 +61,7 @@ def reversed_alphabet(text):
 def test_left_right_finds_the_stages(stages):
     best = stages.best()
     assert (best.states, best.parameters) == (3, 11)
+    assert stages.selection.query("selected")["states"].item() == 3
     np.testing.assert_allclose(best.transition, STAGES["transition"], atol=0.03)
     np.testing.assert_allclose(best.emission, STAGES["emission"], atol=0.04)
 
@@ -75,7 +76,7 @@ def test_left_right_holds_in_every_run(stages):
 
 
 def test_more_stages_never_score_worse(patients, tmp_path):
-    hurried = {"restarts": 1, "iterations": 2, "report": False}
+    hurried = {"restarts": 1, "iterations": 2, "folds": 0, "report": False}
     results = sweep.run(patients, structure="left-right", states="1..3,7", out=tmp_path, **hurried)
     assert np.diff(results.selection["log_prob"]).min() > -1e-6
 
@@ -182,7 +183,7 @@ def test_a_language_deciphers(spaces, mode, states, plain):
 
 def test_a_language_is_stored_and_known_by_its_content(plain, tmp_path):
     cipher, book = list(reversed_alphabet(plain[:300])), tmp_path / "book.txt"
-    request = {"out": tmp_path / "results", "restarts": 2, "refine": False, "report": False}
+    request = {"out": tmp_path / "results", "restarts": 2, "refine": False, "folds": 0, "report": False}
     book.write_bytes(SAMPLE.read_bytes())
     first = sweep.run(cipher, language=book, **request)
     runs, key = first.runs, first.best().key
