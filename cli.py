@@ -37,21 +37,24 @@ def say(message: str) -> None:
     console.say(message)
 
 
+def introduce(texts: list["Text"]) -> list["Text"]:
+    for text in texts:
+        say(text.summary())
+    for note in dict.fromkeys(note for text in texts for note in text.notes):
+        say(f"Note: {note}")
+    return texts
+
+
 def read_texts(paths: list[Path] | None, names: list[str] | None, reading: Any) -> list["Text"]:
     from sweep import api
 
-    texts = api.read_all(paths or [], names, reading)
-    for text in texts:
-        say(text.summary())
-    return texts
+    return introduce(api.read_all(paths or [], names, reading))
 
 
 def read_text(path: Path | None, reading: Any, like: "Model | None" = None, name: str | None = None) -> "Text":
     from sweep import api
 
-    text = api.read(path, name, like=like, **reading)
-    say(text.summary())
-    return text
+    return introduce([api.read_one(path, name, like, reading)])[0]
 
 
 def end_quietly_if_unread() -> None:
@@ -174,10 +177,13 @@ def inspect(
     from sweep.report.terminal import inspection
 
     mode = choice("--spaces", spaces or "", SPACE_MODES)
+    texts = read_texts([text] if text else None, None, reading)
     if as_json:
-        print(json.dumps(inspection.facts(read_text(text, reading), mode)))
-    else:
-        inspection.show(read_text(text, reading), mode)
+        facts = [inspection.facts(each, mode) for each in texts]
+        print(json.dumps({"texts": facts} if "split" in reading else facts[0]))
+        return
+    for each in texts:
+        inspection.show(each, mode)
 
 
 @app.command()
@@ -333,6 +339,7 @@ def main() -> NoReturn:
         if hasattr(signal, name) and signal.getsignal(getattr(signal, name)) == signal.SIG_DFL:
             signal.signal(getattr(signal, name), signal.default_int_handler)
     for command in app.registered_commands:
+        command.cls = shell.Command
         command.callback = command.callback and shell.checked(command.callback)
     shell.guard_output()
     status = run_command()

@@ -3,7 +3,9 @@
 from __future__ import annotations
 
 import os
+import warnings
 from collections.abc import Iterable, Mapping, Sequence
+from itertools import zip_longest
 from typing import TYPE_CHECKING, Any
 
 from models.errors import SweepError
@@ -34,21 +36,46 @@ def as_model(model: ModelSource) -> Model:
     return Model.from_dict(model) if isinstance(model, Mapping) else Model.load(model)
 
 
-def read(source: object = None, name: str | None = None, *, like: ModelSource | None = None, **options: Any) -> Text:
-    """The symbols of a path, or of data in memory: a string, tokens, integers, a list of sequences or a pandas column.
+def read(source: object = None, name: str | None = None, *, like: ModelSource | None = None, **options: Any) -> Any:
+    """The `Text` of a path, or of data in memory: a string, tokens, integers, a list of sequences or a pandas object.
 
-    Without a source, the bundled sample. With `like`, options not given are those of that model's own text.
+    Without a source, the bundled sample. With `like`, options not given are those of that model's own text. With
+    `split`, a list of texts.
     """
-    return readers.read(
-        source, Reading(**separated(options, Reading)[0]), name, as_model(like).reading if like else None
-    )
+    if options.get("split") is not None and not like:
+        return _noted(read_all([source], None if name is None else [name], options), [source])
+    return _noted([read_one(source, name, as_model(like) if like else None, options)], [source])[0]
+
+
+def read_one(source: object, name: str | None, like: Model | None, options: Mapping[str, Any]) -> Text:
+    reading = Reading(**separated(options, Reading)[0])
+    return readers.read(source, reading, name, like.reading if like else None, like.alphabet if like else ())
 
 
 def read_all(sources: Sequence[object], names: Names | None, options: Mapping[str, Any]) -> list[Text]:
     sources, given = sources or [None], [names] if isinstance(names, str) else list(names or [])
     if given and len(given) != len(sources):
         raise SweepError(f"--name was given {len(given)} times for {len(sources)} texts; give it once for each")
-    return [read(source, given[at] if given else None, **options) for at, source in enumerate(sources)]
+    reading = Reading(**separated(options, Reading)[0])
+    _check_conditions_are_shared(sources, reading)
+    named = zip_longest(sources, given)
+    return [text for source, name in named for text in readers.read_texts(source, reading, name)]
+
+
+def _check_conditions_are_shared(sources: Sequence[object], reading: Reading) -> None:
+    """One file given twice, with a --where for each, would be read twice as their union."""
+    paths = [os.path.abspath(source) for source in sources if isinstance(source, str | os.PathLike)]  # noqa: PTH100
+    for key, values in reading.wanted().items():
+        if len(values) > 1 and len(set(paths)) < len(paths):
+            raise SweepError(f"every --where applies to every file; give the file once, with --split {key}")
+
+
+def _noted(texts: list[Text], sources: Sequence[object]) -> list[Text]:
+    """Warn of what the command line notes, unless the texts were read before."""
+    if not all(isinstance(source, Text) for source in sources):
+        for note in dict.fromkeys(note for text in texts for note in text.notes):
+            warnings.warn(note, stacklevel=3)
+    return texts
 
 
 def fit(
@@ -69,7 +96,7 @@ def fit(
     given, reading = separated(options, Settings, Reading)
     start = as_model(init) if init else None
     settings = fitting.settings_for(states, method, given, start)
-    text = read(source, name, like=start, **reading)
+    [text] = _noted([read_one(source, name, start, reading)], [source])
     settings = constraining.checked(settings, [text], states_given=states is not None)
     return fitting.fit_from(text, settings, start) if start else fitting.fit(text, settings)
 
@@ -91,7 +118,7 @@ def run(
 
     given, where, reading = separated(options, Settings, Where, Reading)
     settings, placed = Settings.asked(**constraining.with_contents(given)), Where(**where)
-    texts = read_all(sources, name, reading)
+    texts = _noted(read_all(sources, name, reading), sources)
     settings = constraining.checked(settings, texts, states_given="states" in given)
     from sweep.commands import sweeping
     from sweep.report.terminal.progress import Progress
@@ -138,7 +165,8 @@ def orders(
     """The `orders` table of a source. With `out`, it is stored there too, beside what was inferred."""
     import pyarrow as pa
 
-    found = find_orders([read(source, name, **options)], orders, sizes, spaces, out)
+    texts = _noted(read_all([source], name, options), [source])
+    found = find_orders(texts, orders, sizes, spaces, out)
     return pa.concat_tables(tables["orders"] for tables in found.values()).to_pandas()
 
 
@@ -158,26 +186,12 @@ def decode(
     posterior: bool = False,
     **options: Any,
 ) -> pd.DataFrame:
-    """A row for each symbol, with its state on the likeliest path and, with `posterior`, each state's probability."""
-    import pandas as pd
-
+    """A row for each place, with its state on the likeliest path and, with `posterior`, each state's probability."""
     from sweep.commands import scoring
     from sweep.tables import decoded
 
-    def series(column: Any) -> Any:
-        if not isinstance(column, decoded.Labelled):
-            return column
-        labels = list(dict.fromkeys(column.labels))  # a name repeats where gaps cut its sequence
-        codes = column.codes
-        if len(labels) < len(column.labels):
-            codes = pd.Index(labels).get_indexer(column.labels).take(codes)
-        return pd.Categorical.from_codes(codes, labels, validate=False)
-
     model = as_model(model)
-    decoding = scoring.decode(model, read(source, like=model, **options), unknown, posterior)
-    frame = pd.DataFrame({name: series(column) for name, column in decoded.columns(decoding).items()}, copy=False)
-    frame.attrs["skipped"] = decoding.encoded.skipped
-    return frame
+    return decoded.as_frame(scoring.decode(model, read(source, like=model, **options), unknown, posterior))
 
 
 def sample(

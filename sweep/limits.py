@@ -4,6 +4,7 @@ from models.errors import SweepError
 
 FILE_BYTES = 1_000_000_000
 ALPHABET = 1_000_000
+TEXTS = 1_000  # from one --split
 STATES = 128
 RESTARTS = 1_000_000
 ITERATIONS = 1_000_000

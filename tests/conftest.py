@@ -4,6 +4,9 @@ from pathlib import Path
 import pytest
 from support import in_process
 
+from sweep.readers.reading import Reading
+from sweep.readers.source import read
+
 
 @pytest.fixture(scope="session")
 def corpora():
@@ -23,3 +26,14 @@ def _no_outside_cluster():
 def without_ray():
     with in_process():
         yield
+
+
+@pytest.fixture
+def saved(tmp_path):
+    """Save some content as a file, and read it."""
+
+    def save(content, name="input.txt", like=None, **options):
+        (tmp_path / name).write_bytes(content if isinstance(content, bytes) else content.encode())
+        return read(tmp_path / name, Reading(**options), like=like)
+
+    return save

@@ -25,6 +25,16 @@ def corpus_of(*sequences, circular=False):
     return Corpus(alphabet, codes, np.cumsum([0, *map(len, sequences)]), circular)
 
 
+def sequences(text):
+    """An unobserved place is a `?`."""
+    corpus, symbols = text.corpus, [*text.corpus.alphabet, "?"]
+    return [[symbols[code] for code in part] for part in np.split(corpus.codes, corpus.bounds[1:-1])]
+
+
+def strings(text):
+    return ["".join(sequence) for sequence in sequences(text)]
+
+
 def model_of(alphabet, start, transition, emission):
     return {"alphabet": list(alphabet), "start": start, "transition": transition, "emission": emission}
 

@@ -65,7 +65,7 @@ def _language(source: object) -> Language:
 
 def recoded(text: Text, settings: Settings) -> Text:
     """`text`, with the alphabet that its models have."""
-    return replace(text, corpus=settings.constraint.recoded(text.corpus))
+    return replace(text, unbroken=settings.constraint.recoded(text.unbroken))
 
 
 def checked(settings: Settings, texts: Sequence[Text], states_given: bool) -> Settings:

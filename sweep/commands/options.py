@@ -10,7 +10,7 @@ from typing import Annotated, Any
 from typer import Argument, Option
 
 from sweep.declaring import flag
-from sweep.readers.reading import FORMATS
+from sweep.readers.reading import Reading
 
 TextFile = Annotated[Path, Argument(metavar="TEXT", help="A file, or - for standard input.", readable=False)]
 OptionalText = Annotated[
@@ -43,11 +43,6 @@ Unknown = Annotated[str | None, Option(metavar="skip", help="Pass over symbols t
 Command = Callable[..., None]
 
 
-def _option(name: str, kind: Any, default: Any, help: str, metavar: str | None = None) -> inspect.Parameter:
-    annotation = Annotated[kind, Option("--" + name.replace("_", "-"), help=help, metavar=metavar)]
-    return inspect.Parameter(name, inspect.Parameter.KEYWORD_ONLY, default=default, annotation=annotation)
-
-
 def _group(group: str, *options: inspect.Parameter) -> Callable[[Command], Command]:
     """A decorator that gives a command these options, and hands it those that were given as one dict named `group`."""
 
@@ -66,23 +61,6 @@ def _group(group: str, *options: inspect.Parameter) -> Callable[[Command], Comma
     return decorate
 
 
-reads_text = _group(
-    "reading",
-    _option(
-        "format", str | None, None, f"One of {', '.join(FORMATS)}. Default: by the file's header and suffix.", "FORMAT"
-    ),
-    _option("encoding", str | None, None, "Such as utf-8 or cp1252. Default: detected.", "NAME"),
-    _option("lines", bool, False, "text, ivtff: each line is a sequence of its own."),
-    _option("glyphs", list[str] | None, None, "Read each of these groups as one symbol, as in ch,sh,cth.", "GROUPS"),
-    _option("where", list[str] | None, None, "ivtff: keep the lines with this page variable, as in L=B.", "X=Y"),
-    _option("loci", str | None, None, "ivtff: keep these types, of P, L, C and R.", "TYPES"),
-    _option("transcriber", str | None, None, "ivtff: whose lines to read. Default: the one with the most.", "CODE"),
-    _option("join_doubtful", bool, False, "ivtff: a doubtful word break is no break."),
-    _option("column", str | None, None, "table: the column of symbols.", "NAME"),
-    _option("by", str | None, None, "table: one sequence for each value of this column.", "NAME"),
-)
-
-
 def declared_by(options: type, group: str, without: Collection[str] = ()) -> Callable[[Command], Command]:
     """A decorator that gives a command the options that a dataclass declares."""
     return _group(group, *(_parameter(each) for each in fields(options) if each.name not in without))
@@ -92,10 +70,14 @@ def _parameter(declared: Field[Any]) -> inspect.Parameter:
     """Its default is None, so that the command can tell whether it was given. The help names the real one."""
     declaration, name = declared.metadata["declaration"], flag(declared.name)
     if declaration.typed is bool:
-        name += f"/--no-{name[2:]}" if declared.default is not False else ""
+        opposite = f"--{name[5:]}" if name.startswith("--no-") else f"--no-{name[2:]}"
+        name += f"/{opposite}" if declared.default is not False else ""
     default = (
         f" Default: {declared.default}." if declaration.typed is not bool and declared.default not in (None, ()) else ""
     )
     option = Option(name, help=declaration.help + default, metavar=declaration.metavar, show_default=False)
     annotation = Annotated[declaration.typed | None, option]  # type: ignore[name-defined]
     return inspect.Parameter(declared.name, inspect.Parameter.KEYWORD_ONLY, default=None, annotation=annotation)
+
+
+reads_text = declared_by(Reading, "reading")

@@ -10,6 +10,7 @@ from models.corpus import CHUNK
 from models.errors import SweepError
 from sweep import limits
 from sweep.checks import whole
+from sweep.readers.formats.lists import separator_for
 from sweep.storage.model import Model
 
 
@@ -69,4 +70,4 @@ def _words(forbid: str, spaced: bool) -> list[Sequence[str]]:
 
 def _separator(alphabet: Sequence[str], format: str | None) -> str:
     are_tokens = format in ("tokens", "table") if format else any(len(symbol) > 1 for symbol in alphabet)
-    return ("\t" if any(" " in symbol for symbol in alphabet) else " ") if are_tokens else ""
+    return separator_for(alphabet) if are_tokens else ""

@@ -37,13 +37,15 @@ def encode(
     corpus = text.corpus.with_spaces(model.spaces) if model.spaces in ("drop", "break") else text.corpus
     places = {symbol: code for code, symbol in enumerate(model.alphabet)}
     columns = np.array([places.get(symbol, len(places)) for symbol in corpus.alphabet], np.int32)
-    encoded = Encoded(corpus, columns, columns < len(places), columns.take(corpus.codes))
-    if not encoded.known.any():
+    codes = np.append(columns, np.int32(len(places))).take(corpus.codes)
+    encoded = Encoded(corpus, columns, columns < len(places), codes)
+    if encoded.skipped and encoded.skipped == corpus.observed:
         raise SweepError(
             f"the model has none of the symbols of {text.name}, read as {text.reading.format}; check --format"
         )
     if encoded.skipped and not skips:
-        first, others = int(encoded.codes.argmax()), np.count_nonzero(~encoded.known) - 1
+        first = int(np.argmax((codes == len(places)) & (corpus.codes != corpus.gap)))
+        others = np.count_nonzero(corpus.counts[~encoded.known]) - 1
         more = f", nor {others:,} more of its symbols" if others else ""
         only_the_space = not others and corpus.alphabet[corpus.codes[first]] == SPACE and text.reading.format == "text"
         remedy = f"read it with --format chars, or {remedy}" if only_the_space else remedy
@@ -65,7 +67,7 @@ def score(model: Model, text: Text, unknown: str | None) -> Score:
     encoded = encode(model, text, unknown)
     with explaining(text, encoded):
         total = inference.log_likelihood(model.hmm, encoded.codes, encoded.corpus.bounds)
-    scored = len(encoded.corpus) - encoded.skipped
+    scored = encoded.corpus.observed - encoded.skipped
     model = _with_own_shares(model, total / scored, encoded.corpus.sequences / scored)
     pairs = encoded.corpus.pairs.among(encoded.known)
     hmm = replace(model.hmm, emission=model.emission.take(encoded.columns, axis=1, mode="clip"))

@@ -3,14 +3,29 @@
 import functools
 import io
 import sys
+from collections import Counter
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any
+
+from typer.core import TyperCommand
 
 from models.errors import SweepError
 from sweep.declaring import flag
 
 ADDRESSES = ("out", "folder", "model", "init")  # strings, since they may be URIs
+
+
+class Command(TyperCommand):
+    """Refuses a second use of an option that takes one value, where Typer would keep the last in silence."""
+
+    def parse_args(self, ctx: Any, args: list[str]) -> list[str]:
+        _, _, in_order = self.make_parser(ctx).parse_args(list(args))
+        for option, count in Counter(in_order).items():
+            if count > 1 and not option.multiple:
+                spellings = " or ".join(option.opts + option.secondary_opts)
+                raise SweepError(f"{spellings} was given {count} times; give it once")
+        return super().parse_args(ctx, args)
 
 
 def checked(command: Callable[..., None]) -> Callable[..., None]:

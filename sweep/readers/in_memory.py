@@ -11,15 +11,17 @@ import numpy as np
 
 from models.arrays import Integers
 from models.errors import SweepError
-from sweep.readers.formats.table import column_stream
-from sweep.readers.formats.table_header import choose_columns
 from sweep.readers.reading import Reading
-from sweep.readers.stream import GAP, Numbering, Stream, check_alphabet, some, take_out
+from sweep.readers.stream import GAP, Numbering, Stream, check_alphabet
+from sweep.readers.table_columns import choose_columns, numbered
+from sweep.readers.table_events import Cells, Table, table_stream
 from sweep.readers.text import Origin
+
+FIRST_ROWS = 200  # enough to advise on the columns
 
 
 class Values(Numbering):
-    """Numbers strings and whole numbers. None, NaN and the empty string are gaps."""
+    """Numbers strings and whole numbers. None, NaN, masked values and the empty string are gaps."""
 
     numeric = True  # until a string is seen
 
@@ -36,18 +38,33 @@ class Values(Numbering):
 
     def of(self, values: Iterable[Hashable]) -> Integers:
         if isinstance(values, np.ndarray) and values.dtype.kind in "iubf" and not np.ma.isMaskedArray(values):
-            if values.dtype.kind in "iu" and len(values) and values.min() >= 0 and values.max() < len(values):
-                counts = np.bincount(indices := values.astype(np.intp))  # codes as they mostly come: no sorting needed
-                check_alphabet(int(np.count_nonzero(counts)))
-                counts[counts > 0] = super().of(np.flatnonzero(counts).tolist())
-                return counts.astype(np.int32).take(indices)
-            distinct = np.unique(values)
-            check_alphabet(len(distinct) - 1)  # one may be NaN
-            return super().of(distinct.tolist())[np.searchsorted(distinct, values)]
+            return self._of_numbers(values)
         try:
             return super().of(values.tolist() if isinstance(values, np.ndarray) else values)
         except TypeError:
             raise SweepError("the data is nested too deeply; give a list of symbols, or a list of such lists") from None
+
+    def _of_numbers(self, values: np.ndarray) -> Integers:
+        are_small_codes = values.dtype.kind in "iu" and len(values) and values.min() >= 0 and values.max() < len(values)
+        if are_small_codes:  # as they mostly come, and they need no sorting
+            indices = values.astype(np.intp)
+            counts = np.bincount(indices)
+            check_alphabet(int(np.count_nonzero(counts)))
+            numbers = np.zeros(len(counts), np.int32)
+            numbers[counts > 0] = super().of(np.flatnonzero(counts).tolist())
+            return numbers.take(indices)
+        distinct = np.unique(values)
+        check_alphabet(len(distinct) - 1)  # one may be NaN
+        return super().of(distinct.tolist())[np.searchsorted(distinct, values)]
+
+
+class Keys(Numbering):
+    """Numbers the values of a frame's key column, which may be of any type."""
+
+    def spell(self, value: Hashable) -> str:
+        if isinstance(value, float):
+            return "" if value != value else str(value).removesuffix(".0")
+        return normalize("NFC", str(value).strip())
 
 
 def is_frame(data: object) -> bool:
@@ -63,11 +80,12 @@ def as_items(data: Any) -> Any:
         return list(items)
     if items.ndim not in (1, 2):
         raise SweepError(f"an array of symbols has 1 or 2 dimensions, not {items.ndim}; give a row for each sequence")
-    return items.ravel() if items.shape[1:] == (1,) else items
+    items = items.ravel() if items.shape[1:] == (1,) else items
+    return items.tolist() if np.ma.isMaskedArray(items) else items
 
 
-def read_items(items: Any) -> Stream:
-    """One sequence of symbols, or a sequence for each list or row."""
+def read_items(items: Any, reading: Reading, index: Any = None) -> Stream:
+    """One sequence of symbols, or a sequence for each list or row. `index` is that of a pandas column."""
     values = Values()
     if isinstance(items, np.ndarray) and items.ndim == 2:
         numbers, starts = values.of(items.ravel()), np.arange(len(items)) * items.shape[1]
@@ -79,21 +97,47 @@ def read_items(items: Any) -> Stream:
         starts = np.cumsum([0, *map(len, sequences)])[:-1]
     else:
         numbers, starts = values.of(items), np.zeros(1, np.int64)
-    gaps = np.flatnonzero(numbers == GAP)
-    numbers, cuts = take_out(numbers, GAP)
-    starts -= np.searchsorted(gaps, starts)
-    origin, left_out = Origin(starts, "sequence"), some(len(gaps), "missing value")
-    return Stream(values.names, numbers, np.union1d(starts, cuts), origin, None, left_out, values.numeric)
+    origin = Origin(starts, "sequence", None, index)
+    if index is not None and len(index) != len(starts):
+        origin = Origin(np.arange(len(index), dtype=np.int32), "row", None, index)
+    return Stream(values.names, numbers, starts[:1] if reading.join else starts, origin, numeric=values.numeric)
+
+
+def check_not_one_hot(stream: Stream) -> None:
+    """Refuse rows of noughts with a single one in each, where there are too many of them to be chance."""
+    rows = len(stream.cuts)
+    if rows < 3 or sorted(stream.names) != ["0", "1"]:
+        return
+    ones = np.flatnonzero(stream.numbers == stream.names.index("1"))
+    width = len(stream.numbers) // rows
+    if (np.diff(stream.cuts, append=len(stream.numbers)) == width).all() and np.array_equal(ones // width, range(rows)):
+        raise SweepError(
+            "each row holds a single 1, as in a one-hot array; give its argmax(axis=1), "
+            "or name the format if each row is a sequence: 'tokens' for an array, 'table' for a DataFrame"
+        )
 
 
 def read_frame(frame: Any, reading: Reading) -> Stream:
-    column, by = choose_columns([str(name).strip() for name in frame.columns], reading)
-    values, keys = Values(), Numbering()
-    numbers, groups = values.of(frame.iloc[:, column].to_numpy()), None
-    if by is not None:
-        groups = keys.of(frame.iloc[:, by].astype("string").fillna("").tolist())
-    rows = np.arange(1, len(frame) + 1)
-    return column_stream(values.names, numbers, rows, groups, keys.names)._replace(numeric=values.numeric)
+    names = numbered(frame.shape[1]) if reading.no_header else [str(name).strip() for name in frame.columns]
+    choice = choose_columns(names, reading, lambda: _first_rows(frame))
+    values = Values()
+    symbols = np.column_stack([_numbers(frame.iloc[:, at], values) for at in choice.symbols])
+    keys = {at: Keys() for at in choice.keys}
+    cells = {at: Cells(key.names, _numbers(frame.iloc[:, at], key)) for at, key in keys.items()}
+    table = Table(np.arange(1, len(frame) + 1, dtype=np.int32), Cells(values.names, symbols), cells, index=frame.index)
+    return table_stream(table, choice, reading)._replace(numeric=values.numeric)
+
+
+def _numbers(column: Any, numbering: Numbering) -> Integers:
+    try:
+        codes, distinct = column.factorize()  # gives −1 for what is missing
+    except (TypeError, NotImplementedError):
+        raise SweepError(f"the column {column.name} holds lists; give it alone, or explode() it into rows") from None
+    return np.append(numbering.of(distinct.tolist()), np.int32(GAP))[codes]
+
+
+def _first_rows(frame: Any) -> list[list[str]]:
+    return frame.head(FIRST_ROWS).astype(object).map(Keys().spell, na_action="ignore").fillna("").to_numpy().tolist()
 
 
 def _is_nested(items: Any) -> bool:

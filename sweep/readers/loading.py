@@ -1,23 +1,36 @@
-"""Files and standard input become strings."""
+"""Files and standard input become bytes, unpacked, and bytes become strings."""
 
+import io
+import re
 import sys
+import unicodedata
+import zlib
+from importlib import import_module
 from pathlib import Path
-from typing import BinaryIO
+from typing import BinaryIO, NamedTuple
 
 from models.errors import SweepError
 from sweep import limits
 
 PIECE = 1 << 24
+PACKERS = {"gzip": rb"\x1f\x8b\x08", "bz2": rb"BZh[1-9](1AY&SY|\x17rE8P)", "lzma": rb"\xfd7zXZ\x00"}  # by module
+PACKED_SUFFIXES = (".gz", ".bgz", ".bz2", ".xz")
 BINARY_KINDS = {
     "pdf": "a PDF",
     "word": "a Word file",
-    "sheet": "a spreadsheet",
-    "excel": "a spreadsheet",
-    "gzip": "a gzip archive",
-    "zip": "a zip archive (as Word and Excel files are)",
+    "gzip": "a gzip archive inside an archive",
+    "zip": "a zip archive (as Word files are)",
+    "tar": "a tar archive",
 }
 # Documents whose bytes may all be valid text.
 MARKUP_KINDS = {b"%PDF-": "a PDF", b"{\\rtf": "an RTF document"}
+LEAST_CONFIDENCE = 0.05  # below it, chardet's choice is worse than the commonest code page
+
+
+class Decoded(NamedTuple):
+    content: str
+    encoding: str
+    confidence: float
 
 
 def load(path: Path | None) -> bytes:
@@ -26,10 +39,10 @@ def load(path: Path | None) -> bytes:
         if path is None:
             if sys.stdin is None:
                 raise SweepError("it is closed; give a file")
-            return _limited(sys.stdin.buffer)
-        _check_size(path.stat().st_size)
+            return _unpacked(_limited(sys.stdin.buffer))
+        check_size(path.stat().st_size)
         with path.open("rb") as file:
-            return _limited(file)
+            return _unpacked(_limited(file))
     except FileNotFoundError:
         raise SweepError("there is no such file; check the path") from None
     except IsADirectoryError:
@@ -38,43 +51,78 @@ def load(path: Path | None) -> bytes:
         raise SweepError(f"cannot be read ({error.strerror}); check the path and its permissions") from None
 
 
-def decode(data: bytes, encoding: str | None) -> tuple[str, str]:
-    """The text, and the name of its encoding."""
+def unpacked_name(path: Path) -> Path:
+    return Path(path.stem) if path.suffix.lower() in PACKED_SUFFIXES else path
+
+
+def decode(data: bytes, encoding: str | None) -> Decoded:
     for signature, kind in MARKUP_KINDS.items():
         if data.startswith(signature):
             raise _not_text(kind)
+    confidence = 1.0
     if encoding is None:
         import chardet
 
-        found = chardet.detect(data, max_bytes=len(data))
-        encoding = found["encoding"]
-        if encoding is None:
+        found = chardet.detect(data, max_bytes=len(data), encoding_era=chardet.EncodingEra.MODERN_WEB)
+        if found["encoding"] is None:
             media_type = found["mime_type"] or "unknown"
             kinds = (kind for clue, kind in BINARY_KINDS.items() if clue in media_type)
             raise _not_text(next(kinds, f"binary data ({media_type})"))
+        confidence = found["confidence"]
+        encoding = found["encoding"] if confidence >= LEAST_CONFIDENCE else "windows-1252"
     try:
-        return data.decode(encoding), encoding.lower()
+        return Decoded(tidied(data.decode(encoding)), encoding.lower(), confidence)
     except UnicodeError as error:
+        if confidence < LEAST_CONFIDENCE:
+            raise unknown_encoding() from None
         place = f" at byte {error.start + 1:,}" if isinstance(error, UnicodeDecodeError) else ""
         raise SweepError(f"this is not valid {encoding}{place}; name its encoding with --encoding") from None
+
+
+def tidied(content: str) -> str:
+    """The one spelling that readers see: no byte order mark, \\n for a line end, and composed characters."""
+    if "\ufeff" in content:  # joining files leaves one at the start of each
+        content = content.removeprefix("\ufeff").replace("\n\ufeff", "\n")
+    if "\r" in content:
+        content = content.replace("\r\n", "\n").replace("\r", "\n")
+    return unicodedata.normalize("NFC", content)
+
+
+def unknown_encoding() -> SweepError:
+    return SweepError(
+        "its encoding cannot be told; name it with --encoding, such as utf-8 (which finds a damaged byte), "
+        "cp1252, or latin-1 for a symbol in each byte"
+    )
+
+
+def check_size(size: int, state: str = "") -> None:
+    if size > limits.FILE_BYTES:
+        raise SweepError(f"{state}it is larger than the limit of {limits.FILE_BYTES:,} bytes; read a part of it")
 
 
 def _not_text(kind: str) -> SweepError:
     return SweepError(f"this is {kind}, not plain text; save or unpack it as text, or give --encoding if it is text")
 
 
-def _limited(file: BinaryIO) -> bytes:
-    """A pipe has no size to ask for, so count as it comes."""
+def _unpacked(data: bytes) -> bytes:
+    packer = next((module for module, signature in PACKERS.items() if re.match(signature, data)), None)
+    if packer is None:
+        return data
+    module = import_module(packer)
+    try:
+        with module.open(io.BytesIO(data)) as file:
+            return _limited(file, "unpacked, ")
+    except (OSError, EOFError, zlib.error, getattr(module, "LZMAError", OSError)) as error:
+        raise SweepError(f"it cannot be unpacked ({error}); fetch or pack it again") from None
+
+
+def _limited(file: BinaryIO, state: str = "") -> bytes:
+    """A pipe or an archive has no size to ask for, so count as it comes."""
     pieces, size = [], 0
     while piece := file.read(PIECE):
         size += len(piece)
-        _check_size(size)
+        check_size(size, state)
         pieces.append(piece)
     if not size:
         raise SweepError("it is empty; give a text with some symbols")
     return b"".join(pieces)
-
-
-def _check_size(size: int) -> None:
-    if size > limits.FILE_BYTES:
-        raise SweepError(f"it is larger than the limit of {limits.FILE_BYTES:,} bytes; read a part of it")

@@ -1,118 +1,265 @@
-"""How a text is to be read. Nothing heavy is imported here, so that `--help` stays quick."""
+"""How a text is to be read: each option, declared once. Nothing heavy is imported, so that `--help` stays quick."""
 
 import re
-from dataclasses import dataclass, fields, replace
-from typing import Any
+import shlex
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, replace
+from numbers import Integral
+from typing import Any, Literal
 from unicodedata import normalize
 
 from models.errors import SweepError
-from sweep.declaring import flag
+from sweep import checks
+from sweep.declaring import Check, Declaration, check_fields, declarations, declared, flag
 
-# The options that apply to each format, besides --format and --encoding.
-OPTIONS = {
-    "text": ("lines", "glyphs"),
-    "ivtff": ("lines", "glyphs", "where", "loci", "transcriber", "join_doubtful"),
-    "fasta": ("glyphs",),
-    "chars": ("glyphs",),
-    "tokens": (),
-    "table": ("column", "by"),
-}
-FORMATS = tuple(OPTIONS)
+RESIDUES = ("fasta", "fastq", "genbank", "embl", "clustal", "stockholm", "phylip", "nexus", "msf")
+FORMATS = ("text", "ivtff", "chars", "tokens", "table", *RESIDUES)
+KEYED, LISTED = ("table", "ivtff"), ("chars", "tokens", "table")
 LOCUS_TYPES = "PLCR"
+
+
+def _word(option: str, value: object) -> str:
+    """A name, which in Python may be a whole number."""
+    is_number = isinstance(value, Integral) and not isinstance(value, bool)
+    return normalize("NFC", checks.text(option, str(value) if is_number else value))
+
+
+def _words(option: str, value: object) -> tuple[str, ...]:
+    """One name or several, in their order. The empty string is none."""
+    values = value if isinstance(value, Iterable) and not isinstance(value, str) else [value]
+    return tuple(_word(option, each) for each in values if each != "")
+
+
+def _set(option: str, value: object) -> tuple[str, ...]:
+    """Items with commas between them, in no order."""
+    return tuple(sorted({item.strip() for word in _words(option, value) for item in word.split(",")} - {""}))
+
+
+def _one_of(*choices: str) -> Check:
+    return lambda option, value: checks.choice(option, _word(option, value), choices)
+
+
+def _encoding(option: str, value: object) -> str:
+    name = _word(option, value)
+    try:
+        "a".encode(name)
+    except (LookupError, ValueError):
+        raise SweepError(f"there is no {option} {name!r}; use a name such as utf-8, utf-16 or cp1252") from None
+    return name
+
+
+def _groups(option: str, value: object) -> tuple[str, ...]:
+    for group in (groups := _set(option, value)):
+        if len(group.split()) > 1:
+            raise SweepError(f"{option} {group!r} holds a blank; separate the groups with commas, as in ch,sh,cth")
+    return groups
+
+
+def _conditions(option: str, value: object) -> tuple[str, ...]:
+    conditions = set()
+    for word in _words(option, value):
+        pieces = word.strip(",").split(",")
+        for condition in pieces if all("=" in piece for piece in pieces) else [word]:  # a value may hold a comma
+            key, equals, wanted = condition.partition("=")
+            if not (key.strip() and equals):
+                raise SweepError(f"{option} takes a column or page variable and its value, as in L=B, not {word!r}")
+            conditions.add(f"{key.strip()}={wanted.strip()}")
+    return tuple(sorted(conditions))
+
+
+def _loci(option: str, value: object) -> str:
+    chosen = set(_word(option, value).upper()) - set(", ")
+    if not chosen or not chosen <= set(LOCUS_TYPES):
+        raise SweepError(f"{option} takes P (paragraph), L (label), C (circle) and R (radius), not {value!r}")
+    return "".join(each for each in LOCUS_TYPES if each in chosen)
+
+
+def _least_count(option: str, value: object) -> int:
+    if not isinstance(value, Integral) or isinstance(value, bool) or int(value) < 0 or value == 1:
+        raise SweepError(f"{option} must be a whole number from 2 up, or 0 for none, not {value!r}")
+    return int(value)
+
+
+@dataclass(frozen=True)
+class ReadingOption(Declaration):
+    formats: tuple[str, ...] = FORMATS  # those that it applies to
+    inherited: Literal["always", "in the same format", "never"] = "always"  # from a model's own reading
+
+
+def _option(
+    help: str, check: Check = checks.switch, typed: Any = bool, metavar: str | None = None, **where: Any
+) -> Any:
+    formats = where.get("formats", FORMATS)
+    takers = ", ".join(name for name in formats if name not in RESIDUES[1:])
+    return declared(
+        None, ReadingOption(help if formats == FORMATS else f"{takers}: {help}", check, typed, metavar, **where)
+    )
 
 
 @dataclass(frozen=True)
 class Reading:
-    """The reading options, in one spelling: two that mean the same are equal."""
+    """The reading options, in one spelling: two that mean the same are equal. None is an option that was not given."""
 
-    format: str | None = None
-    encoding: str | None = None
-    lines: bool = False
-    glyphs: tuple[str, ...] = ()
-    where: tuple[str, ...] = ()
-    loci: str | None = None
-    transcriber: str | None = None
-    join_doubtful: bool = False
-    column: str | None = None
-    by: str | None = None
+    format: str | None = _option(
+        f"One of {', '.join(FORMATS)}. Default: by the file's first lines and suffix.",
+        _one_of(*FORMATS),
+        str,
+        "FORMAT",
+        inherited="never",
+    )
+    encoding: str | None = _option(
+        "Such as utf-8 or cp1252. Default: detected.", _encoding, str, "NAME", inherited="never"
+    )
+    column: tuple[str, ...] | None = _option(
+        "the column of symbols. With several, or FIRST..LAST, each row is a sequence.",
+        _words,
+        list[str],
+        "NAME",
+        formats=("table",),
+    )
+    by: tuple[str, ...] | None = _option(
+        "a sequence for each value of these columns, or for each page.",
+        _words,
+        list[str],
+        "KEY",
+        formats=KEYED,
+        inherited="in the same format",
+    )
+    where: tuple[str, ...] | None = _option(
+        "keep only what has this value in a column or page variable.",
+        _conditions,
+        list[str],
+        "KEY=VALUE",
+        formats=KEYED,
+        inherited="in the same format",
+    )
+    split: str | None = _option(
+        "a text for each value of a column or page variable.", _word, str, "KEY", formats=KEYED, inherited="never"
+    )
+    sheet: str | None = _option("which sheet of a workbook.", _word, str, "NAME", formats=("table",))
+    no_header: bool | None = _option(
+        "the first row is data. Columns are then named by number, from 1.",
+        formats=LISTED,
+        inherited="in the same format",
+    )
+    missing: tuple[str, ...] | None = _option(
+        "The symbols that mean 'not observed', or '' for none. Default: NA in a table, N in DNA, X in a protein.",
+        _set,
+        list[str],
+        "LIST",
+    )
+    gaps: str | None = _option(
+        "At an unobserved place, keep the sequence going, or break it. Default: keep.",
+        _one_of("keep", "break"),
+        str,
+        "keep|break",
+    )
+    skip_empty: bool | None = _option("an empty cell is nothing, and no unobserved place.", formats=("tokens",))
+    lines: bool | None = _option("each line is a sequence of its own.", formats=("text", "ivtff"))
+    join: bool | None = _option("all lines are one sequence.", formats=LISTED, inherited="in the same format")
+    glyphs: tuple[str, ...] | None = _option(
+        "each of these groups is one symbol, as in ch,sh,cth.",
+        _groups,
+        list[str],
+        "GROUPS",
+        formats=("text", "ivtff", "chars", *RESIDUES),
+    )
+    fold_case: bool | None = _option("what differs only in case is one symbol.", formats=LISTED)
+    rare: int | None = _option("Symbols seen fewer than K times become one, <rare>.", _least_count, int, "K")
+    loci: str | None = _option("keep these types, of P, L, C and R.", _loci, str, "TYPES", formats=("ivtff",))
+    transcriber: str | None = _option(
+        "whose lines to read. Default: the one with the most.", _word, str, "CODE", formats=("ivtff",)
+    )
+    join_doubtful: bool | None = _option("a doubtful word break is no break.", formats=("ivtff",))
 
     def __post_init__(self) -> None:
-        for name in ("lines", "join_doubtful"):
-            if not isinstance(getattr(self, name), bool):
-                raise SweepError(f"{flag(name)} must be true or false, not {getattr(self, name)!r}")
-        tidiers = {
-            "format": _format,
-            "encoding": _encoding,
-            "loci": _loci,
-            "transcriber": str,
-            "column": str,
-            "by": str,
-        }
-        for name, tidy in tidiers.items():
-            if getattr(self, name) is not None:
-                object.__setattr__(self, name, tidy(_word(name, getattr(self, name))))
-        object.__setattr__(self, "glyphs", tuple(sorted(set(map(_group, _items("glyphs", self.glyphs))))))
-        object.__setattr__(self, "where", tuple(sorted(set(map(_condition, _items("where", self.where))))))
+        check_fields(self)
+
+    @classmethod
+    def stored(cls, options: Mapping[str, Any], version: int) -> "Reading":
+        """The reading that these options meant in a text or model of that format version."""
+        reading = cls(**options)
+        if version == 1:
+            reading = cls(**_implied_by_version_1(reading.format) | reading.given())
+        return reading._plain()
 
     def given(self) -> dict[str, Any]:
-        """The options that are set, besides the format and the encoding."""
-        names = (field.name for field in fields(self) if field.name not in ("format", "encoding"))
-        return {name: getattr(self, name) for name in names if getattr(self, name)}
+        return {name: getattr(self, name) for name in OPTIONS if getattr(self, name) is not None}
+
+    def wanted(self) -> dict[str, list[str]]:
+        """For each key of `where`, the values of which any will do."""
+        wanted: dict[str, list[str]] = {}
+        for condition in self.where or ():
+            key, _, value = condition.partition("=")
+            wanted.setdefault(key, []).append(value)
+        return wanted
+
+    def misfits(self, format: str) -> list[str]:
+        """The options that are given, and do not apply to `format`."""
+        return [name for name in self._plain().given() if format not in OPTIONS[name].formats]
+
+    def refuse(self, name: str, reason: str) -> None:
+        """An option that would have no effect is an error."""
+        if getattr(self, name):
+            raise SweepError(f"{flag(name)} has no effect, as {reason}; leave it out")
 
     def resolved(self, format: str, like: "Reading | None" = None) -> "Reading":
         """These options for a text in `format`. Any not given, and of use to that format, is taken from `like`."""
-        for name in self.given():
-            if name not in OPTIONS[format]:
-                takers = " or ".join(other for other in FORMATS if name in OPTIONS[other])
-                raise SweepError(
-                    f"{flag(name)} applies to {takers}, and this is read as {format}; leave it out or change --format"
-                )
-        inherited = {name: value for name, value in (like or self).given().items() if name in OPTIONS[format]}
-        return replace(self, format=format, **(inherited | self.given()))
+        for name in self.misfits(format):
+            takers = " or ".join(OPTIONS[name].formats)
+            raise SweepError(
+                f"{flag(name)} applies to {takers}, and this is read as {format}; leave it out or change --format"
+            )
+        like = like or Reading()
+        carried = ("always", "in the same format") if like.format == format else ("always",)
+        inherited = {
+            name: value
+            for name, value in like.given().items()
+            if OPTIONS[name].inherited in carried and format in OPTIONS[name].formats
+        }
+        reading = replace(Reading(**inherited | self.given()), format=format)._plain()
+        return reading._with_page_keys() if format == "ivtff" else reading
+
+    def as_options(self, instead_of: "Reading") -> str:
+        """What to type for this reading, in the options where another differs from it."""
+        changed = [name for name in OPTIONS if getattr(self, name) != getattr(instead_of, name)]
+        if self.format in ("text", "ivtff", "chars") and not (self.missing or instead_of.missing):
+            changed = [name for name in changed if name not in ("gaps", "missing")]  # neither has an effect there
+        added = " ".join(_typed(name, getattr(self, name)) for name in changed if name in self.given())
+        dropped = [f"no {flag(name)}" for name in changed if name not in self.given()]
+        return " and ".join([added, *dropped] if added else dropped)
+
+    def _plain(self) -> "Reading":
+        """Without the options that only spell out a default. `missing` is different: to have none is a choice."""
+        said = {name: value for name, value in self.given().items() if value or name == "missing"}
+        return replace(Reading(**said), gaps=None if self.gaps == "keep" else self.gaps)
+
+    def _with_page_keys(self) -> "Reading":
+        """IVTFF's keys in one spelling: `$l` is `L`, and `Page` is `page`."""
+
+        def spelled(key: str) -> str:
+            if not re.fullmatch(r"\$?[a-z]|page", key, re.IGNORECASE):
+                raise SweepError(f"IVTFF has no key {key}; use page, or a page variable's letter, as in L")
+            return "page" if key.lower() == "page" else key[-1].upper()
+
+        where = tuple(f"{spelled(key)}={value}" for key, values in self.wanted().items() for value in values)
+        by, split = tuple(map(spelled, self.by or ())), self.split and spelled(self.split)
+        return replace(self, where=where or None, by=by or None, split=split)
 
 
-def _word(name: str, value: object) -> str:
-    if not isinstance(value, str) or not value.strip():
-        raise SweepError(f"{flag(name)} must be some text, not {value!r}")
-    return value.strip()
+OPTIONS: dict[str, ReadingOption] = declarations(Reading)
 
 
-def _items(name: str, value: object) -> list[str]:
-    values = [] if value is None else [value] if isinstance(value, str) else value
-    if not isinstance(values, list | tuple) or not all(isinstance(each, str) for each in values):
-        raise SweepError(f"{flag(name)} must be text or a list of texts, not {value!r}")
-    return [item.strip() for each in values for item in each.split(",") if item.strip()]
+def _typed(name: str, value: Any) -> str:
+    if value is True:
+        return flag(name)
+    values = value if isinstance(value, tuple) else [value]
+    return " ".join(f"{flag(name)} {shlex.quote(str(each))}" for each in values or [""])
 
 
-def _format(name: str) -> str:
-    if name.lower() not in FORMATS:
-        raise SweepError(f"there is no --format {name!r}; use one of {', '.join(FORMATS)}")
-    return name.lower()
-
-
-def _encoding(name: str) -> str:
-    try:
-        "a".encode(name)
-    except (LookupError, ValueError):
-        raise SweepError(f"there is no --encoding {name!r}; use a name such as utf-8, utf-16 or cp1252") from None
-    return name
-
-
-def _loci(types: str) -> str:
-    chosen = set(types.upper()) - set(", ")
-    if not chosen or not chosen <= set(LOCUS_TYPES):
-        raise SweepError(f"--loci takes P (paragraph), L (label), C (circle) and R (radius), not {types!r}")
-    return "".join(each for each in LOCUS_TYPES if each in chosen)
-
-
-def _group(group: str) -> str:
-    if len(group.split()) > 1:
-        raise SweepError(f"--glyphs {group!r} holds a blank; separate the groups with commas, as in ch,sh,cth")
-    return normalize("NFC", group)
-
-
-def _condition(condition: str) -> str:
-    match = re.fullmatch(r"\$?([A-Za-z])\s*=\s*(\S)", condition)
-    if not match:
-        raise SweepError(f"--where takes a page variable and its one-character value, such as L=B, not {condition!r}")
-    return f"{match[1].upper()}={match[2]}"
+def _implied_by_version_1(format: str | None) -> dict[str, Any]:
+    """Format version 1 knew no unobserved symbols, and looked for no title above a list."""
+    implied = {"gaps": "break", "missing": ()}
+    if format in ("chars", "tokens"):
+        return implied | {"no_header": True, "skip_empty": format == "tokens"}
+    return implied

@@ -1,4 +1,4 @@
-"""What every reader returns, and how it becomes a corpus."""
+"""What every reader returns, and the helpers that they share."""
 
 from collections.abc import Hashable, Iterable, Sequence
 from typing import NamedTuple, SupportsInt
@@ -6,13 +6,13 @@ from typing import NamedTuple, SupportsInt
 import numpy as np
 
 from models.arrays import Flags, Integers
-from models.corpus import Corpus
 from models.errors import SweepError
 from sweep import limits
 from sweep.readers.text import Origin
 from sweep.wording import counted
 
-GAP = -1  # in place of a symbol's number: nothing is here, and no pair crosses
+GAP = -1  # in place of a symbol's number: nothing was observed here
+NOT_AVAILABLE = ("NA", "N/A", "#N/A", "NaN")  # as R, spreadsheets and pandas write a missing value
 
 
 class Stream(NamedTuple):
@@ -21,26 +21,31 @@ class Stream(NamedTuple):
     names: Sequence[str]  # the symbol for each number; some may be unused, or the same
     numbers: Integers
     cuts: Integers  # where sequences start: rising, from 0; empty sequences are allowed
-    origin: Origin | None = None
+    origin: Origin
     cut_names: Sequence[str] | None = None
     left_out: tuple[str, ...] = ()
+    notes: tuple[str, ...] = ()
+    circular: bool = False
     numeric: bool = False  # the names are integers, to be sorted as such
+    missing: tuple[str, ...] | None = None  # the names that mean "not observed", where the format has a say in them
+    parts: Sequence[tuple[str, int]] = ()  # for --split: each value, and the index in `cuts` of its first sequence
 
-    def corpus(self, circular: bool) -> Corpus:
-        used = np.zeros(len(self.names), bool)
-        used[self.numbers] = True
-        symbols = {self.names[number] for number in np.flatnonzero(used).tolist()}
-        check_alphabet(len(symbols))
-        alphabet = tuple(sorted(symbols, key=int) if self.numeric else sorted(symbols))
-        code_of = {symbol: code for code, symbol in enumerate(alphabet)}
-        codes = np.array([code_of.get(name, 0) for name in self.names], np.int32).take(self.numbers)
-        return Corpus(alphabet, codes, np.append(self.cuts[self._filled()], len(codes)).astype(np.int64), circular)
+    def sequences(self, first: int, end: int) -> "Stream":
+        """Only the sequences from `first` up to `end`."""
+        start, stop = self.cuts[first], self.cuts[end] if end < len(self.cuts) else len(self.numbers)
+        return self._replace(
+            numbers=self.numbers[start:stop],
+            cuts=self.cuts[first:end] - start,
+            origin=self.origin.between(start, stop),
+            cut_names=self.cut_names and self.cut_names[first:end],
+        )
 
-    def sequence_names(self) -> list[str] | None:
-        return None if self.cut_names is None else [self.cut_names[at] for at in self._filled().tolist()]
+    def without(self, places: Integers) -> "Stream":
+        def closed_up(starts: Integers) -> Integers:
+            return (starts - np.searchsorted(places, starts)).astype(starts.dtype)
 
-    def _filled(self) -> Integers:
-        return np.flatnonzero(np.diff(self.cuts, append=len(self.numbers)))
+        origin = self.origin._replace(starts=closed_up(self.origin.starts))
+        return self._replace(numbers=np.delete(self.numbers, places), cuts=closed_up(self.cuts), origin=origin)
 
 
 class Numbering(dict[Hashable, int]):
@@ -83,13 +88,18 @@ def take_out(values: Integers, mark: int) -> tuple[Integers, Integers]:
     return values[~is_mark] if len(marks) else values, starts
 
 
-def line_cuts(starts: Integers, symbols: int) -> Integers:
-    """Where sequences start: at every line, unless no line has more than one symbol."""
-    lengths = np.diff(starts, append=np.int32(symbols))
-    if lengths.max() > 1:
-        return starts
-    filled = lengths > 0
-    return starts[:1] if is_double_spaced(filled) else np.append(starts[:1], starts[~filled])
+def padding(is_gap: Flags, cuts: Integers) -> Integers:
+    """The gaps that only gaps follow, up to the end of their sequence."""
+    gaps = np.flatnonzero(is_gap)
+    ends = np.append(cuts, len(is_gap))[np.searchsorted(cuts, gaps, side="right")]
+    gaps_to_end = np.searchsorted(gaps, ends) - np.arange(len(gaps))
+    return gaps[gaps_to_end == ends - gaps]
+
+
+def changes(*keys: Integers) -> Integers:
+    """The first index, and each at which a key differs from the one before."""
+    differs = np.logical_or.reduce([key[1:] != key[:-1] for key in keys])
+    return np.append(0, np.flatnonzero(differs) + 1)
 
 
 def is_double_spaced(filled: Flags) -> bool:
@@ -97,9 +107,18 @@ def is_double_spaced(filled: Flags) -> bool:
     return not (filled[1:] & filled[:-1]).any()
 
 
-def some(count: SupportsInt, noun: str) -> tuple[str, ...]:
+def case_note(names: Iterable[str], noun: str) -> tuple[str, ...]:
+    """A note on the first two of these distinct names that differ only in case."""
+    first_spelled: dict[str, str] = {}
+    for name in names:
+        if (first := first_spelled.setdefault(name.casefold(), name)) != name:
+            return (f"{listed([first])} and {listed([name])} are two {noun}; give --fold-case if they are one",)
+    return ()
+
+
+def some(count: SupportsInt, noun: str, which: str = "") -> tuple[str, ...]:
     """A phrase for `left_out`, unless there is nothing to count."""
-    return (counted(int(count), noun),) if count else ()
+    return (f"{counted(int(count), noun)} {which}".rstrip(),) if count else ()
 
 
 def listed(names: Iterable[str], most: int = 20) -> str:

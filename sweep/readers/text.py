@@ -5,7 +5,7 @@ import json
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -18,38 +18,49 @@ SAMPLE_NOTE = "the default text, a model-written sample"
 
 
 class Places(NamedTuple):
-    """The lines, loci or rows that gave symbols, in the order of the corpus."""
+    """The lines, loci or rows that gave symbols, in the order of the text."""
 
-    labels: Sequence[str]  # "12" for a line or row, "f1r.3" for a locus
-    starts: Integers  # the index of each label's first symbol; strictly rising, from 0
-    sequence_names: Sequence[str] | None  # one for each sequence; None where they are just numbered
+    labels: np.ndarray  # 12 for a line or row, "f1r.3" for a locus
+    starts: Integers  # each label's first place; strictly rising, from 0
     unit: str  # what a label counts: line, locus, row, record or sequence
 
-    def describe(self, position: int) -> str:
-        """Where the symbol with this index in the corpus is, such as "line 3, symbol 5"."""
-        at = int(np.searchsorted(self.starts, position, side="right")) - 1
-        place = f"{self.unit} {self.labels[at]}"
-        return place if self.unit == "row" else f"{place}, symbol {position - self.starts[at] + 1}"
+    def describe(self, place: int) -> str:
+        """Where a place is in the source, such as "line 3, symbol 5"."""
+        at = int(np.searchsorted(self.starts, place, side="right")) - 1
+        label, within = f"{self.unit} {self.labels[at]}", place - self.starts[at] + 1
+        return label if self.unit == "row" and within == 1 else f"{label}, symbol {within}"
 
 
 class Origin(NamedTuple):
     """What a reader knows of its lines anyway. `Text.places` spells it out."""
 
-    starts: Integers | range  # for each line, also one that gave nothing, the number of symbols before it
+    starts: Integers  # for each line, also one that gave nothing, the number of places before it
     unit: str = "line"
-    labels: Sequence[object] | Integers | None = None  # None counts from 1
+    labels: Sequence[str] | Integers | None = None  # None counts from 1
+    index: Any = None  # the pandas index of data that has one, whose entries the labels count from 1
+
+    def between(self, start: int, stop: int) -> "Origin":
+        first, end = np.searchsorted(self.starts, np.array([start, stop], self.starts.dtype))
+        labels = np.arange(first + 1, end + 1) if self.labels is None else self.labels[first:end]
+        return self._replace(starts=self.starts[first:end] - start, labels=labels)
 
 
 @dataclass(frozen=True, eq=False)
 class Text:
     name: str
-    corpus: Corpus
+    unbroken: Corpus = field(repr=False)  # the user's own sequences, to which origin and sequence_names refer
     reading: Reading  # with the format resolved, and the encoding as the user gave it
-    encoding: str | None = None  # as used; None for data in memory
+    encoding: str | None = None  # as used; None where no bytes were decoded
     left_out: tuple[str, ...] = ()
+    notes: tuple[str, ...] = ()  # each names something that may not be what the user meant, and the remedy
     origin: Origin | None = field(default=None, repr=False)
-    sequence_names: Sequence[str] | None = field(default=None, repr=False)
+    sequence_names: Sequence[str] | None = field(default=None, repr=False)  # None where they are just numbered
     is_sample: bool = False
+
+    @cached_property
+    def corpus(self) -> Corpus:
+        """What is fitted and scored."""
+        return self.unbroken.without_gaps() if self.reading.gaps == "break" else self.unbroken
 
     @cached_property
     def digest(self) -> str:
@@ -61,17 +72,19 @@ class Text:
         return content.hexdigest()
 
     def places(self) -> Places:
-        starts, unit, labels = self.origin or Origin(self.corpus.bounds[:-1], "sequence")
-        starts = np.asarray(starts)
-        filled = np.flatnonzero(np.diff(starts, append=len(self.corpus)))
-        names = [str(at + 1 if labels is None else labels[at]) for at in filled.tolist()]
-        return Places(names, starts[filled].astype(np.int64), self.sequence_names, unit)
+        starts, unit, labels, _ = self.origin or Origin(self.unbroken.bounds[:-1], "sequence")
+        filled = np.flatnonzero(np.diff(starts, append=len(self.unbroken)))
+        if labels is not None and not isinstance(labels, np.ndarray):
+            labels = np.array(labels, object)
+        return Places(filled + 1 if labels is None else labels[filled], starts[filled].astype(np.int64), unit)
 
     def summary(self) -> str:
         """One line on what was read."""
         corpus = self.corpus
         how = ", ".join(filter(None, [self.reading.format, self.encoding, SAMPLE_NOTE if self.is_sample else None]))
-        counts = [counted(len(corpus), "symbol"), f"{len(corpus.alphabet):,} distinct"]
+        counts = [counted(corpus.observed, "symbol"), f"{corpus.distinct:,} distinct"]
+        if corpus.unobserved:
+            counts.append(f"{corpus.unobserved:,} unobserved")
         if corpus.space is not None:
             counts.append(counted(corpus.words, "word"))
         counts.append(counted(corpus.sequences, "sequence"))

@@ -4,7 +4,7 @@ import json
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import asdict, fields
+from dataclasses import asdict
 from typing import NoReturn
 
 import numpy as np
@@ -42,10 +42,9 @@ def _check_text(store: Store, text: Text) -> None:
     for row in store.read("texts", text.name, ["digest", "symbols"]).to_pylist():
         if row["digest"] == text.digest:
             return
-        stored, names = stored_reading(store, text.name), [each.name for each in fields(Reading)]
-        changed = [name for name in names if getattr(stored, name) != getattr(text.reading, name)]
-        content = f"other content ({row['symbols']:,} symbols there, {len(text.corpus):,} here)"
-        _refuse(store, text.name, in_words(stored, text.reading, changed) if changed else content)
+        content = f"other content ({row['symbols']:,} symbols there, {text.corpus.observed:,} here)"
+        options = stored_reading(store, text.name).as_options(instead_of=text.reading)
+        _refuse(store, text.name, f"{content}: to read it as before, give {options}" if options else content)
 
 
 def _check_settings(store: Store, text: str, settings: Settings) -> None:
@@ -64,7 +63,7 @@ def _store_text(store: Store, text: Text) -> None:
     corpus = text.corpus
     facts = {"text": text.name, "reading": json.dumps(asdict(text.reading)), "encoding": text.encoding}
     facts |= {"digest": text.digest, "summary": text.summary()}
-    row = {**facts, "symbols": len(corpus), "circular": corpus.circular, "alphabet": corpus.alphabet}
+    row = {**facts, "symbols": corpus.observed, "circular": corpus.circular, "alphabet": corpus.alphabet}
     lists = {
         name: pa.ListArray.from_arrays([0, len(values)], values)
         for name, values in (("codes", corpus.codes), ("bounds", corpus.bounds))

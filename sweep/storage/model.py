@@ -139,7 +139,7 @@ class Model:
             raise SweepError(f"its spaces is {spaces!r}; use one of {', '.join(SPACE_MODES)}")
         parts = {"alphabet": alphabet, "start": start, "transition": transition, "emission": emission}
         row = {**content, **parts, "shares": start, **shares, "spaces": spaces}
-        model = replace(cls.from_row(row, _reading(content.get("reading"))), checksum=content.get("checksum"))
+        model = replace(cls.from_row(row, _reading(content)), checksum=content.get("checksum"))
         return model.refreshed() if "shares" in given else model.with_long_run_shares()
 
     @classmethod
@@ -257,8 +257,8 @@ def _distributions(content: Mapping[str, Any], key: str, shape: tuple[int, ...] 
     return normalised(values)
 
 
-def _reading(given: Any) -> Reading:
+def _reading(content: Mapping[str, Any]) -> Reading:
     try:
-        return Reading(**given or {})
+        return Reading.stored(content.get("reading") or {}, int(content.get("format_version", FORMAT_VERSION)))
     except TypeError:
         raise SweepError(f"its reading must be an object of the options {', '.join(asdict(Reading()))}") from None

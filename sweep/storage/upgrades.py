@@ -1,10 +1,13 @@
 """Rows of an older format, as this version would have written them."""
 
+import json
 from collections.abc import Callable
+from dataclasses import asdict
 from typing import Any
 
 import pyarrow as pa
 
+from sweep.readers.reading import Reading
 from sweep.settings import Settings
 from sweep.tables.schema import SCHEMAS
 from sweep.version import FORMAT_VERSION
@@ -27,6 +30,9 @@ def upgraded(table: str, rows: pa.Table, version: int) -> pa.Table:
     """All the columns of a file of this format version, with the table's present schema."""
     schema = SCHEMAS[table]
     columns = {name: rows[name] if name in rows.column_names else _earlier(table, name, rows) for name in schema.names}
+    if table == "texts":
+        readings = (Reading.stored(json.loads(each), version) for each in rows["reading"].to_pylist())
+        columns["reading"] = [json.dumps(asdict(reading)) for reading in readings]
     return pa.table(columns, schema)
 
 

@@ -71,7 +71,7 @@ def test_decoded_rows_keep_their_places_where_spaces_are_dropped(tmp_path):
 
 def test_decoded_rows_name_their_sequence():
     log = pd.DataFrame({"who": ["x", "x", "x", "y"], "did": ["a", None, "b", "a"]})
-    assert list(sweep.decode(STICKY, log, column="did", by="who")["sequence"]) == ["x", "x", "y"]
+    assert list(sweep.decode(STICKY, log, column="did", by="who")["sequence"]) == ["x", "x", "x", "y"]
 
 
 def test_language_a_scores_language_b(corpora):

@@ -4,11 +4,14 @@ import re
 from collections import Counter
 from collections.abc import Callable
 
+import numpy as np
+
+from models.arrays import Integers
 from models.errors import SweepError
 from sweep.readers.characters import character_stream, padded, single_spaced, substitute
 from sweep.readers.formats.ivtff_lines import HEADER, Line, malformed, parse
 from sweep.readers.reading import Reading
-from sweep.readers.stream import Stream, listed, some
+from sweep.readers.stream import Numbering, Stream, changes, listed, some
 from sweep.readers.text import Origin
 
 # The grammar of a line's text. Every repeat is possessive, so matching never backtracks.
@@ -21,6 +24,7 @@ FIRST_GLYPH = re.compile(r"\{[^}]*\}|@\d{3};|.?")
 CODE = re.compile(r"@(\d{3});", re.ASCII)
 UNREADABLE_TO_WORD_END = re.compile(r"\?\S*")
 SIGNED_LOCUS = re.compile(r"^<[^<>\n;]*;[^<>\n]*>", re.MULTILINE)
+VARIES = "@"  # a page variable's value until a tag in the text sets it
 FIRST_STAND_IN = 0xE000  # @nnn; is one private-use character until the alphabet is named
 SPELLINGS = {FIRST_STAND_IN + code: f"@{code:03};" for code in range(1000)}
 
@@ -30,23 +34,48 @@ def is_interlinear(text: str) -> bool:
 
 
 def read_ivtff(text: str, reading: Reading) -> Stream:
+    if reading.by not in (None, ("page",)):
+        raise SweepError("for IVTFF, --by takes only page; for a text for each value of a variable, use --split")
+    if reading.by and reading.lines:
+        raise SweepError("a sequence is either a line or a page; give --no-lines, or --by ''")
     lines = parse(text)
-    _check(lines)
-    has_fillers = any(line.transcriber for line in lines) and not re.match(rf"\s*{HEADER}\s*v101", text)
+    has_fillers = _has_fillers(text, _checked(lines))
     lines, skipped = _select(lines, reading)
-    words = _words("\n".join([line.text for line in lines]), has_fillers, reading.join_doubtful)
-    words, unreadable = _readable(words)
-    stream = character_stream(single_spaced(padded(words)), map(_with_stand_ins, reading.glyphs), SPELLINGS)
-    loci = [line.locus for line in lines]
-    return stream._replace(
-        cuts=stream.cuts if reading.lines else stream.cuts[:1],
-        origin=Origin(stream.cuts, "locus", loci),
-        cut_names=loci if reading.lines else None,
+    words = _words("\n".join([line.text for line in lines]), has_fillers, bool(reading.join_doubtful))
+    words, unreadable = (words, 0) if "?" in (reading.missing or ()) else _readable(words)
+    stream = character_stream(single_spaced(padded(words)), map(_with_stand_ins, reading.glyphs or ()), SPELLINGS)
+    stream = stream._replace(
+        origin=Origin(stream.cuts, "locus", [line.locus for line in lines]),
         left_out=some(unreadable, "unreadable word") + skipped,
     )
+    return _in_sequences(stream, lines, reading)
 
 
-def _check(lines: list[Line]) -> None:
+def _has_fillers(file: str, text: str) -> bool:
+    """Whether ! and % pad columns, as in an interlinear file and in any extract of one. They are no glyphs of Eva."""
+    if header := re.match(rf"\s*{HEADER}\s*(\S*)", file):
+        return header[1].lower().startswith("eva") or (header[1] != "v101" and is_interlinear(file))
+    return is_interlinear(file) or not re.search(r"\d", CODE.sub("", text))  # the other alphabets are full of digits
+
+
+def _in_sequences(stream: Stream, lines: list[Line], reading: Reading) -> Stream:
+    """From a cut at every line to a cut at every line, page or text."""
+    values = Numbering()
+    texts = values.of([line.value(reading.split) for line in lines]) if reading.split else np.zeros(len(lines), int)
+    firsts: Integers
+    if reading.lines:
+        firsts, names = np.arange(len(lines)), [line.locus for line in lines]
+    elif reading.by:
+        firsts = changes(texts, Numbering().of([line.page for line in lines]))
+        names = [lines[at].page for at in firsts]
+    else:
+        firsts, names = changes(texts), None
+    parts = list(zip(values.names, changes(texts[firsts]).tolist(), strict=False))
+    return stream._replace(cuts=stream.cuts[firsts], cut_names=names, circular=names is None, parts=parts)
+
+
+def _checked(lines: list[Line]) -> str:
+    """The text of all the lines, if it is well formed."""
     text = "\n".join([line.text for line in lines])
     match = WELL_FORMED.match(text)
     end = match.end() if match else 0
@@ -54,6 +83,7 @@ def _check(lines: list[Line]) -> None:
         rest = text[end : end + 12].partition("\n")[0]
         fault = "has a bracket or @nnn; code that is unfinished or unknown" if rest[0] in "<[{@" else "is out of place"
         raise malformed(lines[text.count("\n", 0, end)].number, f"{rest!r} {fault}")
+    return text
 
 
 def _select(lines: list[Line], reading: Reading) -> tuple[list[Line], tuple[str, ...]]:
@@ -61,7 +91,8 @@ def _select(lines: list[Line], reading: Reading) -> tuple[list[Line], tuple[str,
     if not lines:
         raise SweepError("there are no IVTFF lines of text, such as <f1r.1,@P0> daiin; check the file and --format")
     transcriber = _transcriber(lines, reading.transcriber)
-    wanted = _conditions(lines, reading.where)
+    wanted = reading.wanted()
+    _check_conditions(lines, wanted)
     filters: dict[str, Callable[[Line], bool]] = {"with the locator !": lambda line: line.locator != "!"}
     if transcriber:
         filters[f"by transcribers other than {transcriber}"] = lambda line: line.transcriber in (transcriber, None)
@@ -69,18 +100,20 @@ def _select(lines: list[Line], reading: Reading) -> tuple[list[Line], tuple[str,
         filters[f"outside --loci {loci}"] = lambda line: line.type in loci
     for variable, values in wanted.items():
         filters[f"where {variable} is not {' or '.join(values)}"] = _has(variable, values)
+    if key := reading.split:
+        filters[f"without {key}"] = lambda line: line.value(key) not in ("", VARIES)
     skipped: list[str] = []
     for reason, keeps in filters.items():
         kept = list(filter(keeps, lines))
         if not kept:
-            raise SweepError(f"nothing is left without the lines {reason}; loosen --where, --loci or --transcriber")
-        skipped += [f"{count} {reason}" for count in some(len(lines) - len(kept), "line")]
+            raise SweepError(f"nothing is left without the lines {reason}; check --where, --split and --loci")
+        skipped += some(len(lines) - len(kept), "line", reason)
         lines = kept
-    return lines, tuple(skipped)
+    return sorted(lines, key=lambda line: line.value(key)) if key else lines, tuple(skipped)
 
 
 def _has(variable: str, values: list[str]) -> Callable[[Line], bool]:
-    return lambda line: line.variables.get(variable) in values
+    return lambda line: line.value(variable) in values
 
 
 def _transcriber(lines: list[Line], asked: str | None) -> str | None:
@@ -92,17 +125,12 @@ def _transcriber(lines: list[Line], asked: str | None) -> str | None:
     return asked or max(counts, key=counts.__getitem__, default=None)
 
 
-def _conditions(lines: list[Line], where: tuple[str, ...]) -> dict[str, list[str]]:
-    """The values that are wanted of each variable. Any one of them will do."""
-    wanted: dict[str, list[str]] = {}
-    for condition in where:
-        variable, _, value = condition.partition("=")
-        found = {line.variables.get(variable, "") for line in lines} - {""}
-        if value not in found:
+def _check_conditions(lines: list[Line], wanted: dict[str, list[str]]) -> None:
+    for key, values in wanted.items():
+        found = {line.value(key) for line in lines} - {""}
+        for value in sorted(set(values) - found):
             remedy = f"use one of {listed(sorted(found), 62)}" if found else "no page sets that variable"
-            raise SweepError(f"no line matches --where {condition}; {remedy}")
-        wanted.setdefault(variable, []).append(value)
-    return wanted
+            raise SweepError(f"no line matches --where {key}={value}; {remedy}")
 
 
 def _words(text: str, has_fillers: bool, join_doubtful: bool) -> str:

@@ -24,6 +24,14 @@ class Line(NamedTuple):
     variables: dict[str, str]  # shared between lines, and never changed
     text: str  # with no blanks, comments or tags
 
+    @property
+    def page(self) -> str:
+        return self.locus.partition(".")[0]
+
+    def value(self, key: str) -> str:
+        """The line's page or one of its page variables; "" where it has none."""
+        return self.page if key == "page" else self.variables.get(key, "")
+
 
 def malformed(number: int, fault: str) -> SweepError:
     return SweepError(f"line {number} is not valid IVTFF: {fault}; correct it, or start it with # to skip it")

@@ -2,58 +2,61 @@
 
 import re
 import unicodedata
+from bisect import bisect_left
 
 import numpy as np
 
 from models.errors import SweepError
-from sweep.readers.characters import NEWLINE, SPACE, character_stream, code_points, mapped, padded, single_spaced
+from sweep.readers.characters import NEWLINE, SPACE, character_stream, mapped, padded, single_spaced
 from sweep.readers.reading import Reading
 from sweep.readers.stream import Stream, some
 
 APOSTROPHES = "'’‘ʼ＇"
 VANISHES, DISCARDED = 0, 1  # in place of a code point
-GUTENBERG_START = re.compile(r"\*\*\* ?START OF(?:[^\n*]*\n[^\n*]*\*\*\*[ \t]*(?=\n)|.*)")  # a long title wraps
-GUTENBERG_END = re.compile(r"\*\*\* ?END OF")
-FASTA_RECORD = re.compile(r"\s*>.*\n[A-Za-z]{20,}$", re.MULTILINE)
-GLANCE = 10_000  # characters that are enough to suggest another format
+# The start of a book, whose title may wrap, or its end
+GUTENBERG_MARK = re.compile(r"\*\*\* ?(?:START OF(?:[^\n*]*\n[^\n*]*\*\*\*[ \t]*(?=\n)|.*)|END OF)")
+CREDITS = re.compile(r"\s*(?:Produced|E-?text prepared) by (?:.+\n)+")
+SIGN_OFF = re.compile(r"\nEnd of (?:the |this )?Project Gutenberg(?:.+\n){1,3}\s*\Z", re.IGNORECASE)
 
 
 def read_prose(text: str, reading: Reading) -> Stream:
-    body, licence = _without_licence(text)
-    points = mapped(padded(_folded(body)), _kept)
+    body, licence = _without_licences(text)
+    missing = reading.missing and tuple(map(_folded, reading.missing))
+    points = mapped(padded(_folded(body)), lambda char: ord(char) if char in (missing or ()) else letter_or_kind(char))
     discarded = points == DISCARDED
     points[discarded] = SPACE
-    stream = character_stream(single_spaced(points[points != VANISHES]), map(_group, reading.glyphs))
-    omitted = some(np.count_nonzero(discarded), "non-letter")
-    return stream._replace(cuts=stream.cuts if reading.lines else stream.cuts[:1], left_out=licence + omitted)
+    stream = character_stream(single_spaced(points[points != VANISHES]), map(_group, reading.glyphs or ()))
+    return stream._replace(
+        cuts=stream.cuts if reading.lines else stream.cuts[:1],
+        circular=not reading.lines,
+        left_out=licence + some(np.count_nonzero(discarded), "non-letter"),
+        missing=missing,
+    )
 
 
-def check_is_prose(text: str) -> None:
-    """Refuse a file that is `text` only by default, and evidently something else."""
-    if FASTA_RECORD.match(text[:GLANCE]):
-        raise SweepError("this looks like FASTA; give --format fasta, or --format text to read its headers as words")
-    points = mapped(code_points(text), _kept)
-    letters, others = np.count_nonzero(points > SPACE), np.count_nonzero(points == DISCARDED)
-    if others > letters:
-        lines = text[:GLANCE].strip().splitlines() or [""]
-        is_list = any(re.search(r"[\s,;]", line.strip()) for line in lines) or (len(lines) > 1 and len(lines[0]) < 8)
-        remedies = ["--format chars for a symbol per character", "--format tokens for separated values"]
-        raise SweepError(
-            f"--format text keeps only letters, and would throw away {others / (letters + others):.0%} of this; "
-            f"give {remedies[is_list]}, or else {remedies[not is_list]}"
-        )
-
-
-def _without_licence(text: str) -> tuple[str, tuple[str, ...]]:
-    """Project Gutenberg's header becomes empty lines, so that the others keep their numbers."""
-    start = GUTENBERG_START.search(text)
-    first = start.end() if start else 0
-    end = GUTENBERG_END.search(text, first)
-    if not (start or end) or "gutenberg" not in text.lower():
+def _without_licences(text: str) -> tuple[str, tuple[str, ...]]:
+    """What Project Gutenberg puts around its books becomes empty lines, so that the others keep their numbers."""
+    marks = list(GUTENBERG_MARK.finditer(text))
+    if not marks or "gutenberg" not in text.lower():
         return text, ()
-    body = "\n" * text.count("\n", 0, first) + text[first : end.start() if end else None]
-    parts = [part for part, found in (("header", start), ("licence", end)) if found]
-    return body, (f"Project Gutenberg's {' and '.join(parts)}",)
+    starts = [mark.end() for mark in marks if "START" in mark[0]]
+    parts = ["header"] * bool(starts) + ["licence"] * (len(starts) < len(marks))
+    edges = [*(mark.start() for mark in marks), len(text)]
+    books = [(start, edges[bisect_left(edges, start)]) for start in starts or [0]]
+    if len(books) > 1:  # the credits would stand in the middle of the text
+        books, parts = [_without_credits(text, *book) for book in books], [*parts, "credits"]
+    body, done = [], 0
+    for start, end in books:
+        body += ["\n" * text.count("\n", done, start), text[start:end]]
+        done = end
+    return "".join(body), (f"Project Gutenberg's {' and '.join(parts)}",)
+
+
+def _without_credits(text: str, start: int, end: int) -> tuple[int, int]:
+    credits = CREDITS.match(text, start, end)
+    start = credits.end() if credits else start
+    sign_off = SIGN_OFF.search(text, start, end)
+    return start, sign_off.start() if sign_off else end
 
 
 def _folded(text: str) -> str:
@@ -61,7 +64,7 @@ def _folded(text: str) -> str:
     return unicodedata.normalize("NFC", text.replace("İ", "i").lower())
 
 
-def _kept(char: str) -> int:
+def letter_or_kind(char: str) -> int:
     category = unicodedata.category(char)
     if char in APOSTROPHES or category == "Cf" or unicodedata.name(char, "").startswith("VARIATION SELECTOR"):
         return VANISHES
@@ -72,6 +75,6 @@ def _kept(char: str) -> int:
 
 def _group(group: str) -> str:
     folded = _folded(group)
-    if any(_kept(char) <= SPACE for char in folded):
+    if any(letter_or_kind(char) <= SPACE for char in folded):
         raise SweepError(f"--glyphs {group} cannot occur, as --format text keeps only letters; use --format chars")
     return folded

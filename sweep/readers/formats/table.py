@@ -1,125 +1,163 @@
-"""The `table` format: an event log with a symbol in each row."""
+"""The `table` format as text: an event log with a symbol in each row, or a sequence in each row."""
 
 import csv
 import re
-from collections.abc import Iterator, Sequence
-from itertools import islice
+from collections.abc import Hashable, Iterator
+from itertools import chain, islice
 from operator import itemgetter
 
 import numpy as np
 
-from models.arrays import Integers
+from models.arrays import Flags, Integers
 from models.errors import SweepError
 from sweep.readers.formats.lists import SEPARATOR_HINT
-from sweep.readers.formats.table_header import Header, choose_columns, filled, find_header, rows_of
+from sweep.readers.formats.table_header import DELIMITERS, Header, filled, find_header, rows_of
 from sweep.readers.reading import Reading
-from sweep.readers.stream import GAP, Numbering, Stream, check_alphabet, is_double_spaced, some, take_out
-from sweep.readers.text import Origin
+from sweep.readers.stream import GAP, NOT_AVAILABLE, Numbering, Stream, check_alphabet, is_double_spaced, some
+from sweep.readers.table_columns import FRACTION, Choice, choose_columns
+from sweep.readers.table_events import Cells, Table, table_stream
 
 BATCH = 256  # rows at a time: few enough to be freed before the garbage collector looks at them
 MOST_TITLES = 5  # rows
-NO_EVENT = -2  # in place of a symbol's number: the row is empty, or repeats the header
+EMPTY_LINE, REPEATED_HEADER = -2, -3  # in place of the number of a row's first symbol
 BLANKS_AFTER_QUOTE = re.compile(r'" +(?=[,;\t\n]|\Z)')
+QUOTED_NOT_AVAILABLE = re.compile(rf'"(?<![^{DELIMITERS}\n]")(?=(?:{"|".join(NOT_AVAILABLE)})"(?![^{DELIMITERS}\n]))')
 
 
-def read_table(text: str, reading: Reading) -> Stream:
-    text = BLANKS_AFTER_QUOTE.sub('"', SEPARATOR_HINT.sub("", text, count=1))
-    header = find_header(text, reading)
-    column, by = choose_columns(header.names, reading)
-    symbols, keys = Numbering(), Numbering()
-    number_parts, group_parts = [symbols.of([])], [keys.of([])]
-    for rows in _batches(text, header):
-        number_parts.append(_numbers(rows, column, symbols, header))
-        if by is not None:
-            group_parts.append(keys.of(map(itemgetter(by), rows)))
-    numbers = np.concatenate(number_parts)
+class Unquoted(Numbering):
+    """Takes NA for a gap. `_prepared` has put a blank before one in quotes, which no unquoted cell keeps."""
+
+    def spell(self, value: Hashable) -> str:
+        return "" if str(value).rstrip() in NOT_AVAILABLE else super().spell(value)
+
+
+def read_table(text: str, reading: Reading, delimiters: str = DELIMITERS) -> Stream:
+    text = _prepared(text)
+    header = find_header(text, reading, delimiters)
+    choice = choose_columns(header.names, reading, lambda: header.first_rows)
+    table = _table(text, header, choice, reading)
+    first = table.symbols.numbers[:, 0]
+    is_event = first >= GAP
+    notes = () if reading.no_header or len(choice.symbols) > 1 else _check_header(table, header, choice, reading)
     if filled(header.cells) == 1:
-        numbers = _lone_column(numbers, symbols.names, header.names[column], reading)
-    events = np.flatnonzero(numbers != NO_EVENT).astype(np.int32)
-    groups = None if by is None else np.concatenate(group_parts)[events]
-    stream = column_stream(symbols.names, numbers[events], events + (header.row + 2), groups, keys.names)
-    titles = sum(map(bool, map(filled, islice(rows_of(text, header.delimiter, strict=False), header.row))))
-    return stream._replace(left_out=some(titles, "title row") + stream.left_out)
+        table = table._replace(blocks=_blocks(first, header.names[choice.symbols[0]], reading))
+    stream = table_stream(table if is_event.all() else table.take(is_event), choice, reading)
+    return stream._replace(left_out=some(header.titles, "title row") + stream.left_out, notes=notes + stream.notes)
 
 
-def column_stream(
-    names: Sequence[str], numbers: Integers, rows: Integers, groups: Integers | None, group_names: Sequence[str]
-) -> Stream:
-    """A sequence for each group, in order of first appearance, cut at every gap."""
-    gaps = some(np.count_nonzero(numbers == GAP), "empty cell")
-    if groups is not None:
-        orphans = rows[(groups == GAP) & (numbers != GAP)]
-        if len(orphans):
-            raise SweepError(f"row {orphans[0]} has a symbol, and nothing in the --by column; fill it in")
-        order = np.argsort(groups.astype(np.min_scalar_type(-len(group_names) - 1)), kind="stable")
-        numbers, rows, groups = numbers[order], rows[order], groups[order]
-    present = numbers != GAP
-    numbers, cuts = take_out(numbers, GAP)
-    origin, cut_names = Origin(range(len(numbers)), "row", rows[present]), None
-    if groups is not None and len(numbers):
-        groups = groups[present]
-        cuts = np.union1d(cuts[cuts < len(numbers)], np.flatnonzero(np.diff(groups)) + 1)
-        cut_names = [group_names[group] for group in groups[cuts].tolist()]
-    return Stream(names, numbers, cuts, origin, cut_names, gaps)
+def _prepared(text: str) -> str:
+    text = SEPARATOR_HINT.sub("", text, count=1)
+    if '"' in text:
+        text = BLANKS_AFTER_QUOTE.sub('"', text)
+        text = QUOTED_NOT_AVAILABLE.sub('" ', text) if '"N' in text or '"#' in text else text
+    return re.sub(r"\n +(?=\n|\Z)", "\n", text) if "\n " in text else text  # or it would be a row of one empty cell
+
+
+def _table(text: str, header: Header, choice: Choice, reading: Reading) -> Table:
+    """Every row under the header, also those that are no event."""
+    numbering = Unquoted if reading.missing is None else Numbering
+    symbols, keys = numbering(), {at: numbering() for at in choice.keys}
+    symbol_parts: list[Integers] = [np.empty((0, len(choice.symbols)), np.int32)]
+    key_parts: dict[int, list[Integers]] = {at: [np.empty(0, np.int32)] for at in keys}
+    for rows in _batches(text, header):
+        symbol_parts.append(_symbol_numbers(rows, choice.symbols, symbols, header))
+        for at, key in keys.items():
+            key_parts[at].append(key.of(map(itemgetter(at), rows)))
+    numbers = np.concatenate(symbol_parts)
+    cells = {at: Cells(key.names, np.concatenate(key_parts[at])) for at, key in keys.items()}
+    return Table(np.arange(len(numbers), dtype=np.int32) + header.skipped + 1, Cells(symbols.names, numbers), cells)
 
 
 def _batches(text: str, header: Header) -> Iterator[list[list[str]]]:
-    """The rows under the header, each as wide as it."""
+    """The rows under the header, each at least as wide as it."""
     width, done = len(header.cells), 0
     reader = rows_of(text, header.delimiter)
     rows: list[list[str]] = []
     try:
-        rows.extend(islice(reader, header.row + 1))
+        rows.extend(islice(reader, header.skipped))
         done = len(rows)
         while True:
-            rows = []
+            rows, lines_before = [], reader.line_num
             rows.extend(islice(reader, BATCH))  # keeps the rows before a fault, which gives its number
             if not rows:
                 return
+            if reader.line_num - lines_before > len(rows):
+                _check_not_merged(rows, header, done + 1)
             if set(map(len, rows)) != {width}:
-                rows = [row if len(row) == width else _fitted(row, width, at) for at, row in enumerate(rows, done + 1)]
+                rows = [row if len(row) == width else _fitted(row, header, at) for at, row in enumerate(rows, done + 1)]
             yield rows
             done += len(rows)
     except csv.Error as error:
         raise SweepError(f"row {done + len(rows) + 1} cannot be read ({error}); check its quotation marks") from None
 
 
-def _fitted(row: list[str], width: int, number: int) -> list[str]:
-    if "".join(row[width:]).strip():
+def _check_not_merged(rows: list[list[str]], header: Header, first: int) -> None:
+    """A cell may hold line ends, but one that holds whole rows has swallowed them."""
+    for number, row in enumerate(rows, first):
+        for cell in row:
+            delimiters_of_rows = cell.count("\n") * (len(header.cells) - 1)
+            if "\n" in cell and (cell.count(header.delimiter) == delimiters_of_rows or len(row) < len(header.cells)):
+                raise SweepError(
+                    f"row {number} opens a quotation that runs on into later rows; "
+                    'put a cell that holds " in quotes and double the mark, as in """"'
+                )
+
+
+def _fitted(row: list[str], header: Header, number: int) -> list[str]:
+    """A row of another width than the header's. An empty line comes back one cell wider, to tell it from `""`."""
+    width = len(header.cells)
+    if not row:
+        return [""] * (width + 1)
+    if ["", *row] == header.cells:
+        return header.cells
+    if "".join(row[width:]).strip() and not header.is_numbered:
         raise SweepError(
             f"row {number} has more cells than the header; put quotes around a cell that holds a delimiter"
         )
-    return (row + [""] * width)[:width]
+    return row + [""] * (width - len(row))
 
 
-def _numbers(rows: list[list[str]], column: int, symbols: Numbering, header: Header) -> Integers:
-    numbers = symbols.of(map(itemgetter(column), rows))
-    check_alphabet(len(symbols.names) - 1)  # one may be the header's own name
-    if len(header.cells) > 1:
-        for at in np.flatnonzero((numbers == GAP) | (numbers == symbols.get(header.cells[column], GAP))).tolist():
-            if rows[at] == header.cells or not "".join(rows[at]).strip():
-                numbers[at] = NO_EVENT
+def _symbol_numbers(rows: list[list[str]], columns: list[int], symbols: Numbering, header: Header) -> Integers:
+    cells = map(itemgetter(*columns), rows)
+    numbers = symbols.of(chain.from_iterable(cells) if len(columns) > 1 else cells).reshape(len(rows), -1)
+    check_alphabet(len(symbols.names) - len(columns))  # some may be the header's own names
+    first, may_repeat = numbers[:, 0], len(header.cells) > 1 and not header.is_numbered
+    own_name = symbols.get(header.cells[columns[0]], GAP) if may_repeat else GAP
+    for at in np.flatnonzero((first == GAP) | (first == own_name)).tolist():
+        if may_repeat and rows[at] == header.cells:
+            first[at] = REPEATED_HEADER
+        elif len(rows[at]) > 1 and not "".join(rows[at]).strip():
+            first[at] = EMPTY_LINE
     return numbers
 
 
-def _lone_column(numbers: Integers, names: list[str], name: str, reading: Reading) -> Integers:
-    """With one column an empty row is an empty cell, and only a name can tell the header from a title or a symbol."""
-    present = numbers >= 0
-    if not reading.column and name in names:
-        raise SweepError(
-            f"the header {name} is also a symbol; give --format tokens if there is no header, or --column {name}"
-        )
-    if is_double_spaced(present) and np.count_nonzero(present) > 2:
-        return np.where(present, numbers, NO_EVENT)
-    if not reading.column and (name.startswith(("#", "`")) or _may_open_with_titles(numbers)):
+def _check_header(table: Table, header: Header, choice: Choice, reading: Reading) -> tuple[str, ...]:
+    """A column whose name is also one of its symbols may have lost its first event to the header."""
+    name, (names, numbers) = header.names[choice.symbols[0]], table.symbols
+    if name not in names or not (numbers == names.index(name)).any():
+        return ()
+    remedy = f"give --no-header --column {choice.symbols[0] + 1} if the first row is data"
+    if not reading.column:
+        raise SweepError(f"the header {name} is also a symbol; give --format tokens if it is data, or --column {name}")
+    if any(map(FRACTION.fullmatch, header.names)):
+        raise SweepError(f"the header {name} is also a symbol, and stands beside numbers; {remedy}")
+    return (f"the header {name} is also a symbol; {remedy}",)
+
+
+def _blocks(numbers: Integers, name: str, reading: Reading) -> Integers:
+    """In a table of one column, the empty lines before each row, unless they are only double spacing."""
+    is_filled: Flags = numbers != EMPTY_LINE
+    if is_double_spaced(is_filled) and np.count_nonzero(is_filled) > 2:
+        return np.zeros(len(numbers), np.int32)
+    is_guess = not reading.column and not reading.no_header
+    if is_guess and (name.startswith(("#", "`")) or _may_open_with_titles(numbers)):
         raise SweepError(f"{name} may be a title or the header; name the header with --column")
-    numbers[~present] = GAP
-    return numbers[: len(numbers) - np.argmax(present[::-1])] if len(numbers) else numbers
+    return np.cumsum(~is_filled, dtype=np.int32)
 
 
 def _may_open_with_titles(numbers: Integers) -> bool:
     """Whether the cells up to an early empty row, and the next after it, never return while others do."""
-    empty = np.flatnonzero(numbers[:MOST_TITLES] < 0)
+    empty = np.flatnonzero(numbers[:MOST_TITLES] == EMPTY_LINE)
     cells = numbers[numbers >= 0]
     if not len(empty) or not len(cells):
         return False

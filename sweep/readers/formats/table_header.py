@@ -1,102 +1,146 @@
-"""A table's delimiter, header and chosen columns, found in its first rows as a spreadsheet saves them."""
+"""A table's delimiter and header, found in its first rows as spreadsheets, R and pandas save them."""
 
 import csv
 import io
-from collections.abc import Iterator, Sequence
+import re
+from collections.abc import Sequence
+from contextlib import suppress
 from itertools import chain, islice
 from statistics import median_high
-from typing import NamedTuple
-from unicodedata import normalize
+from typing import TYPE_CHECKING, NamedTuple
 
 from models.errors import SweepError
 from sweep.readers.characters import blocks
 from sweep.readers.reading import Reading
-from sweep.readers.stream import listed
+from sweep.readers.table_columns import NUMBER, has_columns, numbered
 
-DELIMITERS = "\t;,"  # where they fit equally, the one least likely inside a cell
-GLANCE = 200  # rows
+if TYPE_CHECKING:
+    from _csv import Reader
+
+DELIMITERS = "\t;,| "  # where they fit equally, the one least likely inside a cell
+FIRST_ROWS = 200
+FIRST_CELLS = 100_000  # fewer rows will do where they are very wide
+OPENING_QUOTE = re.compile(r'"(?<![^\t\n]")(.?)')
+
+
+class Fit(NamedTuple):
+    """How well a delimiter explains a table. Of two, the greater is better."""
+
+    has_columns: bool  # all that were asked for
+    has_several: bool
+    agreement: float  # the share of rows that are as wide as the header
 
 
 class Header(NamedTuple):
     delimiter: str
-    row: int  # counted from 0; titles may come before it
+    skipped: int  # the rows before the data: any titles, and the header itself
+    titles: int
     cells: list[str]
-    fit: tuple[bool, bool, float]  # it has the columns asked for; it has several; the share of rows as wide as it
+    is_numbered: bool  # the file has no header, and the cells are 1, 2, 3 and so on
+    first_rows: list[list[str]]  # of data
+    fit: Fit
 
     @property
     def names(self) -> list[str]:
         return [cell.strip() for cell in self.cells]
 
 
-def rows_of(text: str, delimiter: str, strict: bool = True) -> Iterator[list[str]]:
+def rows_of(text: str, delimiter: str, strict: bool = True) -> "Reader":
     lines = chain.from_iterable(map(io.StringIO, blocks(text, "\n")))
-    return csv.reader(lines, delimiter=delimiter, skipinitialspace=True, strict=strict)
+    first_quote = OPENING_QUOTE.search(text) if delimiter == "\t" else None
+    quotes_are_symbols = first_quote is not None and first_quote[1] in ("", "\t")  # it stands alone in its cell
+    quotechar = None if quotes_are_symbols else '"'
+    return csv.reader(lines, delimiter=delimiter, skipinitialspace=True, strict=strict, quotechar=quotechar)
 
 
 def filled(row: Sequence[str]) -> int:
     return sum(bool(cell.strip()) for cell in row)
 
 
-def find_header(text: str, reading: Reading) -> Header:
-    wanted = [name for name in (reading.column, reading.by) if name]
-    headers = [header for delimiter in DELIMITERS if (header := _header(text, delimiter, wanted))]
+def find_header(text: str, reading: Reading, delimiters: str = DELIMITERS) -> Header:
+    headers = [header for delimiter in delimiters if (header := _header(text, delimiter, reading))]
     if not headers:
         raise SweepError("there is no header row; give a table whose first row names its columns")
-    return max(headers, key=lambda header: header.fit)
+    header = max(headers, key=lambda header: header.fit)
+    if reading.no_header and reading.column and not header.fit.has_columns:  # a later row may be longer
+        with suppress(csv.Error):
+            header = header._replace(cells=numbered(max(map(len, rows_of(text, header.delimiter)))))
+    return header
 
 
-def choose_columns(names: Sequence[str], reading: Reading) -> tuple[int, int | None]:
-    """The index of the column of symbols, and of the column that groups them."""
-    by = _index(names, reading.by, "--by") if reading.by else None
-    if reading.column:
-        column = _index(names, reading.column, "--column")
-    else:
-        choices = [at for at, name in enumerate(names) if name]
-        if len(choices) != 1:
-            raise SweepError(f"choose the column of symbols with --column: {listed(filter(None, names))}")
-        column = choices[0]
-    if column == by:
-        raise SweepError(f"--column and --by both name {names[column]}; give two different columns")
-    return column, by
-
-
-def _header(text: str, delimiter: str, wanted: list[str]) -> Header | None:
-    """The first row with the names asked for, or else the first that is as full as the rows under it."""
-    rows = {at: row for at, row in enumerate(_glance(text, delimiter)) if filled(row)}
+def _header(text: str, delimiter: str, reading: Reading) -> Header | None:
+    rows = _first_rows(text, delimiter)
     if not rows:
         return None
-    named = [at for at, row in rows.items() if wanted and all(_matches(row, name) for name in wanted)]
-    usual = median_high(map(filled, rows.values()))
-    full = next(at for at, row in rows.items() if filled(row) >= min(usual, max(2, usual - 1)))
+    is_quoted = text.lstrip().startswith('"')
+    at = _first_of_data(rows) if reading.no_header else _row_of_names(rows, reading)
+    skipped = at if reading.no_header else at + 1
+    data = [row for number, row in rows.items() if number >= skipped]
+    cells = numbered(max(map(len, data))) if reading.no_header else rows[at]
+    if not reading.no_header and _has_row_names(cells, data, is_quoted or delimiter == "\t"):
+        cells = ["", *cells]
+    widths = [len(cells), *map(len, data)]
+    several = len(cells) > 1 and sum(width > 1 for width in widths) * 2 >= len(widths)
+    fit = Fit(has_columns(cells, reading), several, widths.count(len(cells)) / len(widths))
+    # Blanks are common inside cells, so they must prove that they are delimiters.
+    has_numbers = any(NUMBER.fullmatch(cell) for row in data[:1] for cell in row)
+    is_likely = fit.has_columns or is_quoted or has_numbers or len(cells) > 2
+    if delimiter == " " and not (several and fit.agreement > 0.9 and is_likely):
+        return None
+    return Header(delimiter, skipped, sum(number < at for number in rows), cells, bool(reading.no_header), data, fit)
+
+
+def _first_rows(text: str, delimiter: str) -> dict[int, list[str]]:
+    """Those that are not empty, by their index."""
+    rows, cells = {}, 0
+    with suppress(csv.Error):  # the wrong delimiter; or a fault that reading the rows will name
+        for at, row in enumerate(islice(rows_of(text, delimiter, strict=False), FIRST_ROWS)):
+            if filled(row):
+                rows[at] = row
+            cells += len(row)
+            if cells > FIRST_CELLS and len(rows) > 10:
+                break
+    return rows
+
+
+def _usual_fill(rows: dict[int, list[str]]) -> int:
+    """How many cells a row of data fills. Titles may outnumber the rows, but an empty row then ends them."""
+    last_block = max(at for at in rows if at - 1 not in rows)
+    everywhere = median_high(map(filled, rows.values()))
+    return max(everywhere, median_high(filled(row) for at, row in rows.items() if at >= last_block))
+
+
+def _row_of_names(rows: dict[int, list[str]], reading: Reading) -> int:
+    """The first row with the names asked for, or else the first that is as full as the rows under it."""
+    usual = _usual_fill(rows)
+
+    def is_full(at: int) -> bool:
+        row, below = rows[at], rows.get(at + 1, [])
+        lacks_corner = bool(below) and (not row[0].strip() or len(row) == len(below) - 1)
+        return filled(row) >= usual - (lacks_corner and (usual > 2 or len(row) > 1 or at == 0))
+
+    named: list[int] = []
+    for at, row in rows.items():
+        if has_columns(row, reading):
+            if filled(row) >= usual:
+                return max([*named, at], key=is_full)
+            named.append(at)
     # A title can be a wanted name too, but has fewer cells than the header.
-    at = max(named, key=lambda at: filled(rows[at]), default=full)
-    widths = [len(row) for number, row in rows.items() if number >= at]
-    agreement = widths.count(len(rows[at])) / len(widths)
-    several = len(rows[at]) > 1 and sum(width > 1 for width in widths) * 2 >= len(widths)
-    return Header(delimiter, at, rows[at], (at in named, several, agreement))
+    return max(named, key=lambda at: (is_full(at), filled(rows[at]))) if named else next(filter(is_full, rows))
 
 
-def _glance(text: str, delimiter: str) -> Iterator[list[str]]:
-    try:
-        yield from islice(rows_of(text, delimiter, strict=False), GLANCE)
-    except csv.Error:  # the wrong delimiter; or a fault that reading the rows will name
-        return
+def _first_of_data(rows: dict[int, list[str]]) -> int:
+    """Under --no-header. A title is a lone cell that never comes again, above rows that have several."""
+    cells = {cell for row in rows.values() if filled(row) > 1 for cell in row}
+    titles = {at for at, row in rows.items() if filled(row) == 1 and "".join(row) not in cells}
+    return next(at for at in rows if at not in titles) if _usual_fill(rows) > 1 else min(rows)
 
 
-def _matches(names: Sequence[str], wanted: str) -> list[int]:
-    """The columns with this name; failing that, those that differ only in case or blanks."""
-    exact = [at for at, name in enumerate(names) if name.strip() == wanted]
-    return exact or [at for at, name in enumerate(names) if _folded(name) == _folded(wanted)]
-
-
-def _folded(name: str) -> list[str]:
-    return normalize("NFC", name).casefold().split()
-
-
-def _index(names: Sequence[str], wanted: str, option: str) -> int:
-    found = _matches(names, wanted)
-    if not found:
-        raise SweepError(f"there is no column {wanted}; give {option} one of: {listed(filter(None, names))}")
-    if len(found) > 1:
-        raise SweepError(f"{len(found)} columns are named {wanted}; rename all but one")
-    return found[0]
+def _has_row_names(header: list[str], data: list[list[str]], may_be_words: bool) -> bool:
+    """R's write.table opens each row with its name, and gives that column no cell in the header."""
+    data = [row for row in data if row != header]
+    if not data or any(len(row) != len(header) + 1 for row in data) or not any(row[-1].strip() for row in data):
+        return False
+    names = [row[0] for row in data]
+    # Otherwise the extra cell may come from a decimal comma.
+    return may_be_words or (len(header) > 1 and names == numbered(len(names)))

@@ -30,20 +30,15 @@ def show(decoding: Decoding, size: int) -> None:
 def _coloured(decoding: Decoding, size: int) -> None:
     """Each line of the source, with its symbols in their states' colours."""
     corpus, places = decoding.encoded.corpus, decoding.text.places()
-    positions, styles = (
-        decoding.encoded.positions(decoding.text),
-        [STATE_STYLES[state % len(STATE_STYLES)] for state in range(size)],
-    )
-    gap = " " if decoding.text.reading.format in ("tokens", "table") else ""
-    shown = np.array([glyph(symbol) + gap for symbol in corpus.alphabet], object)
+    styles = [STATE_STYLES[state % len(STATE_STYLES)] for state in range(size)]
+    separator = " " if decoding.text.reading.format in ("tokens", "table") else ""
+    shown = [glyph(symbol) + separator for symbol in [*corpus.alphabet, None]]
     out.print(Text("  ").join(Text(f"■ state {state}", style) for state, style in enumerate(styles)))
-    starts: Integers = np.searchsorted(positions, np.append(places.starts, len(decoding.text.corpus)))
-    labels = list(places.labels)
-    if len(labels) * 2 > len(corpus):  # about a symbol to a line: run them together
-        starts, labels = (
-            corpus.bounds,
-            [labels[at] for at in np.searchsorted(starts, corpus.bounds[:-1], side="right") - 1],
-        )
+    positions = decoding.encoded.positions(decoding.text)
+    starts, lines = np.append(np.searchsorted(positions, places.starts), len(corpus)), places.labels
+    if len(lines) * 2 > len(corpus):  # about a symbol to a line: run them together
+        starts, lines = corpus.bounds, lines[np.searchsorted(starts, corpus.bounds[:-1], side="right") - 1]
+    labels = list(map(str, lines))
     width = max(map(len, labels))
     # Rich takes far too long over a styled span for each symbol, so it gives only the escape codes.
     painted = [np.array([_painted(symbol, style) for symbol in shown], object) for style in styles]

@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 import pytest
-from test_read_files import sequences
+from support import sequences
 
 from models.errors import SweepError
 from sweep.readers.reading import Reading
@@ -23,7 +23,7 @@ def test_integers_are_symbols_in_numerical_order(kind):
 
 @pytest.mark.parametrize("dtype", [object, "string", "category", None])
 def test_a_missing_value_is_a_gap(dtype):
-    assert sequences(read(pd.Series(["a", "a", None, "b", "b"], dtype=dtype))) == [["a", "a"], ["b", "b"]]
+    assert sequences(read(pd.Series(["a", "a", None, "b", "b"], dtype=dtype))) == [["a", "a", "?", "b", "b"]]
 
 
 @pytest.mark.parametrize(
@@ -33,13 +33,15 @@ def test_a_missing_value_is_a_gap(dtype):
         ("ab\nb", [["a", "b"], ["b"]]),
         (["a", " ", "b"], [["a", " ", "b"]]),
         (["walk", "rest", "walk"], [["walk", "rest", "walk"]]),
-        ([["walk"], [], ["rest", None, "walk"]], [["walk"], ["rest"], ["walk"]]),
+        ([["walk"], [], ["rest", None, "walk"]], [["walk"], ["rest", "?", "walk"]]),
         ([["a"], "ab"], [["a"], ["a", "b"]]),
         ([np.array([1, 2]), np.array([3])], [["1", "2"], ["3"]]),
         (np.array([[1, 2], [2, 1]]), [["1", "2"], ["2", "1"]]),
         (np.array([[1], [2]]), [["1", "2"]]),
-        (pd.Series([1, None, 2]), [["1"], ["2"]]),
-        (pd.Series([1, None, 2], dtype="Int64"), [["1"], ["2"]]),
+        (pd.Series([1, None, 2]), [["1", "?", "2"]]),
+        (pd.Series([1, None, 2], dtype="Int64"), [["1", "?", "2"]]),
+        (np.ma.masked_equal([[1, 0, 2], [2, 0, 0]], 0), [["1", "?", "2"], ["2"]]),
+        ([np.ma.masked_equal([1, 0, 2], 0), np.array([np.nan, 2])], [["1", "?", "2"], ["?", "2"]]),
         (pd.Series([["a", "b"], ["b"]]), [["a", "b"], ["b"]]),
     ],
 )
@@ -51,7 +53,23 @@ def test_shapes(data, expected):
 def test_a_frame_is_a_table():
     frame = pd.DataFrame({"who": [2, 1, 2], "what": ["a", "b", "c"]})
     text = read(frame, Reading(column="what", by="who"))
-    assert (sequences(text), text.places().sequence_names) == ([["a", "c"], ["b"]], ["2", "1"])
+    assert (sequences(text), text.sequence_names) == ([["a", "c"], ["b"]], ["2", "1"])
+
+
+def test_a_wide_frame_has_a_sequence_in_each_row():
+    frame = pd.DataFrame({"id": [7.0, 8.0], "t1": [1, 10], "t2": [None, 2], "t3": pd.Categorical([2, None])})
+    text = read(frame, Reading(column="t1..t3", by="id"))
+    assert (sequences(text), text.sequence_names) == ([["1", "?", "2"], ["10", "2"]], ["7", "8"])
+    assert text.corpus.alphabet == ("1", "2", "10")
+    assert sequences(read(frame, Reading(column=range(2, 5), no_header=True, missing=2))) == [["1"], ["10"]]
+
+
+@pytest.mark.parametrize("kind", [np.array, np.ndarray.tolist, np.bool_])
+def test_a_one_hot_array_is_refused(kind):
+    data = kind(np.eye(3)[[0, 2, 1, 1]])
+    with pytest.raises(SweepError, match="argmax"):
+        read(data)
+    assert read(data, Reading("tokens")).corpus.sequences == 4
 
 
 def test_a_format_settles_what_strings_are():

@@ -3,11 +3,11 @@
 import random
 
 import pytest
-from test_read_files import sequences, strings
+from support import sequences, strings
 
 from models.errors import SweepError
 from sweep.readers.reading import Reading
-from sweep.readers.source import read
+from sweep.readers.source import read, read_texts
 
 PAGES = """\
 <f1r>  <! $L=A $H=1>
@@ -43,7 +43,7 @@ def ivtff(body, alphabet="Eva-", **options):
         ("{c[t:k]h}y", "cthy "),
         ("a?b.c.???.d,e?.[?:a]", "c d "),
         ("a/\n/b. /  \n# note\n/c", "ab c "),
-        ("1!#$%&(*+\\^|Z", "1!#$%&(*+\\^|Z "),
+        ("1#$&(*+\\^|Z", "1#$&(*+\\^|Z "),
     ],
 )
 def test_marks(line, expected):
@@ -75,7 +75,7 @@ def test_filters(options, expected):
 def test_lines_are_named_by_locus():
     text = ivtff(PAGES, lines=True, loci="P")
     assert (strings(text), text.corpus.circular) == (["a ", "c "], False)
-    assert text.places().sequence_names == ["f1r.1", "f1r.2a"]
+    assert text.sequence_names == ["f1r.1", "f1r.2a"]
     assert text.places().describe(2) == "locus f1r.2a, symbol 1"
 
 
@@ -85,6 +85,38 @@ def test_transcribers():
     assert strings(ivtff(INTERLINEAR, "v101", transcriber="C")) == ["a!b c%%d "]
 
 
+@pytest.mark.parametrize("header", ["#=IVTFF Eva- 1.5\n", ""])
+def test_an_extract_of_one_transcriber_still_has_fillers(header):
+    extract = "".join(line.replace(";C>", ">") for line in INTERLINEAR.splitlines(keepends=True) if ";H>" not in line)
+    assert strings(read(header + extract)) == strings(ivtff(INTERLINEAR, transcriber="C"))
+    assert (
+        strings(ivtff("<f1r.1,@P0> 8a!%", "v101")) == strings(read("<f1r.1,@P0> 8a!%\n", Reading("ivtff"))) == ["8a!% "]
+    )
+
+
+def test_pages_as_sequences_and_as_a_condition():
+    text = ivtff(PAGES, by="Page")
+    assert (strings(text), text.sequence_names) == (["a b c ", "d ", "e "], ["f1r", "f1v", "f2r"])
+    assert not text.corpus.circular
+    assert strings(ivtff(PAGES, where=["page=f1v", "page=f2r"])) == ["d e "]
+    assert ivtff(PAGES, where="$l=B").reading == ivtff(PAGES, where="L=B").reading
+
+
+@pytest.mark.parametrize(("options", "first"), [({}, ["a b c x "]), ({"by": "page"}, ["a b c ", "x "])])
+def test_a_text_for_each_value_of_a_variable(options, first):
+    pages = f"#=IVTFF Eva-\n{PAGES}<f3r> <! $L=A>\n<f3r.1,@P0> x\n"
+    a, b = read_texts(pages, Reading(split="L", **options), "book")
+    assert (a.name, strings(a), b.name, strings(b)) == ("book-A", first, "book-B", ["e "])
+    assert a.corpus.alphabet == b.corpus.alphabet == tuple(" abcex")
+    assert (a.corpus.circular, b.places().describe(0)) == (not options, "locus f2r.1, symbol 1")
+    assert "1 line without L" in a.summary()
+    assert strings(read(pages, like=b.reading)) == ["e "]
+
+
+def test_an_unreadable_glyph_can_be_unobserved():
+    assert strings(ivtff("<f1r.1,@P0> a?b.c@140;.d", missing="?,@140;")) == ["a?b c? d "]
+
+
 @pytest.mark.parametrize(
     ("body", "options", "message"),
     [
@@ -92,6 +124,10 @@ def test_transcribers():
         (PAGES, {"transcriber": "H"}, "names no transcribers"),
         (PAGES, {"where": "L=C"}, "one of A, B"),
         (PAGES, {"where": "L=B", "loci": "P"}, "nothing is left"),
+        (PAGES, {"by": "L"}, "only page"),
+        (PAGES, {"by": "page", "lines": True}, "either a line or a page"),
+        (PAGES, {"where": "hand=1"}, "no key hand"),
+        (PAGES, {"split": "L"}, "--where L=VALUE"),
         ("# only a comment", {}, "no IVTFF lines"),
     ],
 )

@@ -8,10 +8,9 @@ import subprocess
 import sys
 import unicodedata
 import zipfile
-from pathlib import Path
 
-import numpy as np
 import pytest
+from support import ROOT, sequences, strings
 
 from models.errors import SweepError
 from sweep import limits
@@ -25,24 +24,6 @@ GERMAN = (
     "Über die Brücke gingen fünf müde Händler, die größere Körbe trugen.\n"
     "Später hörten sie, daß der Bäcker schöne Äpfel für den König wählte.\n"
 ) * 3
-
-
-def sequences(text):
-    corpus = text.corpus
-    return [[corpus.alphabet[code] for code in part] for part in np.split(corpus.codes, corpus.bounds[1:-1])]
-
-
-def strings(text):
-    return ["".join(sequence) for sequence in sequences(text)]
-
-
-@pytest.fixture
-def saved(tmp_path):
-    def save(content, name="input.txt", like=None, **options):
-        (tmp_path / name).write_bytes(content if isinstance(content, bytes) else content.encode())
-        return read(tmp_path / name, Reading(**options), like=like)
-
-    return save
 
 
 @pytest.mark.parametrize(
@@ -59,6 +40,8 @@ def saved(tmp_path):
         ("lambda_virus.fa", {}, 48_502, 4, None),
         ("pewee.txt", {"format": "chars"}, 1_327, 3, None),
         ("alofi_rain.txt", {"format": "tokens"}, 1_096, 3, None),
+        ("zodiac408.txt", {"format": "chars", "join": True}, 408, 54, None),
+        ("raven_selections.txt", {"column": "Species"}, 279, 8, None),
         ("brown_50000.txt", {"format": "chars"}, 50_000, 27, None),
     ],
 )
@@ -71,9 +54,10 @@ def test_known_counts(corpora, name, options, symbols, alphabet, words):
 
 
 def test_every_real_text_can_be_inspected(corpora, capsys):
-    formats = {"pewee.txt": "chars", "alofi_rain.txt": "tokens"}
+    readings = dict.fromkeys(["pewee.txt", "zodiac408.txt", "bl26lb16_sequences.txt"], Reading("chars"))
+    readings |= {"alofi_rain.txt": Reading("tokens"), "raven_selections.txt": Reading(column="Species")}
     for path in [*corpora.glob("*.txt"), *corpora.glob("*.fa")]:
-        text = read(path, Reading(formats.get(path.name)))
+        text = read(path, readings.get(path.name))
         inspection.show(text, "symbol")
         shown = capsys.readouterr().out
         assert f"{len(text.corpus):,}" in shown
@@ -129,7 +113,7 @@ def test_a_given_encoding_is_used_strictly(saved):
         ("a\nb\n\nc\n", {"format": "chars"}, ["ab", "c"]),
         ("a\n\nb\n\nc", {"format": "chars"}, ["abc"]),
         ("a\r\r\nb\r\r\n", {"format": "tokens"}, ["ab"]),
-        ("; note\n>x y\nac gt\n1 nn*\n>none\n>z\nA-C\n", {"format": "fasta"}, ["ACGTNN*", "AC"]),
+        ("; note\n>x y\nac gt\n1 nn*\n>none\n>z\nA-C\n", {"format": "fasta"}, ["ACGT??*", "AC"]),
         ("acgt\nac", {"format": "fasta"}, ["ACGTAC"]),
     ],
 )
@@ -152,6 +136,57 @@ def test_token_lists(saved, content):
     assert sequences(saved(content, format="tokens")) == [["Up", "down", "1-5"], ["6+", "up"]]
 
 
+@pytest.mark.parametrize(
+    ("content", "options", "expected"),
+    [
+        ("a,a,,b,b\nb,b,a,,\n", {}, ["aa?bb", "bba"]),
+        ('a; ;b;"";a\nb\t\t\ta,\tb', {}, ["a?b?a", "b??ab"]),
+        ("a,,\nb,,\n,,\na,,\n", {}, ["ab", "a"]),
+        ("a,,b", {"gaps": "break"}, ["a", "b"]),
+        ("a,,b", {"skip_empty": True}, ["ab"]),
+        ("a - b -\nB a", {"missing": "-", "fold_case": True}, ["a?b", "ba"]),
+        ("a b\n\nb a", {"join": True}, ["abba"]),
+    ],
+)
+def test_unobserved_tokens(saved, content, options, expected):
+    assert strings(saved(content, format="tokens", **options)) == expected
+
+
+def test_unobserved_characters(saved):
+    assert strings(saved("ab*\nba*\n", format="chars", missing="*", join=True)) == ["ab?ba"]
+    assert strings(saved("The c_t X, too", missing="_,X")) == ["the c?t ? too "]
+
+
+def test_rare_symbols_become_one_but_never_the_space(saved):
+    assert sequences(saved("aab, cab", rare=3)) == [["a", "a", "<rare>", " ", "<rare>", "a", "<rare>", " "]]
+    assert read([10, 9, 10, 9, 7], Reading(rare=2)).corpus.alphabet == ("9", "10", "<rare>")
+
+
+@pytest.mark.parametrize("title", ["Weather at Alofi, dry season\n", "Weather\n\n", "Rain 1987\nby day\n\n"])
+@pytest.mark.parametrize("body", ["dry\nwet\nwet\n" * 3, "dry wet wet\n" * 3])
+def test_a_title_above_tokens_is_named(saved, title, body):
+    with pytest.raises(SweepError, match=r"line 1, .* looks like a title"):
+        saved(title + body, format="tokens")
+    assert title.split()[0] in saved(title + body, format="tokens", no_header=True).corpus.alphabet
+
+
+def test_one_odd_first_token_gets_a_note(saved):
+    assert "line 1, 'rain'" in saved("rain\n" + "dry\nwet\n" * 5, format="tokens").notes[0]
+    assert not saved("dry\nwet\n" * 5, format="tokens").notes
+
+
+def test_joined_gutenberg_books_are_all_read(saved):
+    def book(words):
+        return (
+            f"\ufeffThe Project Gutenberg EBook\n*** START OF THIS EBOOK ***\n\n"
+            f"Produced by Somebody\nand others\n\n{words}\n"
+            "\nEnd of Project Gutenberg's Book, by\nAnon\n\n*** END OF THIS EBOOK ***\nProduced by Somebody\nlicence\n"
+        )
+
+    text = saved(book("One book.") + book("End of another."))
+    assert (strings(text), text.places().labels.tolist()) == (["one book end of another "], [7, 21])
+
+
 def test_glyph_groups_take_the_longest_from_the_left(saved):
     assert sequences(saved("Cthch bab", glyphs="CH,ct,cth,ab,ba")) == [["cth", "ch", " ", "ba", "b", " "]]
     assert sequences(saved(">x\nat\ngat\n>y\ng", "x.fa", glyphs="atg")) == [["ATG", "A", "T"], ["G"]]
@@ -167,10 +202,10 @@ def test_blocks_leave_no_seams(saved, monkeypatch, options):
 
 def test_places(saved):
     places = saved("Gutenberg\n*** START OF X ***\nab\n\n(cd)").places()
-    assert (places.labels, places.starts.tolist(), places.sequence_names) == (["3", "5"], [0, 3], None)
+    assert (places.labels.tolist(), places.starts.tolist()) == ([3, 5], [0, 3])
     assert places.describe(4) == "line 5, symbol 2"
-    places = saved(">x one\nAC\nG\n>empty\n>y\nT\n", "x.FASTA").places()
-    assert (places.labels, places.sequence_names) == (["2", "3", "6"], ["x", "y"])
+    text = saved(">x one\nAC\nG\n>empty\n>y\nT\n", "x.FASTA")
+    assert (text.places().labels.tolist(), text.sequence_names) == ([2, 3, 6], ["x", "y"])
 
 
 def zipped():
@@ -185,17 +220,19 @@ def zipped():
     [
         ("0110" * 20, {}, "give --format chars"),
         ("12\n7\n12\n", {}, "give --format tokens"),
-        (">x\n" + "ACGT" * 9, {}, "--format fasta"),
         ("%PDF-1.4\nwords", {}, "a PDF"),
         (zipped(), {}, "Word"),
-        (gzip.compress(b"words", mtime=0), {}, "gzip"),
+        (gzip.compress(b"some words", mtime=0)[:-9], {}, "cannot be unpacked"),
         ("", {}, "empty"),
         ("\n\n", {"format": "tokens"}, "empty"),
         ("\n", {"format": "chars", "glyphs": "ab"}, "empty"),
         (">x\n", {"format": "fasta"}, "empty"),
         (">x\nAC\nA@\n", {"format": "fasta"}, "line 3 has '@'"),
         ("\nAC\n>x\nAC\n", {"format": "fasta"}, "line 2 comes before"),
-        ("words", {"column": "x"}, "--column applies to table"),
+        ("words", {"format": "text", "column": "x"}, "--column applies to table"),
+        ("words", {"join": True}, "--join applies to chars"),
+        ("words", {"gaps": "break"}, "--gaps has no effect"),
+        ("words", {"missing": "xy"}, "--missing xy cannot occur"),
         ("words", {"glyphs": "a1"}, "only letters"),
     ],
 )
@@ -235,7 +272,7 @@ def test_a_text_is_read_like_the_models_own(saved):
 
 
 def test_options_have_one_spelling_and_survive_json():
-    reading = Reading("IVTFF", glyphs="sh, ch", where=["$l=B", "H=2"], loci="l,p")
+    reading = Reading("IVTFF", glyphs="sh, ch", where=["L = B", "H=2"], loci="l,p")
     assert reading == Reading("ivtff", glyphs=("ch", "sh"), where="H=2,L=B", loci="PL")
     assert Reading(**json.loads(json.dumps(dataclasses.asdict(reading)))) == reading
 
@@ -247,7 +284,9 @@ def test_options_have_one_spelling_and_survive_json():
         {"format": 3},
         {"encoding": "hex"},
         {"lines": "no"},
-        {"glyphs": [1]},
+        {"rare": 1},
+        {"gaps": "fill"},
+        {"glyphs": [1.5]},
         {"glyphs": "ch sh"},
         {"where": "L"},
         {"loci": "X"},
@@ -260,5 +299,5 @@ def test_bad_options(options):
 
 
 def test_options_import_nothing_heavy():
-    code = "import sys, sweep.readers.options; print({'numpy', 'chardet'} & set(sys.modules))"
-    assert subprocess.check_output([sys.executable, "-c", code], cwd=Path(__file__).parents[1], text=True) == "set()\n"
+    code = "import sys, sweep.readers.reading; print({'numpy', 'chardet'} & set(sys.modules))"
+    assert subprocess.check_output([sys.executable, "-c", code], cwd=ROOT, text=True) == "set()\n"

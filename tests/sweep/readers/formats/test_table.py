@@ -3,13 +3,14 @@
 import random
 
 import pytest
-from test_read_files import sequences
+from support import sequences, strings
 
 from models.errors import SweepError
 from sweep.readers.reading import Reading
-from sweep.readers.source import read
+from sweep.readers.source import read, read_texts
 
 LOG = "animal,time,behaviour\nowl,1,rest\ncat,2,walk\nowl,3,look up\ncat,4,rest\n"
+WIDE = '"id","sex","t.1.","t2","t3","t4"\n1,f,a,a,b,b\n2,m,a,NA,b,c\n3,f,c,a,,\n'
 
 
 def table(content, **options):
@@ -37,22 +38,113 @@ def table(content, **options):
 def test_every_way_of_saving_gives_the_same_events(content):
     text = table(content, column="behaviour", by="animal")
     assert sequences(text) == [["rest", "look up"], ["walk", "rest"]]
-    assert text.places().sequence_names == ["owl", "cat"]
+    assert text.sequence_names == ["owl", "cat"]
 
 
-def test_an_empty_cell_is_a_gap():
-    text = table("who,what\nx,a\ny,c\nx,a\nx,\ny,c\nx,b\n", column="what", by="who")
-    assert sequences(text) == [["a", "a"], ["b"], ["c", "c"]]
-    assert text.left_out == ("1 empty cell",)
-    assert text.places().sequence_names == ["x", "x", "y"]
-    assert text.places().describe(2) == "row 7"
+@pytest.mark.parametrize("blank", ["", " ", '""', "NA", " N/A ", "#N/A", "NaN"])
+def test_a_blank_is_unobserved_and_padding_is_dropped(blank):
+    log = f"who,what\nx,a\ny,{blank}\nx,a\nx,{blank}\ny,c\nx,b\ny,{blank}\nz,{blank}\n"
+    kept, broken = (table(log, column="what", by="who", gaps=gaps) for gaps in ("keep", "break"))
+    assert (strings(kept), strings(broken)) == (["aa?b", "?c"], ["aa", "b", "c"])
+    assert "4 symbols, 3 distinct, 2 unobserved, 2 sequences; left out 2 unobserved places of padding" in kept.summary()
+    assert (kept.sequence_names, kept.places().describe(3)) == (["x", "y"], "row 7")
+
+
+def test_what_is_missing_can_be_chosen():
+    log = 'id,state\n9,a\n9,NA\n9,9\n9,"NA"\n9,\n9,b\n'
+    assert sequences(quoted := table(log, column="state")) == [["a", "?", "9", "NA", "?", "b"]]
+    assert "--missing NA" in quoted.notes[0]
+    assert sequences(table(log, column="state", missing="")) == [["a", "NA", "9", "NA", "?", "b"]]
+    assert strings(table(log, column="state", by="id", missing="9,NA")) == ["a????b"]
+
+
+@pytest.mark.parametrize("column", ["t.1...t4", ["t.1.", "t2", "t3", "t4"], ["t.1.", "T2 .. t4"], "t.1.,t2..t4"])
+def test_each_row_of_a_wide_table_is_a_sequence(column):
+    text = table(WIDE, column=column, by="id")
+    assert (strings(text), text.sequence_names) == (["aabb", "a?bc", "ca"], ["1", "2", "3"])
+    assert text.places().describe(6) == "row 3, symbol 3"
+
+
+def test_wide_rows_are_never_grouped_unless_joined():
+    assert strings(table(WIDE, column="t2..t3", by="sex")) == ["ab", "?b", "a"]
+    assert strings(table("1;2;1\n2;2;1\n", column="1..3", no_header=True, join=True)) == ["121221"]
+    assert strings(table("a,b\n1,2.0\n2,\n", column="a..b")) == ["12", "2"]
+
+
+def test_a_late_row_without_a_header_may_be_the_longest():
+    assert strings(table("a,b\n" * 300 + "b,a,c\n", column="1..3", no_header=True))[-2:] == ["ab", "bac"]
+
+
+def test_every_part_of_a_key_counts():
+    text = table("who,day,did\nx,2,a\nx,1,b\ny,2,c\nx,2,d\n", column="did", by=["who", "day"])
+    assert (strings(text), text.sequence_names) == (["ad", "b", "c"], ["x/2", "x/1", "y/2"])
+
+
+def test_rows_can_be_chosen_under_many_titles():
+    titles = "".join(f"Setting {number}\tvalue\t\t\n\t\t\t\n" for number in range(9))
+    log = titles + "Time\tSubject\tBehavior\tStatus\n"
+    log += "".join(f"1.5\then\t{did}\t{status}\n" for did in "abc" for status in ("START", "STOP, at last"))
+    for status in ("START", "STOP, at last"):
+        text = table(log, column="Behavior", by="Subject", where=[f"status={status}", "Subject=hen"])
+        assert strings(text) == ["abc"]
+    assert text.left_out == ("9 title rows", "3 rows where Status is not STOP, at last")
+    with pytest.raises(SweepError, match=r"--column: Time, Subject, Behavior, Status$"):
+        table(log)
+
+
+def test_a_text_for_each_value_of_a_column():
+    log = "who,dose,did\nx,low,a\nx,high,b\ny,low,c\nx,low,c\nz,,d\nz,NA,d\nw,none,\n"
+    high, low = read_texts(log, Reading("table", column="did", by="who", split="dose"), "log")
+    assert (high.name, strings(high), low.name, strings(low)) == ("log-high", ["b"], "log-low", ["ac", "c"])
+    assert high.corpus.alphabet == low.corpus.alphabet == ("a", "b", "c")
+    assert (low.sequence_names, low.places().labels.tolist()) == (["x", "y"], [2, 5, 4])
+    assert "2 rows without dose, 1 value of dose without symbols" in low.summary()
+    assert strings(read(log, Reading("table"), like=low.reading)) == strings(low)
+
+
+@pytest.mark.parametrize(
+    ("content", "options", "expected"),
+    [
+        ('"id"\t"state"\n"1"\t7\t"a"\n"2"\t7\t"b"\n"3"\t8\t"a"\n', {"column": "state", "by": "id"}, ["ab", "a"]),
+        ('"id" "state"\n"1" 7 "a"\n"2" 7 NA\n"3" 7 "a"\n', {"column": "state", "by": "id"}, ["a?a"]),
+        ('"","x"\n"1","a"\n"2",NA\n"3","b"\n', {}, ["a?b"]),
+        ('"x"\n"1" "a"\n"2" "b"\n', {}, ["ab"]),
+        ("x\n1\ta\n2\tb\n", {}, ["ab"]),
+        (",state\n0,a\n1,\n2,b\n", {}, ["a?b"]),
+        ('word\ttag\n"\tq\nhi\tw\n"\tq\n', {"column": "word"}, ['"hi"']),
+        ('word\ttag\nhi\tw\n"\tq\nhi\tw\n"\tq\n', {"column": "tag"}, ["wqwq"]),
+        ("Calls\n0.0\t0.5\tA\n0.5\t0.9\tB\n", {"column": 3, "no_header": True}, ["AB"]),
+    ],
+)
+def test_tables_from_other_programs(content, options, expected):
+    assert strings(table(content, **options)) == expected
+
+
+def test_spellings_that_differ_in_case_are_named():
+    log = "who,did\nowl,rest\nOwl,Rest\n"
+    assert table(log, column="did").notes == ("Rest and rest are two symbols; give --fold-case if they are one",)
+    assert "owl and Owl" in table(log, column="did", by="who").notes[0]
+    folded = table(log, column="did", by="who", where="who=OWL", fold_case=True)
+    assert (sequences(folded), folded.notes) == ([["rest", "rest"]], ())
+
+
+def test_the_errors_advice_fits_the_table():
+    rows = [
+        f"{number},{'yn'[number % 2]},{','.join(random.Random(number).choices('abc', k=4))}" for number in range(30)
+    ]
+    with pytest.raises(SweepError, match=r"--column 'Jan 1..Jan 4' if each row"):
+        table("\n".join(["id,ill,Jan 1,Jan 2,Jan 3,Jan 4", *rows]))
+    with pytest.raises(SweepError, match=r"--no-header.* --column 3..6 if each row"):
+        table("\n".join(rows))
+    with pytest.raises(SweepError, match=r"^choose the column of symbols"):
+        table("id,t,obs\n" + "".join(f"{row // 20},{row % 20},{row % 3}\n" for row in range(60)))
 
 
 @pytest.mark.parametrize(
     ("content", "expected"),
     [
         ("what\na\na\n\nb\nb\n\n", [["a", "a"], ["b", "b"]]),
-        ('what\na\n""\nb\nb\n', [["a"], ["b", "b"]]),
+        ('what\na\n""\nb\nb\n', [["a", "?", "b", "b"]]),
         ("what\n\na\n\nb\n\na\n", [["a", "b", "a"]]),
         ("what,\na,\nb,\n", [["a", "b"]]),
         ('what\n"a, b"\nc\n', [["a, b", "c"]]),
@@ -81,6 +173,18 @@ def test_decimal_commas_in_a_named_single_column():
         (LOG + 'owl,5,"rest\nowl,6,rest\n', {"column": "behaviour"}, "row 6 cannot be read"),
         ("a\nb\na\n", {}, "--format tokens"),
         ("Notes\nSpring\n\nwhat\na\na\n", {}, "may be a title"),
+        (LOG + "NA,5,rest\n", {"column": "behaviour", "by": "animal"}, "row 6 .* --missing ''"),
+        ('word\ttag\n"Go\tv\nnow"\ta\n', {"column": "tag"}, "row 2 opens a quotation"),
+        ('a,b\n",x\nc,y\n",z\n', {"column": "b"}, "row 2 opens a quotation"),
+        ("0.0\t0.5\tA\n0.5\t0.9\tB\n1\t2\tA\n", {}, "--no-header.*--column: 3$"),
+        ("0.0\t0.5\tA\n0.5\t0.9\tB\n1\t2\tA\n", {"column": "A"}, "--no-header --column 3"),
+        ("a,a,,b\nb,b,a,\n", {}, "--format tokens"),
+        (WIDE, {"column": "t4..t2"}, "give --column t2..t4"),
+        (WIDE, {"column": "id..t2", "by": "id"}, "different columns"),
+        (LOG, {"column": "behaviour", "where": "animal=hen"}, "one of cat, owl"),
+        (LOG, {"column": "behaviour", "join": True}, "--join has no effect"),
+        (LOG, {"column": "behaviour", "sheet": "x"}, "--sheet has no effect"),
+        ("what\nNA\n", {}, "nothing in it is observed"),
         ("what\n", {}, "empty"),
         ("\n", {}, "no header"),
     ],
@@ -90,12 +194,23 @@ def test_refusals(content, options, message):
         table(content, **options)
 
 
+TABLE_OPTIONS = [
+    {},
+    {"column": "a"},
+    {"column": "a", "by": "b"},
+    {"column": "a..b"},
+    {"column": "a", "where": "b=c"},
+    {"no_header": True},
+    {"no_header": True, "column": "1..2", "gaps": "break"},
+]
+
+
 @pytest.mark.parametrize("format", ["table", "tokens", "fasta", "chars", "text"])
 def test_any_content_is_read_or_refused(format):
     chance, outcomes = random.Random(0), set()
-    for _ in range(500):
+    for _ in range(2000):
         content = "\n" * 2 + "".join(chance.choices('aabbc\n\n\n,,;\t "> ', k=chance.randrange(25))) + "\n"
-        options = chance.choice([{}, {"column": "a"}, {"column": "a", "by": "b"}]) if format == "table" else {}
+        options = chance.choice(TABLE_OPTIONS) if format == "table" else {}
         if format in ("fasta", "chars", "text"):
             options = chance.choice([{}, {"glyphs": "ab"}])
         try:

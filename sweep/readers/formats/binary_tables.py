@@ -1,0 +1,124 @@
+"""Tables that are not text: workbooks, through python-calamine, and Parquet, through pyarrow."""
+
+import csv
+import io
+import zipfile
+from collections.abc import Callable
+from dataclasses import replace
+from typing import Any
+
+from models.errors import SweepError
+from sweep.readers.formats.table import read_table
+from sweep.readers.formats.table_header import filled, find_header
+from sweep.readers.in_memory import read_frame
+from sweep.readers.loading import check_size, tidied
+from sweep.readers.reading import Reading
+from sweep.readers.stream import Stream, listed, some
+from sweep.readers.table_columns import asked_for, choose_columns, numbered
+
+OLD_OFFICE = b"\xd0\xcf\x11\xe0"
+OPEN_SHEET = b"mimetypeapplication/vnd.oasis.opendocument.spreadsheet"
+
+
+def reader_of(data: bytes, suffix: str) -> Callable[[bytes, Reading], Stream] | None:
+    if data.startswith(b"PAR1") and (data.endswith(b"PAR1") or suffix == ".parquet"):
+        return read_parquet
+    is_zipped_book = data.startswith(b"PK\x03\x04") and (b"xl/workbook." in data or OPEN_SHEET in data[:200])
+    if is_zipped_book or (data.startswith((OLD_OFFICE, b"PK\x03\x04")) and suffix in (".xls", ".xlsx")):
+        return read_workbook
+    return None
+
+
+def read_parquet(data: bytes, reading: Reading) -> Stream:
+    import pandas as pd
+    import pyarrow as pa
+    import pyarrow.parquet as pq
+
+    try:
+        file = pq.ParquetFile(pa.BufferReader(data))
+        names = file.schema_arrow.names
+        shown = numbered(len(names)) if reading.no_header else [name.strip() for name in names]
+        choice = choose_columns(shown, reading, lambda: _first_rows(file))
+        used = sorted({*choice.symbols, *choice.keys})
+        groups = (file.metadata.row_group(at) for at in range(file.num_row_groups))
+        # Repeats take no room in the file, but a byte at least in memory.
+        cells = file.metadata.num_rows * len(used)
+        check_size(max(cells, sum(group.total_byte_size for group in groups)), "unpacked, ")
+        wanted = [names[at] for at in used]
+        table = pq.ParquetFile(pa.BufferReader(data), read_dictionary=wanted).read(wanted)
+    except (pa.ArrowException, OSError) as error:
+        raise SweepError(f"this Parquet file cannot be read ({error}); write it again") from None
+    frame = table.to_pandas(ignore_metadata=True, types_mapper={pa.int64(): pd.Int64Dtype()}.get)  # not as floats
+    frame.columns = [shown[at] for at in used]
+    chosen = replace(reading, no_header=None, column=tuple(shown[at] for at in choice.symbols))
+    stream = read_frame(frame, chosen)
+    return stream._replace(numeric=False, origin=stream.origin._replace(index=None))  # as the same table in a CSV
+
+
+def _first_rows(file: Any) -> list[list[str]]:
+    batch = next(file.iter_batches(batch_size=200), None)
+    return [[_shown(value) for value in row.values()] for row in (batch.to_pylist() if batch else [])]
+
+
+def read_workbook(data: bytes, reading: Reading) -> Stream:
+    """A sheet is read as if it had been saved as text."""
+    sheets = _sheets(data, reading.sheet)
+    if not sheets:
+        raise SweepError("it is empty; give a workbook with some symbols")
+    name = _chosen(sheets, reading)
+    stream = read_table(sheets[name], reading, delimiters="\t")
+    return stream._replace(left_out=some(len(sheets) - 1, "sheet", f"besides {name}") + stream.left_out)
+
+
+def _sheets(data: bytes, asked: str | None) -> dict[str, str]:
+    """The sheet asked for, or else every visible sheet that holds anything, with tabs between its cells."""
+    import python_calamine as calamine
+
+    try:
+        if zipfile.is_zipfile(io.BytesIO(data)):
+            check_size(sum(part.file_size for part in zipfile.ZipFile(io.BytesIO(data)).infolist()), "unpacked, ")
+        has_merges = OPEN_SHEET not in data[:200]  # calamine cannot give those of an OpenDocument file
+        book = calamine.CalamineWorkbook.from_filelike(io.BytesIO(data))
+        names = [sheet.name for sheet in book.sheets_metadata if sheet.visible == calamine.SheetVisibleEnum.Visible]
+        if asked:
+            names = [name for name in book.sheet_names if name.strip().casefold() == asked.casefold()]
+        if asked and not names:
+            raise SweepError(f"there is no sheet {asked}; give --sheet one of: {listed(book.sheet_names)}")
+        texts = {
+            name: _as_text(book.get_sheet_by_name(name, load_merged_cells=has_merges), has_merges) for name in names
+        }
+    except (calamine.CalamineError, zipfile.BadZipFile) as error:
+        raise SweepError(f"this workbook cannot be read ({error}); save it again, with no password") from None
+    return {name: text for name, text in texts.items() if text.strip()}
+
+
+def _as_text(sheet: Any, has_merges: bool) -> str:
+    check_size((sheet.total_height + 1) * (sheet.total_width + 1), "unpacked, ")
+    rows = [list(map(_shown, row)) for row in sheet.to_python(skip_empty_area=False, preserve_errors=True)]
+    for (top, left), (bottom, right) in sheet.merged_cell_ranges if has_merges else ():
+        is_title = top == bottom and top < len(rows) and filled(rows[top]) == 1
+        for row in [] if is_title else rows[top : bottom + 1]:  # a merged cell shows its value in every place
+            row[left : right + 1] = rows[top][left : left + 1] * len(row[left : right + 1])
+    text = io.StringIO()
+    csv.writer(text, delimiter="\t", lineterminator="\n").writerows(row if any(row) else [] for row in rows)
+    return tidied(text.getvalue())
+
+
+def _shown(value: object) -> str:
+    if isinstance(value, str):
+        return value.strip()
+    if isinstance(value, float):
+        return f"{value:.15g}"  # the digits that a spreadsheet keeps
+    if type(value).__name__ == "CellError":  # a formula that failed
+        return "#N/A"
+    return "" if value is None else str(value).upper() if isinstance(value, bool) else str(value)
+
+
+def _chosen(sheets: dict[str, str], reading: Reading) -> str:
+    """The only sheet, or the only one with the columns asked for."""
+    names = list(sheets)
+    if len(names) > 1 and asked_for(reading):
+        names = [name for name in names if find_header(sheets[name], reading, "\t").fit.has_columns] or names
+    if len(names) > 1:
+        raise SweepError(f"choose one of its sheets with --sheet: {listed(names)}")
+    return names[0]

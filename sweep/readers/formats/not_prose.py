@@ -1,0 +1,123 @@
+"""Telling a file that is evidently not prose, and which format it has instead."""
+
+import csv
+import re
+from collections import Counter
+from itertools import pairwise
+
+import numpy as np
+
+from models.errors import SweepError
+from sweep.readers.characters import SPACE, code_points, mapped
+from sweep.readers.formats.prose import DISCARDED, letter_or_kind
+from sweep.readers.formats.table_header import find_header
+from sweep.readers.reading import Reading
+from sweep.readers.table_columns import NUMBER, advice
+
+GLANCE = 20_000  # characters
+MOST = 0.8  # the share of lines or words that makes a pattern
+WORDS_IN_A_CELL = 4  # more, on average, are sentences
+LONGEST_WORD = 30  # on average
+VERY_FEW_WORDS, FEW_WORDS = 6, 40  # distinct ones: certainly labels, and perhaps
+SHORTEST = 8  # characters; fewer are evidence of nothing
+MARKUP = re.compile(r'\s*(?:<\?xml|<!doctype|<html|\{\s*"|\[\s*(?:[\[{]|(?:"[^"]*"|\d+)\s*,))', re.IGNORECASE)
+CHARS, TOKENS = "--format chars for a symbol per character", "--format tokens for separated values"
+
+
+def check_is_prose(text: str, was_prose: bool) -> tuple[str, ...]:
+    """Refuse a file that is `text` only by default, and evidently something else.
+
+    `was_prose` says that a model's own text was read so. Then only the loss of most characters is more than a note.
+    """
+    points = mapped(code_points(text), letter_or_kind)
+    letters, others = np.count_nonzero(points > SPACE), np.count_nonzero(points == DISCARDED)
+    glance = text if len(text) <= GLANCE else text[:GLANCE].rpartition("\n")[0] or text[:GLANCE]
+    lines = [line.strip(" ") for line in glance.split("\n") if line.strip()]
+    objection = _objection(text, [line for line in lines if not line.startswith("#")] or lines) if lines else None
+    if others > letters and not objection:
+        share = others / (letters + others)
+        objection = f"--format text keeps only letters, and would throw away {share:.0%} of this; {_list_advice(lines)}"
+    if objection and (others > letters or not was_prose):
+        raise SweepError(f"{objection}. If it is prose, give --format text")
+    if not objection and _are_few_names(words := glance.split(), FEW_WORDS):
+        objection = f"it has only {len(set(words))} distinct words; give --format tokens if each is a symbol"
+    return (objection,) if objection else ()
+
+
+def _objection(text: str, lines: list[str]) -> str | None:
+    if MARKUP.match(text[:GLANCE]):
+        return "this looks like JSON, XML or HTML; save its symbols as plain text or CSV"
+    words = [word for line in lines for word in line.split()]
+    if rows := _delimited(lines):
+        return _table_advice(text) if _is_table(rows) else f"this is a list; give {TOKENS}"
+    if len(text.strip()) < SHORTEST or not _parts_its_words(words):
+        return None
+    if _share([len(line.split()) == 1 for line in lines]) > MOST or len("".join(words)) > LONGEST_WORD * len(words):
+        return f"this has no words; {_list_advice(lines)}"
+    if _are_labels(words):
+        rows = [line.split() for line in lines]
+        return _table_advice(text) if _is_table(rows) else f"this holds labels, and no sentences; give {TOKENS}"
+    return None
+
+
+def _share(flags: list[bool]) -> float:
+    return sum(flags) / len(flags)
+
+
+def _parts_its_words(words: list[str]) -> bool:
+    """Chinese, Japanese and Thai are prose without blanks. Like them, a script without case is given the benefit."""
+    letters = [char for char in "".join(words) if char.isalpha()]
+    return not letters or _share([char.lower() != char.upper() for char in letters]) > 0.5
+
+
+def _delimited(lines: list[str]) -> list[list[str]] | None:
+    """The cells of each line, where most lines have several short ones. A comma in prose has a blank after it."""
+    for delimiter, mark in {"\t": r"\S\t+\S", ";": r";\S", ",": r",\S", "|": r"\S ?\| ?\S"}.items():
+        marked = [line for line in lines if re.search(mark, line)]
+        if 2 * len(marked) > len(lines):
+            rows = list(csv.reader((line[:GLANCE] for line in marked), delimiter=delimiter))
+            cells = [cell for row in rows for cell in row]
+            if len(" ".join(cells).split()) <= WORDS_IN_A_CELL * len(cells):
+                return rows
+    return None
+
+
+def _is_table(rows: list[list[str]]) -> bool:
+    """Whether columns differ in kind, or have names, where a list draws on the same symbols everywhere."""
+    width, count = Counter(map(len, rows)).most_common(1)[0]
+    if width < 2 or count < 2 or 2 * count < len(rows):
+        return False
+    first, *others = (row for row in rows if len(row) == width)
+    columns = [set(column) for column in zip(*others, strict=True)]
+    are_numbers = {all(NUMBER.fullmatch(cell.strip()) for cell in column) for column in columns}
+    has_names = len(set(first)) == width and not set(first) & set().union(*columns)
+    has_keys = len(others) > 2 and not columns[0] & columns[-1]
+    return has_names or has_keys or len(are_numbers) > 1
+
+
+def _table_advice(text: str) -> str:
+    header = find_header(text, Reading())
+    return f"this looks like a table, for --format table; {advice(header.names, header.first_rows)}"
+
+
+def _are_labels(words: list[str]) -> bool:
+    """Whether these are single letters, codes with digits, the items of a list, or a very few names."""
+    return len(words) >= 6 and (
+        _are_few_names(words, VERY_FEW_WORDS)
+        or _share([len(word) == 1 for word in words]) > MOST
+        or _share([word[-1] in ",;" for word in words]) > MOST
+        or _share([bool(re.search(r"\d|\w_\w", word)) for word in words]) > 1 / 3
+    )
+
+
+def _are_few_names(words: list[str], most: int) -> bool:
+    """Whether a few words come again and again, with no punctuation, and in more orders than one phrase has."""
+    distinct = set(words)
+    are_few = len(distinct) <= min(most, len(words) // 5) and all(word[-1].isalnum() for word in distinct)
+    return are_few and len(set(pairwise(words))) > 1.5 * len(distinct)
+
+
+def _list_advice(lines: list[str]) -> str:
+    is_separated = _share([bool(re.search(r"[\s,;]", line)) for line in lines]) > MOST
+    is_one_a_line = max(map(len, lines)) <= LONGEST_WORD and len(set(lines)) < len(lines) * MOST
+    return f"give {TOKENS}, or else {CHARS}" if is_separated or is_one_a_line else f"give {CHARS}, or else {TOKENS}"

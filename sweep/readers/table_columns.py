@@ -1,0 +1,157 @@
+"""Which columns of a table the options name, and which they might name."""
+
+import re
+import shlex
+from collections import Counter
+from collections.abc import Callable, Sequence
+from itertools import zip_longest
+from typing import NamedTuple
+from unicodedata import normalize
+
+from models.errors import SweepError
+from sweep.readers.reading import Reading
+from sweep.readers.stream import NOT_AVAILABLE, listed
+
+Rows = Sequence[Sequence[str]]
+NUMBER = re.compile(r"[-+]?\d+([.,:]\d+)*([eE][-+]?\d+)?")
+FRACTION = re.compile(r"-?\d+[.,]\d+")
+LEAST_SHARED = 0.25  # of their cells, by neighbouring columns of a wide table
+SHORTEST_RANGE = 3  # columns; fewer that share their values are no sign of a wide table
+
+
+class Choice(NamedTuple):
+    """Columns by their index."""
+
+    names: Sequence[str]  # of all the table's columns
+    symbols: list[int]
+    by: list[int]
+    where: dict[int, list[str]]
+    split: int | None
+
+    @property
+    def keys(self) -> set[int]:
+        return {*self.by, *self.where, *([] if self.split is None else [self.split])}
+
+
+def numbered(width: int) -> list[str]:
+    """The names of the columns under --no-header."""
+    return [str(number) for number in range(1, width + 1)]
+
+
+def asked_for(reading: Reading) -> list[str]:
+    return [*(reading.column or ()), *(reading.by or ()), *reading.wanted(), *filter(None, [reading.split])]
+
+
+def has_columns(names: Sequence[str], reading: Reading) -> bool:
+    """Whether some columns are asked for, and these names hold them all."""
+    asked = asked_for(reading)
+    return bool(asked) and all(_ranges(names, each) for each in asked)
+
+
+def choose_columns(names: Sequence[str], reading: Reading, first_rows: Callable[[], Rows]) -> Choice:
+    """`first_rows` is called only for the advice in an error."""
+    symbols = [at for given in reading.column or () for at in _indices(names, given, "--column")]
+    by = [at for given in reading.by or () for at in _indices(names, given, "--by")]
+    where: dict[int, list[str]] = {}
+    for key, values in reading.wanted().items():
+        where.setdefault(_index(names, key, "--where"), []).extend(values)
+    split = _index(names, reading.split, "--split") if reading.split else None
+    symbols = symbols or [at for at, name in enumerate(names) if name]
+    if not reading.column and len(symbols) != 1:
+        raise SweepError(advice(names, first_rows(), has_header=not reading.no_header))
+    for at, count in Counter(symbols + by).items():
+        if count > 1:
+            raise SweepError(f"--column and --by name {names[at]} more than once; give different columns")
+    return Choice(names, symbols, by, where, split)
+
+
+def advice(names: Sequence[str], rows: Rows, has_header: bool = True) -> str:
+    """How to choose among these columns, going by the rows under them."""
+    columns = [[cell.strip() for cell in column] for column in zip_longest(*rows, fillvalue="")][: len(names)]
+    values, opening = {cell for column in columns for cell in column}, ""
+    if has_header and _has_words(names) and values.issuperset(names):
+        return "its first row holds symbols, and no names; give --format tokens if each row is a sequence"
+    if has_header and _is_data(names, columns, values):
+        has_header, names, opening = False, numbered(len(names)), "give --no-header, as its first row is data, and "
+    worded = [name for name, cells in zip(names, columns, strict=False) if _has_words(cells)]
+    choices = listed(filter(None, names if has_header else worded or names))
+    first, last = _longest_alike(columns)
+    if last > first and names[first] and names[last]:
+        whole_rows = shlex.quote(f"{names[first]}..{names[last]}")
+        return f"{opening}choose --column {whole_rows} if each row is a sequence, or else one --column: {choices}"
+    return f"{opening}choose the column of symbols with --column: {choices}"
+
+
+def _has_words(cells: Sequence[str]) -> bool:
+    return any(cell and not NUMBER.fullmatch(cell) for cell in cells)
+
+
+def _is_data(first_row: Sequence[str], columns: Rows, values: set[str]) -> bool:
+    """Whether a supposed header is like the rows under it: no name above numbers, and a fraction or a known word."""
+    for cell, column in zip(first_row, columns, strict=False):
+        if not NUMBER.fullmatch(cell) and any(column) and not _has_words(column):
+            return False
+    return any(FRACTION.fullmatch(cell) or (_has_words([cell]) and cell in values) for cell in first_row)
+
+
+def _longest_alike(columns: Rows) -> tuple[int, int]:
+    """The first and last of a run of columns that hold much the same values: the run that holds the most."""
+    tallies = [Counter(cell for cell in column if cell and cell not in NOT_AVAILABLE) for column in columns]
+    runs: list[list[int]] = []
+    for at, tally in enumerate(tallies):
+        if not tally:
+            continue
+        before = tallies[runs[-1][-1]] if runs else Counter[str]()
+        if (tally & before).total() > LEAST_SHARED * min(tally.total(), before.total()):
+            runs[-1].append(at)
+        else:
+            runs.append([at])
+    ranges = [run for run in runs if len(run) >= SHORTEST_RANGE]
+    best = max(ranges, key=lambda run: len(run) * len(set().union(*(tallies[at] for at in run))), default=[0])
+    return best[0], best[-1]
+
+
+def _matches(names: Sequence[str], wanted: str) -> list[int]:
+    """The columns with this name; failing that, those that differ only in case or blanks."""
+    exact, folded = [at for at, name in enumerate(names) if name.strip() == wanted], _folded(wanted)
+    return exact or [at for at, name in enumerate(names) if folded and _folded(name) == folded]
+
+
+def _folded(name: str) -> list[str]:
+    return normalize("NFC", name).casefold().split()
+
+
+def _ranges(names: Sequence[str], given: str) -> list[tuple[str, str]]:
+    """The first and last name of each range in `given`: a name, FIRST..LAST, or several of those with commas.
+
+    A name may itself hold dots and commas, as R's do, so the names that exist decide. No range means no match.
+    """
+    if _matches(names, given):
+        return [(given, given)]
+    for dots in re.finditer(r"(?=\.\.)", given):
+        first, last = given[: dots.start()].strip(), given[dots.start() + 2 :].strip()
+        if _matches(names, first) and _matches(names, last):
+            return [(first, last)]
+    pieces = [_ranges(names, piece.strip()) for piece in given.split(",")] if "," in given else []
+    return [each for piece in pieces for each in piece] if all(pieces) else []
+
+
+def _indices(names: Sequence[str], given: str, option: str) -> list[int]:
+    indices: list[int] = []
+    for first, last in _ranges(names, given) or [(given, given)]:
+        start, end = _index(names, first, option), _index(names, last, option)
+        if end < start:
+            raise SweepError(f"{first} comes after {last} in the table; give {option} {last}..{first}")
+        indices += range(start, end + 1)
+    return indices
+
+
+def _index(names: Sequence[str], wanted: str, option: str) -> int:
+    found = _matches(names, wanted)
+    if not found:
+        is_number = wanted[0].isdecimal() and "1" not in names[:1]
+        by_number = ", or --no-header if the first row is data" if is_number else ""
+        raise SweepError(f"there is no column {wanted}; give {option} one of: {listed(filter(None, names))}{by_number}")
+    if len(found) > 1:
+        raise SweepError(f"{len(found)} columns are named {wanted}; rename all but one")
+    return found[0]

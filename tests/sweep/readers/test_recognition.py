@@ -1,0 +1,106 @@
+"""What is taken for prose, and how far a guess at the encoding is trusted."""
+
+import random
+from itertools import product
+
+import pytest
+from support import sequences, strings
+
+from models.errors import SweepError
+from sweep.readers.reading import Reading
+from sweep.readers.source import SAMPLE
+
+CHANCE = random.Random(0)
+RUSSIAN = "Как только ударял поутру довольно звонкий колокол, то уже со всего города спешили толпами школьники.\n"
+FRENCH = "Parfois, à peine ma bougie éteinte, mes yeux se fermaient si vite que je n'avais pas le temps de rêver.\n"
+
+
+def drawn(symbols, separator, width, lines=30):
+    return "".join(separator.join(CHANCE.choices(symbols, k=width)) + "\n" for _ in range(lines))
+
+
+@pytest.mark.parametrize(
+    ("content", "advice"),
+    [
+        ("SaabE\nSab0bE\nSesE\n", "give --format chars"),
+        (drawn("abcde", "", 20), "give --format chars"),
+        (drawn("ACGT", "", 30_000, lines=1), "give --format chars"),
+        (drawn("ABCabc+/^#¥£µ", "", 17).encode("cp1252"), "give --format chars"),
+        (drawn(["rest", "walk"], "", 1), "give --format tokens"),
+        (drawn(["rest", "walk", "feed"], " ", 8), "give --format tokens"),
+        (drawn(["rest", "look up", "feed"], ",", 8), "give --format tokens"),
+        (drawn(["rest", "walk", "feed"], ", ", 20, lines=1), "give --format tokens"),
+        ("a b c a d e b\n", "give --format tokens"),
+        ("Begin Time\tView\tSpecies\n" + "0.5\tSpectrogram one\tWOTH\n" * 5, "--format table; .*: Begin Time, View"),
+        ("who,did\nowl,rest\ncat,walk\nowl,walk\n", "--format table; .*: who, did"),
+        ("time call\n0.5 trill\n0.9 buzz\n1.4 trill\n", "--format table; .*: time, call"),
+        ("0.0\t0.5\tA\n0.5\t0.9\tB1\n0.9\t1.4\tA\n", "--format table; give --no-header.*: 3"),
+        ('{"states": ["rest", "walk"]}', "JSON"),
+        ("<!DOCTYPE html>\n<p>Some words of prose</p>", "HTML"),
+    ],
+    ids=lambda value: repr(value)[:24],
+)
+def test_what_is_not_prose_is_refused_with_its_format(saved, content, advice):
+    with pytest.raises(SweepError, match=f"{advice}.*--format text"):
+        saved(content)
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        "The cat sat.\n",
+        "the cat sat on the mat " * 50,
+        "天地玄黃宇宙洪荒\n日月盈昃辰宿列張\n",
+        "1\tIn the beginning there was only the wide and empty sea.\n2\tThen the land rose out of it, slowly.\n",
+        "Roses, red,\nviolets, blue,\nsugar, sweet,\nand so are you.\n",
+        "> Will you come tomorrow\nYes, I shall be there by noon.\n",
+        "[1] The first verse of it,\nand then the second.\n",
+        FRENCH,
+    ],
+)
+def test_prose_of_many_shapes_is_prose(saved, content):
+    text = saved(content)
+    assert (text.reading.format, text.notes) == ("text", ())
+
+
+def test_a_small_vocabulary_gets_a_note(saved):
+    assert "12 distinct words" in saved(drawn(list(map("".join, product("bcd", "aeio"))), " ", 8)).notes[0]
+
+
+def test_naming_a_column_makes_a_table(saved):
+    assert strings(saved("0.0\t0.5\tA\n0.5\t0.9\tB\n", no_header=True, column=3)) == ["AB"]
+
+
+def test_a_model_of_prose_still_reads_what_it_was_made_from(saved):
+    text = saved("sage\nmint\nrue\n", like=Reading("text"))
+    assert strings(text) == ["sage mint rue "] and "no words" in text.notes[0]
+
+
+@pytest.mark.parametrize(
+    "book", [RUSSIAN * 50, FRENCH * 50, "“So it is,” she said; “and it’s late.”\n" * 50], ids=range(3)
+)
+def test_a_book_with_a_stray_byte_is_never_read_as_other_letters(saved, book):
+    with pytest.raises(SweepError, match="--encoding"):
+        saved(book.encode() + b"\xe9 ")
+
+
+def test_letters_that_rest_on_a_guess_are_named(saved):
+    assert saved((SAMPLE.read_text() + "It’s done.").encode() + b"\xa0").notes[0].endswith("are wrong: â")
+
+
+@pytest.mark.parametrize(
+    ("words", "encoding"), [("piña uva", "cp1252"), ("éveillé rêve", "cp1252"), ("спит бежит", "cp1251")]
+)
+def test_a_table_in_a_windows_code_page(saved, words, encoding):
+    rows = "id,state\n" + "".join(f"1,{word}\n" for word in words.split())
+    text = saved(rows.encode(encoding), "log.csv", column="state")
+    assert sequences(text) == [words.split()] and "--encoding" in text.notes[0]
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_each_byte_of_a_cipher_is_a_symbol(saved, seed):
+    chance = random.Random(seed)
+    signs = chance.sample([*range(33, 127), *range(161, 256)], 54)
+    rows = [bytes(chance.choices(signs, k=17)) for _ in range(24)]
+    corpus = saved(b"\r\n".join(rows), format="chars", join=True).corpus
+    assert (len(corpus), corpus.distinct, corpus.sequences) == (408, len(set(b"".join(rows))), 1)
