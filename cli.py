@@ -239,23 +239,23 @@ def score(
     model: options.ModelFile,
     text: options.TextFile,
     unknown: options.Unknown = None,
+    each: Annotated[bool, Option("--each", help="Give a table with each sequence's log_prob.")] = False,
     as_json: options.Json = False,
     *,
     reading: Any,
 ) -> None:
     """Give a model's log_prob and pair scores on a text."""
     from sweep import api
-    from sweep.report.terminal import paths
+    from sweep.commands import scoring
+    from sweep.report.terminal import scored
 
     loaded = api.as_model(model)
-    result = api.score(loaded, read_text(text, reading, loaded), unknown=unknown)
-    paths.say_skipped(result.skipped)
-    if as_json:
-        print(json.dumps(asdict(result)))
+    read = read_text(text, reading, loaded)
+    if each:
+        end_quietly_if_unread()
+        scored.show_each(read.name, *scoring.score_each(loaded, read, unknown), as_json)
     else:
-        for key in ("log_prob", "pair_score", "pair_score_r"):
-            value = getattr(result, key)
-            print(f"{key:<13}{'none' if value is None else format(value, ' .6f')}")
+        scored.show(asdict(scoring.score(loaded, read, unknown)), as_json)
 
 
 @app.command()
@@ -265,19 +265,27 @@ def decode(
     text: options.TextFile,
     unknown: options.Unknown = None,
     posterior: Annotated[bool, Option("--posterior", help="Add each state's probability at each symbol.")] = False,
+    segments: Annotated[bool, Option("--segments", help="Give a row for each run of one state.")] = False,
+    bed: Annotated[bool, Option("--bed", help="Give the runs of one state as BED.")] = False,
     *,
     reading: Any,
 ) -> None:
     """Give the state of every symbol: in colour on a terminal, and as a table when piped."""
     from sweep import api
     from sweep.commands import scoring
-    from sweep.report.terminal import paths
+    from sweep.report.terminal import paths, scored
 
+    scoring.check_one_table(posterior=posterior, segments=segments, bed=bed)
     loaded = api.as_model(model)
     decoding = scoring.decode(loaded, read_text(text, reading, loaded), unknown, posterior)
-    paths.say_skipped(decoding.encoded.skipped)
+    scored.say_skipped(decoding.encoded.skipped)
     end_quietly_if_unread()
-    paths.show(decoding, loaded.hmm.size)
+    if bed:
+        paths.write_bed(decoding)
+    elif segments:
+        paths.show_segments(decoding)
+    else:
+        paths.show(decoding, loaded.hmm.size)
 
 
 @app.command()

@@ -6,12 +6,12 @@ import os
 import warnings
 from collections.abc import Iterable, Mapping, Sequence
 from itertools import zip_longest
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, Literal, overload
 
 from models.errors import SweepError
 from models.search.methods import BAUM_WELCH
 from sweep import limits
-from sweep.checks import Names, Numbers, numbers
+from sweep.checks import Names, Numbers, numbers, switch
 from sweep.declaring import separated
 from sweep.readers import source as readers
 from sweep.readers.reading import Reading
@@ -170,12 +170,25 @@ def orders(
     return pa.concat_tables(tables["orders"] for tables in found.values()).to_pandas()
 
 
-def score(model: ModelSource, source: object, *, unknown: str | None = None, **options: Any) -> Score:
-    """How well a model explains a source. With unknown="skip", symbols that it lacks count as unobserved."""
+@overload
+def score(model: ModelSource, source: object, *, each: Literal[False] = False, **options: Any) -> Score: ...
+@overload
+def score(model: ModelSource, source: object, *, each: Literal[True], **options: Any) -> pd.DataFrame: ...
+def score(
+    model: ModelSource, source: object, *, unknown: str | None = None, each: bool = False, **options: Any
+) -> Score | pd.DataFrame:
+    """How well a model explains a source, or `each` sequence of it.
+
+    With unknown="skip", symbols that the model lacks count as unobserved.
+    """
     from sweep.commands import scoring
+    from sweep.tables.decoded import frame_of
 
     model = as_model(model)
-    return scoring.score(model, read(source, like=model, **options), unknown)
+    text = read(source, like=model, **options)
+    if switch("--each", each):
+        return frame_of(*scoring.score_each(model, text, unknown))
+    return scoring.score(model, text, unknown)
 
 
 def decode(
@@ -184,14 +197,27 @@ def decode(
     *,
     unknown: str | None = None,
     posterior: bool = False,
+    segments: bool = False,
+    bed: bool = False,
     **options: Any,
 ) -> pd.DataFrame:
-    """A row for each place, with its state on the likeliest path and, with `posterior`, each state's probability."""
+    """A row for each place, with its state on the likeliest path and, with `posterior`, each state's probability.
+
+    With `segments`, a row for each run of one state; with `bed`, the same in BED's columns and coordinates.
+    """
     from sweep.commands import scoring
     from sweep.tables import decoded
+    from sweep.tables.segments import bed_of, segments_of
 
+    scoring.check_one_table(posterior=posterior, segments=segments, bed=bed)
     model = as_model(model)
-    return decoded.as_frame(scoring.decode(model, read(source, like=model, **options), unknown, posterior))
+    decoding = scoring.decode(model, read(source, like=model, **options), unknown, posterior)
+    if not (segments or bed):
+        return decoded.as_frame(decoding)
+    columns, notes = bed_of(decoding) if bed else (segments_of(decoding), ())
+    for note in notes:
+        warnings.warn(note, stacklevel=2)
+    return decoded.frame_of(columns, decoding.encoded.skipped)
 
 
 def sample(

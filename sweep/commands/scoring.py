@@ -4,16 +4,19 @@ import math
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
+from typing import NamedTuple
 
 import numpy as np
 
 from models import inference, scores
 from models.corpus import SPACE
 from models.errors import SweepError
-from sweep.checks import choice
+from sweep.checks import choice, switch
+from sweep.declaring import flag
 from sweep.readers.text import Text
 from sweep.storage.model import Model
-from sweep.tables.decoded import Decoding, Encoded
+from sweep.tables.decoded import Columns, Decoding, Encoded, sequence_column
+from sweep.wording import with_and
 
 UNKNOWN_CHOICES = ("error", "skip")
 SETTLED = 1e-3  # the most that one step moves the shares of a fit that has converged
@@ -27,6 +30,11 @@ class Score:
     pair_score: float | None  # None where the text has no pair that the model could produce
     pair_score_r: float | None
     symbols: int  # how many were scored
+    skipped: int
+
+
+class SequenceScores(NamedTuple):
+    columns: Columns
     skipped: int
 
 
@@ -76,6 +84,19 @@ def score(model: Model, text: Text, unknown: str | None) -> Score:
     return Score(text.name, total / scored, pair_score, pair_score_r, scored, encoded.skipped)
 
 
+def score_each(model: Model, text: Text, unknown: str | None) -> SequenceScores:
+    """A row for each of the user's own sequences, also where the model breaks them. NaN if none of it was scored."""
+    encoded = encode(model, text, unknown)
+    cuts = np.searchsorted(encoded.positions(text), text.unbroken.bounds)
+    with explaining(text, encoded):
+        totals = inference.log_likelihoods(model.hmm, encoded.codes, encoded.corpus.bounds, cuts)
+    unobserved = np.flatnonzero(encoded.codes == len(model.alphabet))
+    symbols = np.diff(cuts - np.searchsorted(unobserved, cuts))
+    log_prob = np.divide(totals, symbols, out=np.full(len(totals), np.nan), where=symbols > 0)
+    sequence = sequence_column(text, np.arange(len(totals), dtype=np.int32))
+    return SequenceScores({"sequence": sequence, "symbols": symbols, "log_prob": log_prob}, encoded.skipped)
+
+
 def _with_own_shares(model: Model, log_prob: float, opening: float) -> Model:
     """`model`, without shares that an edit has outdated. `opening` is the share of symbols that open a sequence.
 
@@ -86,6 +107,13 @@ def _with_own_shares(model: Model, log_prob: float, opening: float) -> Model:
     as_stored = isinstance(stored := model.run.get("log_prob"), float) and abs(stored - log_prob) <= SAME_LOG_PROB
     drift = np.abs(model.hmm.leaving @ model.transition - model.hmm.leaving).sum() / 2
     return model if as_stored or drift * (1 - opening) <= opening + SETTLED else model.with_long_run_shares()
+
+
+def check_one_table(**asked: bool) -> None:
+    """Each of `decode`'s switches gives a table of its own."""
+    given = [flag(name) for name, value in asked.items() if switch(flag(name), value)]
+    if len(given) > 1:
+        raise SweepError(f"{with_and(given)} give different tables; choose one, and run decode again for another")
 
 
 def decode(model: Model, text: Text, unknown: str | None, posterior: bool) -> Decoding:

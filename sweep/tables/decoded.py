@@ -53,53 +53,76 @@ class Labelled(NamedTuple):
     codes: Integers
 
 
-def columns(decoding: Decoding) -> dict[str, Labelled | Integers | Floats]:
+Column = Labelled | Integers | Floats
+Columns = dict[str, Column]
+
+
+def sequence_column(text: Text, sequences: Integers) -> Column:
+    """The names or numbers by which the user knows these sequences."""
+    if text.sequence_names:
+        return Labelled(list(text.sequence_names), sequences)
+    places = text.places()
+    if places.unit == "sequence" and len(places.starts) == text.unbroken.sequences:  # an empty one has a number too
+        return places.labels.astype(np.int32)[sequences]
+    return sequences + 1
+
+
+def state_columns(states: Integers, names: tuple[str, ...] | None) -> Columns:
+    return {"state": states, "name": Labelled(list(names), states)} if names else {"state": states}
+
+
+def columns(decoding: Decoding) -> Columns:
     """A row for each place: its sequence, its line or locus, its position in the sequence, and its state."""
     text, corpus, places = decoding.text, decoding.encoded.corpus, decoding.text.places()
     positions, firsts = decoding.encoded.positions(text), text.unbroken.bounds[:-1].astype(np.int32)
-    sequence = _spread(np.arange(len(firsts), dtype=np.int32), firsts, positions)
-    found: dict[str, Labelled | Integers | Floats] = {}
-    if text.sequence_names:
-        found["sequence"] = Labelled(list(text.sequence_names), sequence)
-    elif places.unit == "sequence" and len(places.starts) == len(firsts):  # an empty one has a number too
-        found["sequence"] = _spread(places.labels.astype(np.int32), firsts, positions)
-    else:
-        found["sequence"] = sequence + 1
+    found = {"sequence": _spread(sequence_column(text, np.arange(len(firsts), dtype=np.int32)), firsts, positions)}
     if places.labels.dtype == object:
-        lines = _spread(np.arange(len(places.labels)), places.starts, positions)
-        found[places.unit] = Labelled(list(places.labels), lines)
+        lines = Labelled(list(places.labels), np.arange(len(places.labels)))
+        found[places.unit] = _spread(lines, places.starts, positions)
     elif places.unit != "sequence":
         found[places.unit] = _spread(places.labels.astype(np.int32), places.starts, positions)
     found["position"] = positions - _spread(firsts - 1, firsts, positions)
-    found["symbol"], found["state"] = Labelled([*corpus.alphabet, ""], corpus.codes), decoding.states
-    if decoding.names:
-        found["name"] = Labelled(list(decoding.names), decoding.states)
+    found["symbol"] = Labelled([*corpus.alphabet, ""], corpus.codes)
+    found |= state_columns(decoding.states, decoding.names)
     if decoding.posteriors is not None:
         found |= {f"p{state}": column for state, column in enumerate(decoding.posteriors.T)}
     return found
 
 
-def _spread(values: Integers, starts: Integers, positions: Integers) -> Integers:
-    """Each value, once for each of the positions from its start to the next."""
-    return np.repeat(values, np.diff(np.searchsorted(positions, starts.astype(positions.dtype)), append=len(positions)))
+def _spread(column: Column, starts: Integers, positions: Integers) -> Any:
+    """Each entry, once for each of the positions from its start to the next."""
+    if isinstance(column, Labelled):
+        return Labelled(column.labels, _spread(column.codes, starts, positions))
+    return np.repeat(column, np.diff(np.searchsorted(positions, starts.astype(positions.dtype)), append=len(positions)))
+
+
+def values_of(column: Column) -> list[Any]:
+    """As Python's own values, with None for NaN."""
+    if isinstance(column, Labelled):
+        return [column.labels[code] for code in column.codes.tolist()]
+    return [None if value != value else value for value in column.tolist()]
+
+
+def frame_of(found: Columns, skipped: int) -> "pd.DataFrame":
+    import pandas as pd
+
+    frame = pd.DataFrame({name: _series(column) for name, column in found.items()}, copy=False)
+    frame.attrs["skipped"] = skipped
+    return frame
 
 
 def as_frame(decoding: Decoding) -> "pd.DataFrame":
     """The columns as a DataFrame. The rows of a pandas object keep their index and their order."""
-    import pandas as pd
-
-    text, found = decoding.text, columns(decoding)
-    frame = pd.DataFrame({name: _series(column) for name, column in found.items()}, copy=False)
+    text, frame = decoding.text, frame_of(columns(decoding), decoding.encoded.skipped)
     if text.origin and text.origin.index is not None:
         places = text.places()
         rows = _spread(places.labels - 1, places.starts, decoding.encoded.positions(text))
         order = np.argsort(rows, kind="stable")
         frame = frame.take(order).set_axis(text.origin.index.take(rows[order]))
-    frame.attrs["skipped"] = decoding.encoded.skipped
     return frame
 
 
-def _series(column: Labelled | Integers | Floats) -> Any:
+def _series(column: Column) -> Any:
     import pandas as pd
 
     if not isinstance(column, Labelled):

@@ -1,30 +1,34 @@
 """A decoded text on standard output: in colour for a terminal, and as a table for a pipe."""
 
-import re
 import sys
 
 import numpy as np
-import pyarrow as pa
-import pyarrow.compute as pc
 from rich.color import ColorSystem
 from rich.style import Style
 from rich.text import Text
 
-from models.arrays import Floats, Integers
-from models.corpus import CHUNK
 from sweep.report.console import STATE_STYLES, glyph, out, say, visible
-from sweep.tables.decoded import Decoding, Labelled, columns
-from sweep.wording import counted
-
-POSTERIOR_DIGITS = 6
-FORMULA = re.compile(r"(?![+-]\d+(\.\d+)?$)['=+\-@ ].")  # ' is here so that the escape can be undone
+from sweep.report.terminal import tabular
+from sweep.tables.decoded import Decoding, columns
+from sweep.tables.segments import bed_of, segments_of
 
 
 def show(decoding: Decoding, size: int) -> None:
     if out.is_terminal and decoding.posteriors is None:
         _coloured(decoding, size)
     else:
-        _table(decoding)
+        tabular.write_tsv(columns(decoding))
+
+
+def show_segments(decoding: Decoding) -> None:
+    tabular.show(segments_of(decoding))
+
+
+def write_bed(decoding: Decoding) -> None:
+    bed = bed_of(decoding)
+    for note in bed.notes:
+        say(f"Note: {note}")
+    tabular.write_rows(bed.columns)
 
 
 def _coloured(decoding: Decoding, size: int) -> None:
@@ -52,37 +56,3 @@ def _coloured(decoding: Decoding, size: int) -> None:
 
 def _painted(text: str, style: str) -> str:
     return Style.parse(style).render(text, color_system=None if out.no_color else ColorSystem.EIGHT_BIT)
-
-
-def _cell(label: str) -> str:
-    """A label that a spreadsheet takes for text, and never runs."""
-    label = visible(label)
-    if FORMULA.match(label):
-        label = "'" + label
-    return '"' + label.replace('"', '""') + '"' if '"' in label else label
-
-
-def _strings(column: Labelled | Integers | Floats, rows: slice, labels: pa.Array | None) -> pa.Array:
-    if labels is not None:
-        return labels.take(column[1][rows])
-    values = np.asarray(column[rows])
-    return pa.array(values.round(POSTERIOR_DIGITS) if values.dtype.kind == "f" else values).cast(pa.string())
-
-
-def _table(decoding: Decoding) -> None:
-    """Tab-separated UTF-8, with a header."""
-    found = columns(decoding)
-    labels = {
-        name: pa.array(map(_cell, column.labels)) for name, column in found.items() if isinstance(column, Labelled)
-    }
-    sys.stdout.buffer.write(("\t".join(found) + "\n").encode())
-    for first in range(0, len(decoding.states), CHUNK):
-        cells = [_strings(column, slice(first, first + CHUNK), labels.get(name)) for name, column in found.items()]
-        lines = pc.binary_join_element_wise(*cells, "\t")
-        sys.stdout.buffer.write(pc.binary_join(pa.ListArray.from_arrays([0, len(lines)], lines), "\n")[0].as_buffer())
-        sys.stdout.buffer.write(b"\n")
-
-
-def say_skipped(count: int) -> None:
-    if count:
-        say(f"Passed over {counted(count, 'symbol')} that the model lacks")
