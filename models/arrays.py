@@ -16,3 +16,12 @@ def normalised(weights: Floats, axis: int = -1) -> Floats:
     if totals.all():
         return weights / totals
     return np.divide(weights, totals, out=np.full(weights.shape, 1 / weights.shape[axis]), where=totals > 0)
+
+
+def looked_up(table: Integers, codes: Integers) -> Integers:
+    """table[codes], which may be `codes` itself: integers that users give mostly keep their values."""
+    if len(codes) > len(table) and codes.min() >= 0:
+        used = table[: int(codes.max()) + 1]
+        if np.array_equal(used, np.arange(len(used))):
+            return np.require(codes, table.dtype, ["C_CONTIGUOUS", "WRITEABLE"])
+    return table.take(codes)

@@ -12,6 +12,7 @@ from models.errors import SweepError
 
 SPACE = " "
 CHUNK = 1 << 20  # symbols counted at a time, so that temporaries do not grow with the text
+CACHED = 1 << 15  # as many as keep them in the cache, which pays where a chunk repeats most of its pairs
 
 
 class Pairs(NamedTuple):
@@ -67,7 +68,7 @@ class Corpus:
     @cached_property
     def observed(self) -> int:
         """The number of places that hold a symbol."""
-        return int(self.counts.sum())
+        return int(np.count_nonzero(self.codes != self.gap))
 
     @property
     def unobserved(self) -> int:
@@ -118,14 +119,14 @@ class Corpus:
     def pairs(self) -> Pairs:
         """The neighbours that are both observed."""
         size = self.gap + 1
-        found = []
-        for first in range(0, len(self), CHUNK):
-            left, right = self.codes[first : first + CHUNK], self.codes[first + 1 : first + CHUNK + 1]
-            keys = left.astype(np.int64) * size
+        chunk, found = min(CHUNK, max(CACHED, 16 * size**2)), []
+        for first in range(0, len(self), chunk):
+            left, right = self.codes[first : first + chunk], self.codes[first + 1 : first + chunk + 1]
+            keys = np.multiply(left, size, dtype=np.int64)
             keys[: len(right)] += right
             keys[len(right) :] += self.codes[0]
             if not self.circular:
-                ends = self.bounds[slice(*np.searchsorted(self.bounds, [first + 1, first + CHUNK + 1]))]
+                ends = self.bounds[slice(*np.searchsorted(self.bounds, [first + 1, first + chunk + 1]))]
                 keys[ends - 1 - first] = size**2  # marks what is no pair
             found.append(_tally(keys, size**2))
         keys, index = np.unique(np.concatenate([keys for keys, _ in found]), return_inverse=True)

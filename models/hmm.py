@@ -79,8 +79,10 @@ def long_run_shares(start: Floats, transition: Floats) -> Floats:
     """The average share of each state from `start`, also for a periodic or reducible chain."""
     # Staying put half of the time removes any period and keeps the average; each squaring doubles the horizon.
     lazy: Floats = (transition + np.eye(len(start))) / 2
-    for _ in range(64):
-        lazy = normalised(lazy @ lazy)
+    for _ in range(8):
+        for _ in range(8):
+            lazy = lazy.dot(lazy)
+        lazy = normalised(lazy)
     return start @ lazy
 
 

@@ -92,9 +92,7 @@ def _viterbi(
                 for j in range(length):
                     best[j] = prior[j] + likelihood[j]
                 for j in range(length):
-                    prior[j] = _best_step(best, quads(transition) + j, length)
-                for j in range(length):
-                    best[length + j] = prior[j]
+                    prior[j] = best[length + j] = _best_step(best, quads(transition) + j, length)
             if not is_back:
                 top = -np.inf
                 for i in range(QUAD * length):

@@ -11,7 +11,7 @@ from models.compiling import kernel
 from models.hmm import Hmm
 from models.simd.quads import QUAD, quad_buffer
 
-WORTH_COMPILING = 200_000  # symbols
+WORTH_COMPILING = 500_000  # symbols
 UNROLLED_QUADS = 4  # longer rows gain nothing from a kernel of their own
 
 

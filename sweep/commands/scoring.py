@@ -9,6 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from models import inference, scores
+from models.arrays import looked_up
 from models.corpus import SPACE
 from models.errors import SweepError
 from sweep.checks import choice, switch
@@ -45,7 +46,7 @@ def encode(
     corpus = text.corpus.with_spaces(model.spaces) if model.spaces in ("drop", "break") else text.corpus
     places = {symbol: code for code, symbol in enumerate(model.alphabet)}
     columns = np.array([places.get(symbol, len(places)) for symbol in corpus.alphabet], np.int32)
-    codes = np.append(columns, np.int32(len(places))).take(corpus.codes)
+    codes = looked_up(np.append(columns, np.int32(len(places))), corpus.codes)
     encoded = Encoded(corpus, columns, columns < len(places), codes)
     if encoded.skipped and encoded.skipped == corpus.observed:
         raise SweepError(

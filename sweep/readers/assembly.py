@@ -9,11 +9,12 @@ from typing import NamedTuple
 
 import numpy as np
 
+from models.arrays import looked_up
 from models.corpus import SPACE, Corpus
 from models.errors import SweepError
 from sweep import limits
 from sweep.readers.reading import Reading
-from sweep.readers.stream import NOT_AVAILABLE, Stream, case_note, check_alphabet, padding, some
+from sweep.readers.stream import NOT_AVAILABLE, Stream, case_note, check_alphabet, occurring, padding, some
 from sweep.readers.text import Text
 
 RARE = "<rare>"
@@ -66,8 +67,7 @@ def _assembled(stream: Stream, reading: Reading, name: str, common: Sequence[str
 
 def _coded(stream: Stream, reading: Reading, common: Sequence[str]) -> tuple[Stream, bool]:
     """The stream with the alphabet as its names and a corpus's codes as its numbers; and whether it has gaps."""
-    used = np.zeros(len(stream.names) + 1, bool)  # the last is for GAP
-    used[stream.numbers] = True
+    used = occurring(stream.numbers, len(stream.names))
     numbers = np.flatnonzero(used[:-1]).tolist()
     spell = str.casefold if reading.fold_case else str
     missing = set(map(spell, reading.missing or ()))
@@ -81,7 +81,7 @@ def _coded(stream: Stream, reading: Reading, common: Sequence[str]) -> tuple[Str
     codes = np.full(len(used), len(alphabet), np.int32)
     codes[list(symbols)] = [code_of[symbol] for symbol in symbols.values()]
     has_gaps = bool(used[-1]) or len(symbols) < len(numbers)
-    return stream._replace(names=alphabet, numbers=codes.take(stream.numbers)), has_gaps
+    return stream._replace(names=alphabet, numbers=looked_up(codes, stream.numbers)), has_gaps
 
 
 def _value(symbol: str) -> float:

@@ -9,10 +9,10 @@ from unicodedata import normalize
 
 import numpy as np
 
-from models.arrays import Integers
+from models.arrays import Integers, looked_up
 from models.errors import SweepError
 from sweep.readers.reading import Reading
-from sweep.readers.stream import GAP, Numbering, Stream, check_alphabet
+from sweep.readers.stream import GAP, Numbering, Stream, check_alphabet, occurring
 from sweep.readers.table_columns import choose_columns, numbered
 from sweep.readers.table_events import Cells, Table, table_stream
 from sweep.readers.text import Origin
@@ -29,7 +29,7 @@ class Values(Numbering):
         if isinstance(value, str):
             self.numeric &= not value
             return normalize("NFC", str(value))
-        if isinstance(value, Integral | np.bool_) or (isinstance(value, Real) and float(value).is_integer()):
+        if isinstance(value, (int, Integral, np.bool_)) or (isinstance(value, Real) and float(value).is_integer()):
             return str(int(value))
         pandas = sys.modules.get("pandas")
         if value is None or (pandas and value is pandas.NA) or value != value:
@@ -45,14 +45,12 @@ class Values(Numbering):
             raise SweepError("the data is nested too deeply; give a list of symbols, or a list of such lists") from None
 
     def _of_numbers(self, values: np.ndarray) -> Integers:
-        are_small_codes = values.dtype.kind in "iu" and len(values) and values.min() >= 0 and values.max() < len(values)
-        if are_small_codes:  # as they mostly come, and they need no sorting
-            indices = values.astype(np.intp)
-            counts = np.bincount(indices)
-            check_alphabet(int(np.count_nonzero(counts)))
-            numbers = np.zeros(len(counts), np.int32)
-            numbers[counts > 0] = super().of(np.flatnonzero(counts).tolist())
-            return numbers.take(indices)
+        if values.dtype.kind in "iu" and len(values) and values.min() >= 0 and (top := int(values.max())) < len(values):
+            used = np.flatnonzero(occurring(values, top + 1))  # small codes, as they mostly come, need no sorting
+            check_alphabet(len(used))
+            numbers = np.arange(top + 1, dtype=np.int32)
+            numbers[used] = super().of(used.tolist())
+            return looked_up(numbers, values.astype(np.int32))
         distinct = np.unique(values)
         check_alphabet(len(distinct) - 1)  # one may be NaN
         return super().of(distinct.tolist())[np.searchsorted(distinct, values)]

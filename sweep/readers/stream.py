@@ -12,6 +12,7 @@ from sweep.readers.text import Origin
 from sweep.wording import counted
 
 GAP = -1  # in place of a symbol's number: nothing was observed here
+GLANCE = 1 << 13  # numbers looked at in one go
 NOT_AVAILABLE = ("NA", "N/A", "#N/A", "NaN")  # as R, spreadsheets and pandas write a missing value
 
 
@@ -76,6 +77,17 @@ def check_alphabet(size: int) -> None:
         raise SweepError(
             f"there are more than {limits.ALPHABET:,} distinct symbols; group them, or check --format and --column"
         )
+
+
+def occurring(numbers: Integers, size: int) -> Flags:
+    """Whether each number below `size` occurs, and then whether GAP does. Mostly the first few settle it."""
+    found = np.zeros(size + 1, bool)
+    for first in range(0, len(numbers), GLANCE):
+        found[numbers[first : first + GLANCE].astype(np.intp)] = True
+        if found[:size].all():
+            break
+    found[GAP] = numbers.min(initial=0) == GAP
+    return found
 
 
 def take_out(values: Integers, mark: int) -> tuple[Integers, Integers]:

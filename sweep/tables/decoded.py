@@ -1,10 +1,11 @@
 """A text in a model's terms, and the table of its decoded states."""
 
+from functools import lru_cache
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
-from models.arrays import Flags, Floats, Integers
+from models.arrays import Flags, Floats, Integers, looked_up
 from models.corpus import Corpus
 from sweep.readers.text import Text
 
@@ -81,7 +82,8 @@ def columns(decoding: Decoding) -> Columns:
         found[places.unit] = _spread(lines, places.starts, positions)
     elif places.unit != "sequence":
         found[places.unit] = _spread(places.labels.astype(np.int32), places.starts, positions)
-    found["position"] = positions - _spread(firsts - 1, firsts, positions)
+    positions -= _spread(firsts - 1, firsts, positions) if len(firsts) > 1 else -1
+    found["position"] = positions
     found["symbol"] = Labelled([*corpus.alphabet, ""], corpus.codes)
     found |= state_columns(decoding.states, decoding.names)
     if decoding.posteriors is not None:
@@ -93,6 +95,8 @@ def _spread(column: Column, starts: Integers, positions: Integers) -> Any:
     """Each entry, once for each of the positions from its start to the next."""
     if isinstance(column, Labelled):
         return Labelled(column.labels, _spread(column.codes, starts, positions))
+    if len(column) == 1:
+        return np.full(len(positions), column[0])
     return np.repeat(column, np.diff(np.searchsorted(positions, starts.astype(positions.dtype)), append=len(positions)))
 
 
@@ -127,7 +131,16 @@ def _series(column: Column) -> Any:
 
     if not isinstance(column, Labelled):
         return column
-    categories = [label for label in dict.fromkeys(column.labels) if label]  # two records may have one name
+    dtype, codes = _categories(tuple(column.labels))
+    return pd.Categorical.from_codes(looked_up(codes, column.codes).copy(), dtype=dtype, validate=False)
+
+
+@lru_cache(maxsize=4)
+def _categories(labels: tuple[str, ...]) -> tuple["pd.CategoricalDtype", Integers]:
+    """The type, which takes pandas as long as decoding 20,000 symbols takes, and each label's code in it."""
+    import pandas as pd
+
+    categories = [label for label in dict.fromkeys(labels) if label]  # two records may have one name
     code_of = {label: code for code, label in enumerate(categories)}
-    codes = np.array([code_of.get(label, -1) for label in column.labels], np.min_scalar_type(-len(categories) - 1))
-    return pd.Categorical.from_codes(codes.take(column.codes), categories, validate=False)
+    codes = np.array([code_of.get(label, -1) for label in labels], np.min_scalar_type(-len(categories) - 1))
+    return pd.CategoricalDtype(categories), codes
