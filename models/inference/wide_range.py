@@ -47,7 +47,7 @@ def _bands(matrix: Floats) -> Integers:
     States fade mostly in left-to-right and block-diagonal models, where these are close.
     """
     size = len(matrix)
-    filled = matrix[:, :size].reshape(size, -1, QUAD).any(axis=2)
+    filled = np.count_nonzero(matrix[:, :size].reshape(size, -1, QUAD), axis=2) > 0
     return np.column_stack([filled.argmax(axis=0), size - filled[::-1].argmax(axis=0)])
 
 

@@ -21,6 +21,15 @@ def test_integers_are_symbols_in_numerical_order(kind):
     assert (corpus.alphabet, corpus.codes.tolist()) == (("-1", "7", "1000000000"), [1, 0, 1, 2])
 
 
+@pytest.mark.parametrize("dtype", [np.uint8, np.int32, np.uint64])
+@pytest.mark.parametrize("symbols", [(0, 1, 2), (1, 2, 0), (0, 1, 255), (7, 3, 5)])
+def test_small_integers_are_all_found_and_the_array_is_not_kept(dtype, symbols):
+    values = np.array([*symbols[:2] * 20_000, symbols[2]], dtype)
+    expected, text = list(map(str, values.tolist())), read(values)
+    values[:] = 0
+    assert (text.corpus.alphabet, sequences(text)) == (tuple(map(str, sorted(symbols))), [expected])
+
+
 @pytest.mark.parametrize("dtype", [object, "string", "category", None])
 def test_a_missing_value_is_a_gap(dtype):
     assert sequences(read(pd.Series(["a", "a", None, "b", "b"], dtype=dtype))) == [["a", "a", "?", "b", "b"]]

@@ -59,6 +59,8 @@ def test_unobserved_bases_count_and_alignment_gaps_do_not(tmp_path):
     assert rows(sweep.decode(RICH, path, segments=True)) == [("one", 1, 9, 0), ("one", 10, 13, 1), ("two", 1, 4, 1)]
     broken = sweep.decode(RICH, path, segments=True, gaps="break")
     assert rows(broken) == [("one", 3, 6, 0), ("one", 9, 9, 0), ("one", 10, 13, 1), ("two", 1, 4, 1)]
+    aligned = sweep.decode(RICH, written(path, ">one\n-AT-AT--TGCG-C\n"), segments=True, missing="N,-")
+    assert rows(aligned) == [("one", 1, 9, 0), ("one", 10, 14, 1)]
 
 
 @pytest.mark.parametrize(
