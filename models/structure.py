@@ -98,6 +98,18 @@ class Structure:
         return self.space_state or not self.has_zeros
 
     @cached_property
+    def blocks(self) -> list[Integers]:
+        """The sets of states that no transition joins: the components of a mixture."""
+        from scipy.sparse.csgraph import connected_components
+
+        count, labels = connected_components(self.transition != 0, directed=False)
+        return [np.flatnonzero(labels == label) for label in range(count)]
+
+    def is_in_stages(self, states: Integers) -> bool:
+        """Whether none of these states leads back to an earlier one."""
+        return not np.tril(self.transition[np.ix_(states, states)] != 0, -1).any()
+
+    @cached_property
     def kinds(self) -> Integers:
         """A number for each state. States of different kinds can never exchange their roles."""
 

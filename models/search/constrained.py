@@ -3,7 +3,6 @@
 from collections.abc import Callable
 
 import numpy as np
-from scipy.sparse.csgraph import connected_components
 
 from models.arrays import Floats, Integers, normalised
 from models.hmm import Hmm, half_gamma
@@ -46,9 +45,7 @@ def _by_share(model: Hmm, states: Integers, rng: np.random.Generator) -> int:
 
 
 def _block(structure: Structure, state: int) -> Integers:
-    """The states that transitions join to this one: its component, in a mixture."""
-    _, labels = connected_components(structure.transition != 0, directed=False)
-    return np.flatnonzero(labels == labels[state])
+    return next(block for block in structure.blocks if state in block)
 
 
 def _split(model: Hmm, state: int, rng: np.random.Generator) -> Hmm:
@@ -87,7 +84,7 @@ def _moved(model: Hmm, structure: Structure, rng: np.random.Generator) -> Hmm:
     fewer = moves.merge(model, kept, merged)
     state = _by_share(fewer, np.flatnonzero(np.isin(remaining, block)), rng)
     places = np.insert(remaining, state + 1, merged)  # the new state takes the place that the merge left empty
-    if not np.tril(structure.transition[np.ix_(block, block)] != 0, -1).any():  # but stages close up, in their order
+    if structure.is_in_stages(block):  # but stages close up, in their order
         places[np.isin(places, block)] = block
     return _split(fewer, state, rng).reordered(np.argsort(places))
 

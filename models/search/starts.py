@@ -44,9 +44,11 @@ class Starts:
             return self._structure.random_model(self._corpus, rng)
         scale = self._scales[rng.choice(len(self._scales), p=normalised(np.array([s.signal for s in self._scales])))]
         size = self._structure.size
-        firsts = scale.firsts[_far_apart(scale.profiles, size, rng)]
-        if not np.tril(self._structure.transition != 0, -1).any():  # stages, which come in the order of the states
-            firsts = firsts[np.argsort(_progress(self._corpus, firsts), kind="stable")]
+        firsts = np.empty(size, np.int64)
+        for block in self._structure.blocks:  # each explains whole sequences, so two may need like states
+            own = scale.firsts[_far_apart(scale.profiles, len(block), rng)]
+            in_order = np.argsort(_progress(self._corpus, own), kind="stable")
+            firsts[block] = own[in_order] if self._structure.is_in_stages(block) else own
         emission = np.array([self._emission(first, scale.length, rng) for first in firsts])
         leaves = 1 / (scale.length * WINDOW_RATIO ** rng.random())
         transition = (1 - leaves) * np.eye(size) + leaves * normalised(1 + half_gamma(rng, (size, size)))
