@@ -56,7 +56,7 @@ def ciphers() -> None:
 
 def zodiac() -> None:
     brown = sweep.read(corpora() / "brown_full_untagged.txt")
-    cipher = symbols_of(sweep.read(corpora() / "zodiac408.txt", format="chars", encoding="latin-1"))
+    cipher = symbols_of(sweep.read(corpora() / "zodiac408.txt", format="chars", encoding="latin-1", join=True))
     heading("Zodiac 408: restarts", f"right of {len(ZODIAC)}")
     for restarts in (16, 1024):
         row(f"{restarts:,}", f"{right(cipher, ZODIAC, brown, restarts=restarts):.1%}")
