@@ -78,7 +78,7 @@ def give_model(model: "Model", out: str | None, as_json: bool, text: "Text | Non
 @app.command()
 @options.reads_text
 @options.declared_by(Where, "where")
-@options.declared_by(Settings, "settings")
+@options.declared_by(Settings, "settings", without=("auto_restarts",))
 def sweep(
     texts: options.TextFiles = None,
     out: options.OutFolder = "results",
@@ -105,7 +105,9 @@ def sweep(
 
 @app.command()
 @options.reads_text
-@options.declared_by(Settings, "settings", without=("states", "restarts", "methods", "spaces", "orders", "folds"))
+@options.declared_by(
+    Settings, "settings", without=("states", "restarts", "methods", "spaces", "orders", "folds", "auto_restarts")
+)
 def fit(
     text: options.OptionalText = None,
     states: Annotated[int | None, Option(help="The number of hidden states.")] = None,

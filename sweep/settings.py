@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 
 from models.errors import SweepError
 from models.fits import Budget, Stopping
-from models.search.methods import METHODS, Method
+from models.search.methods import BAUM_WELCH, METHODS, Method
 from sweep import checks, limits
 from sweep.declaring import Declaration, check_fields, declarations, declared, flag
 
@@ -17,6 +17,8 @@ if TYPE_CHECKING:
     from models.constraints import Constraint
 
 SPACE_MODES = ("symbol", "state", "drop", "break")
+AUTO_STATES = (*range(1, 11), 12, 16, 20, 24, 32, 48, 64)
+ALWAYS_STATES, AUTO_RESTARTS = 10, 8  # auto tries so many whatever the text; and its restarts above that
 FIT_RESTARTS = 16
 EPOCHS = 3
 LARGEST_RING = 512
@@ -51,7 +53,13 @@ def _of_islands(help: str) -> Any:
 class Settings:
     states: tuple[int, ...] = declared(
         "2..10",
-        Setting("State counts, as in 2..10, 3 or 2..4,8.", _numbers(1, limits.STATES), str, "RANGE", extendable=True),
+        Setting(
+            "State counts, as in 2..10, 3 or 2..4,8; or auto, to go on while prediction improves.",
+            _numbers(1, limits.STATES),
+            str,
+            "RANGE",
+            extendable=True,
+        ),
     )
     restarts: int = declared(
         50,
@@ -122,13 +130,27 @@ class Settings:
         Setting("For a cipher: the states are this text's symbols, and follow as they do.", checks.text, Path, "TEXT"),
     )
 
+    auto_restarts: int | None = declared(  # no option of its own: `asked` sets it
+        None,
+        Setting(
+            "With --states auto, the restarts at the larger counts.", _whole(1, limits.RESTARTS), int, extendable=True
+        ),
+    )
+
     def __post_init__(self) -> None:
         check_fields(self)
 
     @classmethod
     def asked(cls, **given: Any) -> "Settings":
         """As a user gives them: a setting that would have no effect is an error."""
+        states = given.get("states")
+        if isinstance(states, str) and states.strip().lower() == "auto":
+            given |= {"states": AUTO_STATES[:ALWAYS_STATES], "auto_restarts": given.get("restarts", AUTO_RESTARTS)}
         settings = cls(**given)
+        if settings.auto and not settings.folds:
+            raise SweepError("--states auto goes by held-out prediction, which --folds 0 turns off; leave one out")
+        if settings.auto and BAUM_WELCH.name not in settings.methods:
+            raise SweepError(f"--states auto needs {BAUM_WELCH.name}; add it to --methods, or give a range")
         if option := settings.constrained_by:
             able = tuple(name for name, method in METHODS.items() if method.full_model)
             settings = settings if "methods" in given else replace(settings, methods=able)
@@ -147,6 +169,15 @@ class Settings:
     def uses(self, name: str) -> bool:
         """Whether a setting has an effect on any of these methods."""
         return any(declarations(self)[name].used_by(METHODS[method]) for method in self.methods)
+
+    @property
+    def auto(self) -> bool:
+        """Whether the sweep goes on past `states` while prediction improves."""
+        return self.auto_restarts is not None
+
+    def larger(self, states: tuple[int, ...]) -> "Settings":
+        """What `auto` does at some of its larger counts."""
+        return replace(self, states=states, methods=(BAUM_WELCH.name,), restarts=self.auto_restarts or self.restarts)
 
     @property
     def constrained_by(self) -> str | None:

@@ -86,7 +86,7 @@ def outcome(folder):
     """A hash of each table, but for what depends on where or when it ran."""
     keys = {"runs": ["run_id"], "migrations": ["text", "spaces", "states", "epoch", "source"]}
     tables = {}
-    for table in ("runs", "migrations", "optima", "selection", "orders"):
+    for table in ("runs", "migrations", "optima", "selection", "held_out", "orders"):
         rows = pq.read_table(f"{folder}/{table}")
         rows = rows.drop_columns([column for column in ("seconds", "node") if column in rows.column_names])
         tables[table] = (

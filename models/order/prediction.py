@@ -53,7 +53,7 @@ def predictions(fold: Fold, top: int) -> Predictions:
         if order <= depth:
             steps.append(step)
             tallies.append(_counted(level, deep))
-    tree = context_tree.best_tree(tallies, max(corpus.distinct, 2))
+    tree = context_tree.best_tree(tallies, max(fold.training.distinct, 2))
     return Predictions(chains[: top + 1], fold.by_block(places, np.log2(_at_leaves(tree, steps))), tree.depth)
 
 

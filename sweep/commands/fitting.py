@@ -38,7 +38,7 @@ def settings_for(states: int | None, method: str, given: Mapping[str, Any], init
     """Those of a sweep with just one cell. A given model supplies the state count, and by default the space mode."""
     method = choice("--method", method, METHODS)
     spaces = choice("--spaces", given.get("spaces") or (init.spaces if init else "symbol"), SPACE_MODES)
-    unused = ["methods", "orders", "folds"]
+    unused = ["methods", "orders", "folds", "auto_restarts"]
     if init:
         unused += ["restarts"] if METHODS[method].islands else ["restarts", "seed"]
         unused += ["refine"] if given.get("refine") else []

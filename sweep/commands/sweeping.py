@@ -1,8 +1,7 @@
 """A sweep from end to end: check everything, store the request, run the jobs, and derive the tables."""
 
 from collections.abc import Mapping, Sequence
-from itertools import product
-from typing import Any
+from functools import partial
 
 from models.corpus import Corpus
 from models.errors import SweepError
@@ -16,9 +15,10 @@ from sweep.planning.ledger import FolderLedger
 from sweep.planning.plan import plan_models, plan_orders
 from sweep.planning.schedule import Schedule, Task, together
 from sweep.planning.sizing import job_bytes
+from sweep.planning.widening import plan_counts
 from sweep.readers.text import Text
 from sweep.report.terminal.progress import Progress
-from sweep.settings import Settings, Where
+from sweep.settings import AUTO_STATES, Settings, Where
 from sweep.storage import catalog, derived
 from sweep.storage.run_index import index
 from sweep.storage.status import fulfilled, has_models
@@ -26,7 +26,6 @@ from sweep.storage.store import Store
 from sweep.tables import order_tables
 from sweep.tables.best import comparable
 from sweep.tables.identity import Request
-from sweep.tables.runs import Cell
 
 
 def sweep(texts: Sequence[Text], settings: Settings, store: Store, where: Where, progress: Progress) -> None:
@@ -63,19 +62,22 @@ def _plan(
     modes = {spaces: corpora[text, spaces] for spaces in settings.spaces}
     rivals = {mode: corpora[text, mode] for spaces in modes for mode in comparable(spaces) if (text, mode) in corpora}
     folds, finished = Folds(store, text, rivals, settings, progress.count_folds), fulfilled(store, text, ledger.stored)
-    asked = (Cell(text, *parts) for parts in product(settings.spaces, settings.methods, settings.states))
-    tasks: list[Task[Any]] = [folds.hidden([*asked, *ledger.stored]), folds.chains()]
-    tasks += [plan_orders(store, text, corpus, settings) for corpus in modes.values()]
     if settings.spelled_out() not in finished:
         catalog.store_request(store, text, Request(settings, finished=False))
-    if not has_models(settings, finished):  # a later version might plan other searches
-        tasks.insert(0, plan_models(modes, settings, ledger))
-    yield tasks
+    counts = partial(plan_counts, folds, settings, ledger.stored)
+    if has_models(settings, finished):  # a later version might plan other searches
+        tasks = [counts()]
+    elif settings.auto:
+        tasks = [plan_models(modes, settings, ledger, widen=counts)]
+    else:
+        tasks = [plan_models(modes, settings, ledger), counts()]
+    yield [*tasks, folds.chains(), *(plan_orders(store, text, corpus, settings) for corpus in modes.values())]
 
 
 def _placement(where: Where, corpora: Sequence[Corpus], settings: Settings) -> Placement:
-    needed = max(job_bytes(corpus, settings) for corpus in corpora)
-    order_jobs = [order_tables.job_bytes(corpus, settings.orders) for corpus in corpora]
+    parts = [settings, settings.larger(AUTO_STATES)] if settings.auto else [settings]
+    needed = max(job_bytes(corpus, part) for corpus in corpora for part in parts)
+    order_jobs = [order_tables.job_bytes(corpus, settings.orders) for corpus in corpora] * (1 + settings.folds)
     found = cluster.find(where.address)
     cpus = where.cpus
     if isinstance(found, cluster.Embedded):

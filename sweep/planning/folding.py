@@ -94,7 +94,7 @@ class Folds:
         self, store: Store, text: str, corpora: Mapping[str, Corpus], settings: Settings, on_job: Callable[[int], None]
     ) -> None:
         """`on_job` is told how many jobs were added, or −1 for one that ended."""
-        self._store, self._text, self._on_job = store, text, on_job
+        self._store, self.text, self._on_job = store, text, on_job
         self._settings = replace(settings, plain=False)  # how a fold's search gets there is no part of its result
         self._corpora = {spaces: corpus for spaces, corpus in corpora.items() if settings.folds and has_enough(corpus)}
         self._rows = [row for row in store.read("folds", text).to_pylist() if row["folds"] == settings.folds]
@@ -102,7 +102,7 @@ class Folds:
     def hidden(self, cells: Iterable[Cell]) -> Task[dict[Candidate, held_out.Scores]]:
         """Score the state counts of these cells. Returns the scores of those that can have any."""
         wanted = sorted(each for each in held_out.hidden_candidates(cells) if each.spaces in self._corpora)
-        fittings = {each: Fitting(each.cell(self._text), self._settings) for each in wanted}
+        fittings = {each: Fitting(each.cell(self.text), self._settings) for each in wanted}
         yield self._recording([HiddenFold(fittings[each], fold) for each, fold in self._missing(wanted)])
         scores = held_out.gathered(self._rows, self._settings.folds)
         return {each: scores[each] for each in wanted}
@@ -116,7 +116,7 @@ class Folds:
             missing = self._missing(wanted)
             for fold in sorted({fold for _, fold in missing}):
                 candidates = [each for each, own in missing if own == fold]
-                jobs.append(ChainsFold((self._text, spaces), self._settings, candidates, fold))
+                jobs.append(ChainsFold((self.text, spaces), self._settings, candidates, fold))
         yield self._recording(jobs)
 
     def _missing(self, wanted: Iterable[Candidate]) -> list[tuple[Candidate, int]]:
@@ -129,6 +129,6 @@ class Folds:
 
     def _recorded(self, job: Job) -> Task[None]:
         [scored] = yield [job]
-        self._store.append(self._text, {"folds": scored.file})
+        self._store.append(self.text, {"folds": scored.file})
         self._rows += scored.rows
         self._on_job(-1)

@@ -1,6 +1,6 @@
 """From settings to jobs. A plan asks only for the runs that are not stored, so running it again resumes it."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 from itertools import chain, product
@@ -22,14 +22,27 @@ from sweep.tables.runs import Cell, Run
 GUESSES = 4  # how many of one method's best distinct models another continues from
 
 
-def plan_models(corpora: Mapping[str, Corpus], settings: Settings, ledger: Ledger) -> Task[None]:
-    """The runs of one text. `corpora` holds it in each space mode."""
-    cells = [Cell(ledger.text, *parts) for parts in product(settings.spaces, settings.methods, settings.states)]
-    search = _Exploration(corpora, settings, ledger, {cell: [] for cell in cells})
-    continued = {METHODS[method].continues for method in settings.methods}  # the method that continues them runs these
-    yield [search.explore(cell) for cell in cells if cell.method not in continued]
+Explore = Callable[[Settings], Task[None]]
+
+
+def plan_models(
+    corpora: Mapping[str, Corpus],
+    settings: Settings,
+    ledger: Ledger,
+    widen: Callable[[Explore], Task[None]] | None = None,
+) -> Task[None]:
+    """The runs of one text. `corpora` holds it in each space mode. `widen` may add state counts meanwhile."""
+    best: dict[Cell, list[Run]] = {}
+
+    def explore(part: Settings) -> Task[None]:
+        search = _Exploration(corpora, part, ledger, best)
+        continued = {METHODS[method].continues for method in part.methods}  # the method that continues them runs these
+        methods = [method for method in part.methods if method not in continued]
+        yield [search.explore(Cell(ledger.text, *parts)) for parts in product(part.spaces, methods, part.states)]
+
+    yield [explore(settings), *([widen(explore)] if widen else [])]
     if settings.refine:
-        methods = [{cell: search.best[cell] for cell in cells if cell.method == method} for method in settings.methods]
+        methods = [{cell: best[cell] for cell in sorted(best) if cell.method == method} for method in settings.methods]
         yield [refine(shortlists, settings, ledger) for shortlists in methods]
 
 

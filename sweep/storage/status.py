@@ -60,8 +60,9 @@ def fulfilled(store: Store, text: str, runs: Index) -> list[Settings]:
 
 
 def has_models(settings: Settings, finished: Iterable[Settings]) -> bool:
-    """Whether a finished sweep differs from this one in its folds at most."""
-    return any(replace(other, folds=settings.folds).spelled_out() == settings.spelled_out() for other in finished)
+    """Whether a finished sweep fitted what this one would. Only with `auto` do the folds bear on that."""
+    alike = (other if settings.auto else replace(other, folds=settings.folds) for other in finished)
+    return any(other.spelled_out() == settings.spelled_out() for other in alike)
 
 
 def _absent_scores(store: Store, text: str, settings: Settings, runs: Index) -> list[str]:

@@ -42,7 +42,7 @@ def covers(wide: Settings, narrow: Settings) -> bool:
     """Whether `wide` asks for all that `narrow` does."""
 
     def within(part: Any, whole: Any) -> bool:
-        return set(part) <= set(whole or ()) if isinstance(part, tuple) else part is None or part <= whole
+        return set(part) <= set(whole or ()) if isinstance(part, tuple) else (part or 0) <= (whole or 0)
 
     extendable = [name for name, declaration in declarations(Settings).items() if declaration.extendable]
     return all(within(getattr(narrow, name), getattr(wide, name)) for name in extendable)

@@ -64,6 +64,7 @@ class Progress:
 
     def advance(self, batch: Batch) -> None:
         self._done += batch.origins["random"]
+        self._total = max(self._total, self._done)  # --states auto adds restarts as it goes
         self._refined += batch.origins["refined"]
         best = batch.log_prob, batch.cell
         self._best = max(best, self._best or best)
