@@ -7,11 +7,11 @@ import numpy as np
 from models.arrays import Floats, Integers, normalised
 from models.hmm import Hmm, half_gamma
 from models.search import moves
+from models.search.moves import RAREST_STEP
 from models.structure import Structure
 
 Move = Callable[[Hmm, Structure, np.random.Generator], Hmm]
 
-RAREST_STEP = 1e-4  # from one half of a split state to the other
 DOUBT = 0.3  # the part of a changed key's emissions that is spread over all symbols, so that the others can follow
 REDRAWN = 0.2, 0.7  # the least and the most of a key's symbols that one move forgets
 
@@ -21,7 +21,7 @@ def varied(model: Hmm, structure: Structure, rng: np.random.Generator) -> tuple[
     if model.size != structure.size:
         move = "grow" if model.size < structure.size else "merge"
         while model.size < structure.size:
-            model = _split(model, _by_share(model, np.arange(model.size), rng), rng)
+            model = moves.split_lasting(model, _by_share(model, np.arange(model.size), rng), rng)
         while model.size > structure.size:
             model = moves.merge(model, first := int(rng.integers(model.size - 1)), first + 1)
         return move, model
@@ -46,18 +46,6 @@ def _by_share(model: Hmm, states: Integers, rng: np.random.Generator) -> int:
 
 def _block(structure: Structure, state: int) -> Integers:
     return next(block for block in structure.blocks if state in block)
-
-
-def _split(model: Hmm, state: int, rng: np.random.Generator) -> Hmm:
-    """`state` as two neighbours, between which the model moves about as often as it changes state now."""
-    stays, changes = model.transition[state, state], 1 - model.shares @ model.transition.diagonal()
-    step, pair = min(stays / 2, max(2 * changes, RAREST_STEP)), slice(state, state + 2)
-    twins = moves.twin(model, state)
-    transition, emission = twins.transition.copy(), twins.emission.copy()
-    transition[pair, pair] = np.array([[stays - step, step], [step, stays - step]])
-    apart = normalised(moves.divide_row(model.emission, state, rng)[pair])
-    emission[pair] += rng.random() * (apart - emission[pair])
-    return twins.with_parameters(twins.start, transition, emission)
 
 
 def _shaken(model: Hmm, structure: Structure, rng: np.random.Generator) -> Hmm:
@@ -86,7 +74,7 @@ def _moved(model: Hmm, structure: Structure, rng: np.random.Generator) -> Hmm:
     places = np.insert(remaining, state + 1, merged)  # the new state takes the place that the merge left empty
     if structure.is_in_stages(block):  # but stages close up, in their order
         places[np.isin(places, block)] = block
-    return _split(fewer, state, rng).reordered(np.argsort(places))
+    return moves.split_lasting(fewer, state, rng).reordered(np.argsort(places))
 
 
 def _exchanged(model: Hmm, structure: Structure, rng: np.random.Generator) -> Hmm:

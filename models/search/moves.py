@@ -3,14 +3,26 @@
 New states take the place of the one they came from, so pinned states stay last.
 """
 
+from collections.abc import Sequence
+from typing import NamedTuple
+
 import numpy as np
 from scipy.optimize import linear_sum_assignment
 from scipy.spatial.distance import cdist
+from scipy.special import entr
 
-from models.arrays import Floats, Integers
+from models.arrays import Floats, Integers, normalised
 from models.hmm import Hmm, from_joints, half_gamma
 
 RECOVERY = 0.01  # the part of the average row that lets a zero grow again within a few iterations
+RAREST_STEP = 1e-4  # from one half of a split state to the other
+SHAKES = (1, 0.5), (0.3, 0.75)  # the power of the noise, and the part of the average row
+COMMON = 100  # merges are judged by so many symbols, with all others as one
+
+
+class Merges(NamedTuple):
+    pairs: Integers  # of states, one in each row
+    losses: Floats  # estimates, in nats for each symbol
 
 
 def _twinned(size: int, state: int) -> Integers:
@@ -18,9 +30,14 @@ def _twinned(size: int, state: int) -> Integers:
     return np.arange(size + 1) - (np.arange(size + 1) > state)
 
 
+def _bold_shares(rng: np.random.Generator, shape: tuple[int, ...]) -> Floats:
+    """Beta(½, ½) draws."""
+    return np.sin(rng.random(shape) * (np.pi / 2)) ** 2
+
+
 def divide_row(weights: Floats, state: int, rng: np.random.Generator) -> Floats:
-    """Row `state` as two, each entry divided by a Beta(½, ½) share."""
-    share = np.sin(rng.random(weights.shape[1]) * (np.pi / 2)) ** 2
+    """Row `state` as two, each entry divided at random."""
+    share = _bold_shares(rng, weights.shape[1:])
     weights = weights[_twinned(len(weights), state)]
     weights[state] *= share
     weights[state + 1] *= 1 - share
@@ -34,9 +51,35 @@ def add_rows(weights: Floats, kept: int, merged: int) -> Floats:
     return fewer
 
 
-def split(model: Hmm, state: int, rng: np.random.Generator) -> Hmm:
-    state_pairs = divide_row(divide_row(model.state_pairs, state, rng).T, state, rng).T
-    return from_joints(state_pairs, divide_row(model.joint, state, rng))
+def divided(model: Hmm, states: Sequence[int], shares: Floats) -> Hmm:
+    """Each of `states`, which are in order, as two.
+
+    A row of `shares` is what the first half takes of the moves from each state, of those to each, and of each symbol.
+    """
+    size = model.size
+    old = np.sort(np.concatenate([np.arange(size), states]))
+    firsts, parts = np.searchsorted(old, states), np.ones((len(old), shares.shape[1]))
+    parts[firsts], parts[firsts + 1] = shares, 1 - shares
+    entering, leaving, emitting = np.split(parts, [size, 2 * size], axis=1)
+    state_pairs = model.state_pairs[old][:, old] * leaving[:, old] * entering[:, old].T
+    return from_joints(state_pairs, model.joint[old] * emitting)
+
+
+def split(model: Hmm, states: Sequence[int], rng: np.random.Generator) -> Hmm:
+    """Each of `states` divided at random."""
+    return divided(model, states, _bold_shares(rng, (len(states), 2 * model.size + model.emission.shape[1])))
+
+
+def split_lasting(model: Hmm, state: int, rng: np.random.Generator) -> Hmm:
+    """`state` as two neighbours, between which the model moves about as often as it changes state now."""
+    stays, changes = model.transition[state, state], 1 - model.shares @ model.transition.diagonal()
+    step, pair = min(stays / 2, max(2 * changes, RAREST_STEP)), slice(state, state + 2)
+    twins = twin(model, state)
+    transition, emission = twins.transition.copy(), twins.emission.copy()
+    transition[pair, pair] = np.array([[stays - step, step], [step, stays - step]])
+    apart = normalised(divide_row(model.emission, state, rng)[pair])
+    emission[pair] += rng.random() * (apart - emission[pair])
+    return twins.with_parameters(twins.start, transition, emission)
 
 
 def twin(model: Hmm, state: int) -> Hmm:
@@ -49,14 +92,44 @@ def twin(model: Hmm, state: int) -> Hmm:
     )
 
 
+def pooled(model: Hmm, owners: Integers) -> Hmm:
+    """Each state merged into its owner, which owns itself."""
+    takes = (np.unique(owners)[:, None] == owners).astype(float)
+    return from_joints(takes @ model.state_pairs @ takes.T, takes @ model.joint)
+
+
 def merge(model: Hmm, kept: int, merged: int) -> Hmm:
-    state_pairs = add_rows(add_rows(model.state_pairs, kept, merged).T, kept, merged).T
-    return from_joints(state_pairs, add_rows(model.joint, kept, merged))
+    return pooled(model, np.where(np.arange(model.size) == merged, kept, np.arange(model.size)))
+
+
+def merges(model: Hmm, movable: int) -> Merges:
+    """What each merge would lose of the likelihood if the path of states were known.
+
+    That counts it a gain to have one state where the path could have taken either of two, which it is not. So the
+    entropy of the choice between them is added back, as far as they overlap.
+    """
+
+    def entropy(first: Floats, second: Floats) -> Floats:
+        """Of the choice between two weights, times their sum."""
+        return entr(first) + entr(second) - entr(first + second)
+
+    pairs, moved, joint = np.column_stack(np.triu_indices(movable, 1)), model.state_pairs, model.joint
+    a, b = pairs.T
+    by_frequency = np.argsort(-joint.sum(axis=0), kind="stable")
+    emitted = np.column_stack([joint[:, by_frequency[:COMMON]], joint[:, by_frequency[COMMON:]].sum(axis=1)])
+    views, choice = (moved, moved.T, emitted), entropy(model.shares[a], model.shares[b])
+    overlap = np.prod([(roots @ roots.T)[a, b] for roots in (np.sqrt(normalised(view)) for view in views)], axis=0)
+    shared = sum(entropy(view[a], view[b]).sum(axis=1) for view in views)
+    aa, ab, ba, bb = moved[a, a], moved[a, b], moved[b, a], moved[b, b]  # these four become one entry, not two twice
+    shared += entropy(aa + ab, ba + bb) - entropy(aa, ba) - entropy(ab, bb)
+    return Merges(pairs, (2 + overlap) * choice - shared)
 
 
 def shake(model: Hmm, rng: np.random.Generator) -> Hmm:
-    state_pairs, joint = (part * half_gamma(rng, part.shape) for part in (model.state_pairs, model.joint))
-    return blend(from_joints(state_pairs, joint), 0.5)
+    """Much noise can change what the states are. Little noise and much blending deals out the details afresh."""
+    noise, blending = SHAKES[rng.integers(len(SHAKES))]
+    state_pairs, joint = (part * half_gamma(rng, part.shape) ** noise for part in (model.state_pairs, model.joint))
+    return blend(from_joints(state_pairs, joint), blending)
 
 
 def blend(model: Hmm, weight: float = RECOVERY) -> Hmm:

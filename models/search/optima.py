@@ -57,3 +57,12 @@ def cluster(models: Sequence[Hmm], scores: Floats, opening: float = 0) -> Intege
             near = near[close | (np.abs(scores[near] - scores[index]) <= LEVEL)]
             leader[[other for other in near if other == index or same(index, other)]] = index
     return leader
+
+
+def leaders(scores: Sequence[float], count: int, gap: float) -> list[int]:
+    """The places of the `count` highest scores, passing over any that is within `gap` of a higher one taken."""
+    taken: list[int] = []
+    for index in np.argsort(np.negative(scores), kind="stable").tolist():
+        if len(taken) < count and (not taken or scores[taken[-1]] - scores[index] > gap):
+            taken.append(index)
+    return taken

@@ -9,7 +9,6 @@ import numpy as np
 from models.arrays import Floats
 from models.fits import Fit
 from models.hmm import Hmm
-from models.search import races
 from models.search.moves import blend
 from models.search.problem import Problem
 from models.search.starts import Starts
@@ -32,10 +31,6 @@ class Trainer(ABC):
         """Fits from `models` as they stand, so that none ends worse than it began."""
 
     @abstractmethod
-    def best_of(self, models: Sequence[Hmm], rng: np.random.Generator) -> dict[int, Fit]:
-        """The best few fits that `models` lead to, by their place in `models`."""
-
-    @abstractmethod
     def log_probs(self, fits: Sequence[Fit]) -> list[float]: ...
 
     @abstractmethod
@@ -54,9 +49,6 @@ class BaumWelch(Trainer):
     def continued(self, models: Sequence[Hmm]) -> list[Fit]:
         return self.problem.baum_welch(models)
 
-    def best_of(self, models: Sequence[Hmm], rng: np.random.Generator) -> dict[int, Fit]:
-        return races.race(self.problem, models, rng)
-
     def log_probs(self, fits: Sequence[Fit]) -> list[float]:
         return [float(fit.history[-1]) for fit in fits]
 
@@ -74,11 +66,6 @@ class Descent(Trainer):
 
     def continued(self, models: Sequence[Hmm]) -> list[Fit]:
         return self._descend([self.problem.structure.membership(model.membership) for model in models])
-
-    def best_of(self, models: Sequence[Hmm], rng: np.random.Generator) -> dict[int, Fit]:
-        fits = self.continued(models)
-        best = int(np.argmin([fit.history[-1] for fit in fits]))
-        return {best: fits[best]}
 
     def log_probs(self, fits: Sequence[Fit]) -> list[float]:
         return log_probs(self.problem.corpus, [fit.model for fit in fits])

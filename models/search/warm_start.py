@@ -21,7 +21,9 @@ SYMBOLS_PER_LETTER = 20  # a smaller sample says too little about a large alphab
 WINDOW, MOST_WINDOWS = 256, 128
 BRIEF, STAYS_PER_STATE = 3, 100  # a dwell that any sample suits; and the stays that a sample must otherwise hold
 SAMPLE_STOPPING = Stopping(iterations=200, tolerance=1e-5)
-UNSEEN_IN_SAMPLE = 1e-3  # blended in after each sample, for what it happened to lack
+TELLING, SYMBOLS_PER_PARAMETER = 6000, 16  # what a sample needs to tell good models apart
+COMMON_LETTERS = 30  # the most whose emissions count as parameters there
+UNSEEN_IN_SAMPLE = 1e-2  # blended in after each sample, for what it happened to lack
 
 
 def _window(symbols: int) -> int:
@@ -56,6 +58,17 @@ def sample_sizes(corpus: Corpus, fewest: int = FEWEST_SYMBOLS) -> list[int]:
     return [size for power in range(12, 0, -1) if (size := corpus.observed // RATIO**power) >= fewest]
 
 
+def telling_size(problem: Problem) -> int:
+    """The size of a sample that can tell good models apart."""
+    size, letters = problem.structure.size, len(problem.corpus.alphabet)
+    parameters = size * (size + min(letters, COMMON_LETTERS))
+    return max(TELLING, SYMBOLS_PER_LETTER * letters, SYMBOLS_PER_PARAMETER * parameters)
+
+
+def after_sample(problem: Problem, model: Hmm) -> Hmm:
+    return problem.structure.projected(blend(model, UNSEEN_IN_SAMPLE))
+
+
 def dwell(model: Hmm) -> float:
     """The mean length of a stay in one state."""
     return 1 / max(1 - float(model.shares @ model.transition.diagonal()), FLOOR)
@@ -73,5 +86,5 @@ def warmed(problem: Problem, starts: Sequence[Hmm], sizes: Sequence[int], phase:
         if places := [place for place, model in enumerate(models) if suits(model, size)]:
             on_sample = problem.on(sample(problem.corpus, size, phase)).until(SAMPLE_STOPPING)
             for place, fit in zip(places, on_sample.baum_welch([models[place] for place in places]), strict=True):
-                models[place] = problem.structure.projected(blend(fit.model, UNSEEN_IN_SAMPLE))
+                models[place] = after_sample(problem, fit.model)
     return models

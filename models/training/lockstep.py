@@ -43,7 +43,7 @@ def judge(
 
 @inlined
 def momentum(streak: int) -> float:
-    return min(MOST_MOMENTUM, max(streak - 1, 0) / (streak + 2))
+    return min(MOST_MOMENTUM, max(streak - 1, 0) / (streak + 0.5))
 
 
 class Lockstep(ABC, Generic[Start, Result]):

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import pyarrow as pa
 
-from models.search.races import leaders
+from models.search.optima import leaders
 from sweep.storage.parquet import encoded
 from sweep.tables.best import Rank
 from sweep.tables.runs import MODEL_COLUMNS, SCORE_COLUMNS, Cell, Lineage, Run, ranks, to_runs

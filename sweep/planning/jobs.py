@@ -11,15 +11,17 @@ import pyarrow as pa
 from models.corpus import Corpus
 from models.fits import Fit
 from models.hmm import Hmm
-from models.search import constrained, races
+from models.search import constrained
 from models.search.moves import twin
 from models.search.problem import Problem
+from models.search.refining.searches import search_around, small_search
+from models.search.refining.variants import Parent
 from models.search.trainers import Trainer
 from models.structure import Structure
 from sweep.planning.batches import Batch
 from sweep.settings import Settings
 from sweep.tables import order_tables
-from sweep.tables.runs import Cell, Lineage, Outcome, Run, random_lineage, to_rows
+from sweep.tables.runs import Cell, Lineage, Outcome, Run, name, random_lineage, to_rows
 
 PAIR_FIT_COST = 0.01  # about how long a fit to the pairs takes, beside one to the whole text
 
@@ -88,7 +90,7 @@ class Restarts(Fitting):
 
 @dataclass(frozen=True)
 class Search(Fitting):
-    """A race of variants of some parents. Only its best few become runs."""
+    """A search around some parents or, without any, one that grows from few states. Only its best few become runs."""
 
     search: str
     seed: int
@@ -97,16 +99,17 @@ class Search(Fitting):
 
     def fit(self, trainer: Trainer) -> dict[Lineage, Fit]:
         rng = np.random.default_rng(self.seed)
+        if not self.parents:
+            lineage = Lineage(name(self.cell, self.search), 0, self.seed, "refined", None, "grow", self.search)
+            return {lineage: small_search(trainer, rng)}
         parents = [
-            races.Parent(run.model, count, carried=run.cell.spaces != self.cell.spaces)
+            Parent(run.model, count, carried=run.cell.spaces != self.cell.spaces)
             for run, count in zip(self.parents, self.counts, strict=True)
         ]
-        variants = races.variants(trainer.problem.structure, parents, rng)
-        fits = {}
-        for place, fit in trainer.best_of([variant.model for variant in variants], rng).items():
-            parent, move, _ = variants[place]
-            fits[self.parents[parent].lineage.child(self.cell, "refined", move, self.search, place)] = fit
-        return fits
+        return {
+            self.parents[parent].lineage.child(self.cell, "refined", move, self.search, number): fit
+            for parent, move, number, fit in search_around(trainer, parents, rng)
+        }
 
 
 @dataclass(frozen=True)

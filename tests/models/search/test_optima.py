@@ -3,14 +3,13 @@ from dataclasses import replace
 import naive
 import numpy as np
 import pytest
-from support import corpus_of, random_hmm, random_words
+from support import corpus_of, random_hmm
 
 import sweep
 from models.fits import Stopping
 from models.hmm import Hmm
-from models.search import moves, races
+from models.search import moves
 from models.search.optima import SAME, cluster, distance
-from models.search.problem import Problem
 from models.structure import Structure
 from models.training.baum_welch import baum_welch
 
@@ -62,28 +61,4 @@ def test_a_twin_is_the_same_process_and_merging_undoes_a_split():
     model = random_hmm(3, 3, rng)
     assert naive.log_prob(moves.twin(model, 1), corpus) == pytest.approx(naive.log_prob(model, corpus), abs=EXACT)
     for kept, merged in ((1, 2), (2, 1)):
-        assert moves.merge(moves.split(model, 1, rng), kept, merged).joint == pytest.approx(model.joint, abs=EXACT)
-
-
-def test_every_variant_has_the_size_and_the_space_state_of_its_cell():
-    rng = np.random.default_rng(3)
-    plain = corpus_of(random_words(rng, 50), circular=True)
-    corpus = plain.with_spaces("state")
-    parents = [races.Parent(Structure.of(states, corpus).random_model(corpus, rng), 10) for states in (2, 3, 4)]
-    carried = races.Parent(Structure.of(4, plain).random_model(plain, rng), 10, carried=True)
-    variants = races.variants(Structure.of(3, corpus), [*parents, carried], rng)
-    assert {variant.move for variant in variants} == {"grow", "move", "shake", "merge", "carry"}
-    for variant in variants:
-        assert list(variant.model.emission[:, corpus.space]) == [0, 0, 0, 1]
-        assert variant.model.transition[-1, -1] == 0
-
-
-def test_a_race_escapes_a_poor_optimum():
-    corpus, rng, best = sweep.read().corpus, np.random.default_rng(4), sweep.fit(None, 4, restarts=32).log_prob
-    fits = baum_welch(corpus, [Structure.of(4, corpus).random_model(corpus, rng) for _ in range(16)], Stopping())
-    poor = min(fits, key=lambda fit: fit.history[-1])
-    assert poor.history[-1] < best - 0.01
-    problem = Problem(corpus, Structure.of(4, corpus), Stopping())
-    variants = races.variants(problem.structure, [races.Parent(poor.model, 48)], rng)
-    winners = races.race(problem, [variant.model for variant in variants], rng)
-    assert max(fit.history[-1] for fit in winners.values()) > poor.history[-1] + 0.01
+        assert moves.merge(moves.split(model, [1], rng), kept, merged).joint == pytest.approx(model.joint, abs=EXACT)
