@@ -7,17 +7,24 @@ from collections.abc import Sequence
 from functools import reduce
 from typing import Any
 
+import numpy as np
 from llvmlite import ir
 from numba import types
 from numba.core import cgutils
 from numba.extending import intrinsic
 
-from models.simd.lanes import AVX512, INDEX, WIDTH, Lanes, Rows, splat, unpack
+from models.arrays import Floats
+from models.simd.lanes import AVX512, INDEX, WIDTH, Lanes, Rows, buffer, splat, unpack
 from models.simd.tiles import cuts, loop, moved, sum_tile
 
 SUMS = 24 if AVX512 else 12  # the registers that hold a tile
 WIDEST = 4 if AVX512 else 3  # the vectors across a full tile, which take registers too
 NARROWEST_VECTOR = 8
+
+
+def padded(height: int, length: int, dtype: type = np.float32) -> Floats:
+    """A matrix of zeros whose rows have room for `length` numbers."""
+    return buffer(height, -(-length // WIDTH), dtype=dtype).reshape(height, -1)
 
 
 @intrinsic

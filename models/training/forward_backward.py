@@ -3,7 +3,7 @@
 from typing import Any
 
 from models.arrays import Floats, Integers
-from models.compiling import inlined, sized_kernel
+from models.compiling import sized_kernel
 from models.simd.lanes import (
     FLUSH_TO_ZERO,
     ONE,
@@ -17,18 +17,11 @@ from models.simd.lanes import (
     total,
 )
 from models.simd.tiles import add_outer
-from models.training.steps import HEADROOM, Batch, Expectation, Sequences, backward, flush, log2
+from models.training.steps import BLOCK, HEADROOM, Batch, Expectation, Sequences, backward, flush, forward, log2
 from models.training.trie import Trie
 
-BLOCK = 32  # steps whose transition counts are summed at a time
 SPAN = 128  # steps between checkpoints
 USUAL_SIZES = range(2, 11)
-
-
-@inlined
-def _forward(prior: Any, likelihood: Any, transition: Any) -> Any:
-    alpha = prior * likelihood
-    return alpha, alpha @ transition, total(alpha)
 
 
 def _along_sequences(
@@ -55,7 +48,7 @@ def _along_sequences(
             prior, scale, shift = checkpoints[index], filled(scales, 1), filled(scales, 0)
             for t in range(len(symbols)):
                 scales[t] = scale
-                alphas[t], prior, mass = _forward(prior, emission[symbols[t]] * scale, transition)
+                alphas[t], prior, mass = forward(prior, emission[symbols[t]] * scale, transition)
                 scale, shift = rescaling(mass), shift + exponent(mass)
             if visit < spans:
                 score[0] += shift
@@ -105,7 +98,7 @@ def _over_trie(
         prior, scale, shift = priors[depth], scales[depth], shifts[depth]
         while depth < stem:
             path[depth] = codes[at]
-            alphas[depth], prior, mass = _forward(prior, emission[codes[at]] * scale, transition)
+            alphas[depth], prior, mass = forward(prior, emission[codes[at]] * scale, transition)
             scale, shift = rescaling(mass), shift + exponent(mass)
             at, depth = at + 1, depth + 1
             priors[depth], messages[depth], scales[depth], shifts[depth] = prior, 0, scale, shift

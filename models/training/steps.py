@@ -14,8 +14,9 @@ from typing import Any, NamedTuple
 
 from models.arrays import Floats, Integers
 from models.compiling import inlined
-from models.simd.lanes import ONE, WIDTH, exponent, multiply_add, rescaling, rows
+from models.simd.lanes import ONE, WIDTH, exponent, multiply_add, rescaling, rows, total
 
+BLOCK = 32  # steps whose transition counts are summed at a time
 HEADROOM = 2.0**26  # the sum of alpha · beta
 FAINTEST = 2.0**-50  # added to each message
 SQRT_2, TWO_OVER_LN_2 = math.sqrt(2), 2 / math.log(2)
@@ -44,10 +45,23 @@ Expectation = Callable[[Batch], None]
 
 
 @inlined
+def forward(prior: Any, likelihood: Any, transition: Any) -> Any:
+    """Alpha, the next prior, and their mass."""
+    alpha = prior * likelihood
+    return alpha, alpha @ transition, total(alpha)
+
+
+@inlined
+def message_from(beta: Any, likelihood: Any) -> Any:
+    return multiply_add(beta, likelihood, FAINTEST)
+
+
+@inlined
 def backward(beta: Any, alpha: Any, likelihood: Any, emitted: Any, symbol: int) -> Any:
     """Count the symbol, and return the message."""
+    message = message_from(beta, likelihood)  # first, as the next step waits for it
     emitted[symbol] = multiply_add(alpha, beta, emitted[symbol])
-    return multiply_add(beta, likelihood, FAINTEST)
+    return message
 
 
 @inlined

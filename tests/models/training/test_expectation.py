@@ -12,14 +12,21 @@ from models.corpus import Corpus
 from models.fits import Stopping
 from models.hmm import Hmm
 from models.sampling import sample
-from models.training import expectation, one_model
+from models.training import expectation, one_model, side_by_side
 from models.training.baum_welch import baum_welch
 
 LOG_PROB_TOLERANCE = 1e-6  # bits a symbol
 UPDATE_TOLERANCE = 2e-6  # one float32 update
 LONG_MEMORY_TOLERANCE = 2e-5  # the same, where rounding errors are remembered for thousands of steps
 ONE_UPDATE = Stopping(iterations=1, plain=True)
-both_layouts = pytest.mark.parametrize("few", [False, True], ids=["lanes", "one model"])
+
+
+@pytest.fixture(params=["models", "stretches", "states"])
+def few(request, monkeypatch):
+    """Each thing that the lanes can hold, whatever the number of states."""
+    if request.param == "states":
+        monkeypatch.setattr(side_by_side, "FEW_STATES", 0)
+    return request.param != "models"
 
 
 def letters(rng, *lengths, alphabet="abcde?"):
@@ -79,7 +86,7 @@ def slow_symbols(monkeypatch):
     return lengths
 
 
-@pytest.mark.parametrize(("size", "few"), [(3, False), (2, True), (7, True), (9, True), (33, False)])
+@pytest.mark.parametrize(("size", "few"), [(3, False), (2, True), (5, True), (7, True), (9, True), (33, False)])
 @pytest.mark.parametrize("kind", CORPORA)
 def test_an_update_with_gaps_is_that_of_the_twin(kind, size, few, slow_symbols):
     rng = np.random.default_rng(size)
@@ -89,7 +96,6 @@ def test_an_update_with_gaps_is_that_of_the_twin(kind, size, few, slow_symbols):
     assert not slow_symbols
 
 
-@both_layouts
 @pytest.mark.parametrize("sequences", [["?ab??ca"], ["ab?", "?", "c?a?"]])
 def test_scores_and_counts_with_gaps_are_sums_over_every_path(sequences, few):
     corpus, model = corpus_of(*sequences), random_hmm(3, 3, np.random.default_rng(1))
@@ -106,7 +112,6 @@ def test_scores_and_counts_with_gaps_are_sums_over_every_path(sequences, few):
     assert fit.model.emission == pytest.approx(normalised(emitted[:, :3]), abs=UPDATE_TOLERANCE)
 
 
-@both_layouts
 def test_a_known_model_is_recovered_with_three_symbols_in_ten_hidden(few):
     rng, sampling_tolerance = np.random.default_rng(2), 0.02
     transition = np.array([[0.8, 0.15, 0.05], [0.1, 0.7, 0.2], [0.3, 0.1, 0.6]])
@@ -134,10 +139,11 @@ def sticky(switch, contrast):
         (sticky(1e-4, 0.01), one_model.IN_TURN),
     ],
 )
-def test_one_long_sequence_is_joined_exactly_however_slowly_the_model_forgets(model, effort, monkeypatch):
+@pytest.mark.parametrize("few", ["stretches", "states"], indirect=True)
+def test_one_long_sequence_is_joined_exactly_however_slowly_the_model_forgets(model, effort, few, monkeypatch):
     corpus, runs, cuts = simulated(model, 20_000, 1, np.random.default_rng(3)), [], one_model._Cuts
     monkeypatch.setattr(one_model, "_Cuts", lambda *rows: runs.append(cuts(*rows)) or runs[-1])
-    before, after = (baum_welch(corpus, [model], Stopping(count, 0, plain=True), few=True)[0] for count in (3, 4))
+    before, after = (baum_welch(corpus, [model], Stopping(count, 0, plain=True), few=few)[0] for count in (3, 4))
     assert runs[-1].effort == effort
     assert_update(corpus, before.model, after._replace(history=after.history[3:]), LONG_MEMORY_TOLERANCE)
 
@@ -153,7 +159,6 @@ BLOCKS = replace(
 )
 
 
-@both_layouts
 @pytest.mark.parametrize("model", [STAGES, BLOCKS], ids=["stages", "blocks"])
 @pytest.mark.parametrize(("length", "count"), [(60, 50), (3000, 3)])
 def test_zeros_stay_on_the_fast_pass_while_no_faded_state_matters(model, length, count, few, slow_symbols):
@@ -175,7 +180,6 @@ FADING = {
 }
 
 
-@both_layouts
 @pytest.mark.parametrize("case", FADING)
 def test_only_the_sequence_in_which_a_faded_state_matters_is_redone(case, few, slow_symbols):
     model, fading = FADING[case]
@@ -185,14 +189,12 @@ def test_only_the_sequence_in_which_a_faded_state_matters_is_redone(case, few, s
     assert len(slow_symbols) <= 2  # once in each of the two passes
 
 
-@both_layouts
 def test_any_depth_of_fading_scores_right(few):
     for depth in range(20, 70):
         corpus = corpus_of("a" * depth + "c" * (depth + 2) + "b")
         assert_update(corpus, BLOCKS, baum_welch(corpus, [BLOCKS], ONE_UPDATE, few=few)[0])
 
 
-@both_layouts
 def test_a_run_does_not_depend_on_what_its_neighbours_need(few):
     rng = np.random.default_rng(5)
     corpus = corpus_of(FADING["a stage that seemed over"][1], *letters(rng, 3000, 700, alphabet="abc"))
@@ -205,7 +207,6 @@ def test_a_run_does_not_depend_on_what_its_neighbours_need(few):
         assert np.array_equal(alone.model.emission, together[index].model.emission)
 
 
-@both_layouts
 def test_a_text_that_a_model_cannot_produce_scores_minus_infinity(few):
     mute = replace(STAGES, emission=np.eye(3))
     [fit] = baum_welch(corpus_of("abc", "aba"), [mute], Stopping(5), few=few)
