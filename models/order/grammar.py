@@ -14,24 +14,27 @@ from models.order.contexts import Tally, alphabetical, spell
 from models.order.growth import growth_rate
 from models.order.markov import power
 
-FALSE_ALARM = 0.01  # the most that the chance may be of calling any word unexplained where there is no rule
+FALSE_ALARM = 0.05  # the most that the chance may be of calling any word unexplained where there is no rule
 
 
 class Forbidden(NamedTuple):
     """Words that never occur, though every shorter part of them does."""
 
     words: list[Integers]  # for each length from 1, rows of codes in alphabetical order; perhaps not all of them
-    expected: Floats  # for each of those words, how often the chain one order lower would have produced it
+    tries: Floats  # for each of those words, how often all but its last symbol were followed by something
+    chances: Floats  # and how likely the chain one order lower makes that last symbol
     total: int
     possible: int  # the words that were looked at: those whose shorter parts all occur
 
-    def unexplained(self) -> Integers:
-        """The places in `expected` of the words whose absence chance cannot explain, the most expected first.
+    @property
+    def expected(self) -> Floats:
+        return self.tries * self.chances
 
-        A word is absent by chance with a probability of at most e^−expected, and any of those looked at might be.
-        """
+    def unexplained(self) -> Integers:
+        """The places of the words whose absence chance cannot explain, among so many. The most expected come first."""
         order = np.argsort(-self.expected, kind="stable")
-        return order[self.expected[order] > math.log(self.possible / FALSE_ALARM)]
+        by_chance = (1 - self.chances[order]) ** self.tries[order]
+        return order[by_chance * self.possible < FALSE_ALARM]
 
 
 def growth(tally: Tally) -> float:
@@ -50,19 +53,20 @@ def forbidden_words(corpus: Corpus, tallies: Sequence[Tally], limit: int) -> For
     """The shortest forbidden words, from the tallies of order 0 to the grammar's depth. At most `limit` are spelled."""
     unseen = np.setdiff1d(np.arange(len(corpus.alphabet)), corpus.codes[tallies[0].first])
     words, total, possible = [unseen[:limit, None]], len(unseen), len(corpus.alphabet)
-    expected: list[Floats] = [np.zeros(len(words[0]))]
+    odds: list[Floats] = [np.zeros((len(words[0]), 2))]
     for shorter, longer in pairwise(tallies):
         room = limit - sum(map(len, words))
-        found, counts, missing = _missing(corpus, shorter, longer, room)
+        found, own_odds, missing = _missing(corpus, shorter, longer, room)
         order = alphabetical(found)
         words.append(found[order])
-        expected.append(counts[order])
+        odds.append(own_odds[order])
         total, possible = total + missing, possible + missing + len(longer.counts)
-    return Forbidden(words, np.concatenate(expected), total, possible)
+    tries, chances = np.concatenate(odds).T
+    return Forbidden(words, tries, chances, total, possible)
 
 
 def _missing(corpus: Corpus, shorter: Tally, longer: Tally, room: int) -> tuple[Integers, Floats, int]:
-    """Up to `room` words that `shorter` would allow and `longer` lacks, their expected counts, and their total.
+    """Up to `room` words that `shorter` would allow and `longer` lacks, their tries and chances, and their total.
 
     The words of the commonest stems come first.
     """
@@ -75,8 +79,8 @@ def _missing(corpus: Corpus, shorter: Tally, longer: Tally, room: int) -> tuple[
     followers = allowed[shorter.target[stems]]
     absent = (followers - followers * seen[stems].sign()).tocoo()
     rows, symbols, counts = stems[absent.row[:room]], absent.col[:room], absent.data[:room]
-    expected = counts / shorter.totals[shorter.target[rows]] * longer.totals[rows]
-    return np.column_stack([spell(corpus, shorter.first[rows], longer.order), symbols]), expected, int(missing.sum())
+    odds = np.column_stack([longer.totals[rows], counts / shorter.totals[shorter.target[rows]]])
+    return np.column_stack([spell(corpus, shorter.first[rows], longer.order), symbols]), odds, int(missing.sum())
 
 
 def _followers(corpus: Corpus, tally: Tally, contexts: int) -> sparse.csr_array:

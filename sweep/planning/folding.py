@@ -13,6 +13,7 @@ from models.corpus import Corpus
 from models.folds import Fold, has_enough
 from models.order.contexts import longest
 from models.order.prediction import predictions
+from models.search.refining.searches import small_search
 from models.search.validation import block_log_probs
 from sweep.planning.jobs import Fitting
 from sweep.planning.schedule import Job, Task
@@ -26,6 +27,8 @@ from sweep.tables.order_tables import TOP_ORDER
 from sweep.tables.runs import Cell, seed_of
 from sweep.tables.schema import SCHEMAS
 from sweep.version import code_version
+
+TOLERANCE = 1e-5  # a fold's fit may stop sooner than a run: its last gains do not carry over to other symbols
 
 
 class Scored(NamedTuple):
@@ -62,9 +65,7 @@ class HiddenFold:
         fold = Fold(corpus, self.fold, settings.folds, settings.seed)
         trainer = self.fitting.trainer(fold.training)
         rng = np.random.default_rng(seed_of(cell[1:], fold.count, fold.number, settings.seed))
-        fits = trainer.restarts(rng.spawn(8))
-        model = fits[int(np.argmax(trainer.log_probs(fits)))].model
-        log_probs = block_log_probs(fold, model, trainer.problem.structure)
+        log_probs = block_log_probs(fold, small_search(trainer, rng).model, trainer.problem.structure)
         candidate = Candidate(cell.spaces, "hidden", cell.states, cell.method)
         return Scored.of(cell.text, fold, {candidate: log_probs}, time.thread_time() - began)
 
@@ -95,7 +96,7 @@ class Folds:
     ) -> None:
         """`on_job` is told how many jobs were added, or −1 for one that ended."""
         self._store, self.text, self._on_job = store, text, on_job
-        self._settings = replace(settings, plain=False)  # how a fold's search gets there is no part of its result
+        self._settings = replace(settings, plain=False, tolerance=max(settings.tolerance, TOLERANCE))
         self._corpora = {spaces: corpus for spaces, corpus in corpora.items() if settings.folds and has_enough(corpus)}
         self._rows = [row for row in store.read("folds", text).to_pylist() if row["folds"] == settings.folds]
 

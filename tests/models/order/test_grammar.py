@@ -43,6 +43,40 @@ def dense_growth(forbidden, alphabet, depth):
     return abs(np.linalg.eigvals(matrix)).max()
 
 
+def looked_at(corpus, depth):
+    """The expected count of each forbidden word, and those that chance cannot explain."""
+    found = grammar.forbidden_words(corpus, [level.whole for level in islice(levels(corpus), depth + 1)], 1000)
+    words, _ = forbidden_words(corpus, depth)
+    return dict(zip(words, found.expected, strict=True)), [words[place] for place in found.unexplained()]
+
+
+def test_a_forbidden_word_is_expected_as_often_as_the_chain_one_order_lower_says():
+    text = "".join(np.random.default_rng(0).choice(list("aaabbc"), 100))
+    expected, _ = looked_at(corpus_of(text), 4)
+
+    def count(word):
+        return sum(text.startswith(word, at) for at in range(len(text)))
+
+    def followed(word):
+        return sum(count(word + symbol) for symbol in "abc")
+
+    assert len(expected) > 10
+    assert expected == pytest.approx({w: followed(w[:-1]) * count(w[1:]) / followed(w[1:-1]) for w in expected})
+
+
+@pytest.mark.parametrize(("strings", "depth"), [(100, 3), (500, 3), (500, 8)])
+def test_chance_cannot_explain_smith_and_millers_words(strings, depth):
+    corpus = drawn(["0000", "1111"], "01", 16, strings, np.random.default_rng(0))
+    assert sorted(looked_at(corpus, depth)[1]) == ["0000", "1111"]
+
+
+def test_chance_explains_the_words_that_independent_symbols_lack():
+    rng = np.random.default_rng(0)
+    found = [looked_at(corpus_of("".join(rng.choice(list("aaaabbc"), 400))), 4) for _ in range(100)]
+    assert min(len(expected) for expected, _ in found) > 10
+    assert sum(bool(unexplained) for _, unexplained in found) <= 5
+
+
 @pytest.mark.parametrize("seed", range(10))
 def test_smith_and_millers_experiment(seed):
     corpus = drawn(["0000", "1111"], "01", 16, 500, np.random.default_rng(seed))

@@ -26,6 +26,7 @@ REQUEST = {
     "restarts": 8,
     "population": 2,
     "generations": 1,
+    "folds": 2,
     "methods": "ga,descent,baum-welch",
     "spaces": "symbol,state,drop,break",
     "report": False,

@@ -14,7 +14,7 @@ from support import ROOT, command, hmmsweep, outcome, wait_for
 import sweep
 from sweep.execution import worker
 
-REQUEST = ("sweep", "--states", "2..7", "--restarts", "200", "--no-report")
+REQUEST = ("sweep", "--states", "2..7", "--restarts", "200", "--folds", "0", "--no-report")
 
 
 @pytest.fixture(scope="module")

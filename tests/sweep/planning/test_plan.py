@@ -23,7 +23,7 @@ from sweep.storage.places import Place
 from sweep.storage.store import Store
 
 TEXT = list(random_words(np.random.default_rng(0), 60, "abc"))
-QUICK = {"report": False, "generations": 1, "population": 2}
+QUICK = {"report": False, "folds": 2, "generations": 1, "population": 2}
 REQUEST = {"states": "2,3,5", "restarts": 5, "spaces": "symbol,state", **QUICK}
 
 

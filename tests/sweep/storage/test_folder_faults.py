@@ -15,7 +15,7 @@ from sweep.tables.schema import ORDER_TABLES
 from sweep.version import RELEASE
 
 pytestmark = pytest.mark.usefixtures("without_ray")
-SMALL = {"states": "2..3", "restarts": 4, "report": False}
+SMALL = {"states": "2..3", "restarts": 4, "folds": 0, "report": False}
 SONG = "".join(random.Random(0).choices(["0102", "0102", "12", "01", "2210"], k=300))
 
 

@@ -69,6 +69,18 @@ def test_the_command_that_made_an_old_folder_fits_nothing_again(folder):
     assert set(results.runs["version"]) == {"0.1.0"}
 
 
+def test_an_old_folder_recommends_as_bic_did_until_it_gains_folds(folder):
+    results = sweep.load(folder)
+    assert set(results.frame("requests")["folds"]) == {0}
+    assert results.selection["recommended"].equals(results.selection["selected"])
+    assert results.frame("grammars")["expected"].notna().all()
+    with in_process():
+        sweep.run(OLD / "verse.txt", out=folder, **VERSE)
+    selection = pd.read_parquet(folder / "selection")
+    assert selection["held_out"].notna().equals(selection["text"] == "verse")
+    assert selection["recommended"].notna().all()
+
+
 def test_pandas_reads_every_column_of_an_old_folder_that_was_widened(folder):
     sweep.run(OLD / "verse.txt", out=folder, **VERSE | {"states": "2..3", "restarts": 3})
     for table, schema in SCHEMAS.items():
