@@ -1,9 +1,8 @@
 """Ciphers and a mixture, fitted under a structure. `python -m benchmarks.structure [ciphers] [zodiac] [mixture]`"""
 
 import math
+import operator
 import sys
-from collections.abc import Sequence
-from statistics import median
 from typing import Any
 
 import numpy as np
@@ -13,8 +12,9 @@ from benchmarks.timing import corpora, heading, row
 
 CIPHERS = (("simple", 400, 20), ("simple", 2000, 20), ("homophonic", 2000, 5))  # kind, letters, and how many
 HOMOPHONES = 50
+READINGS = "the key", "main states", "likeliest path"
 SEQHMM_MIXTURE = -16488.98  # ln P
-# As Donald and Bettye Harden solved it in 1969, with the writer's own mistakes. The last 18 symbols are filler.
+# The known solution, with its writer's mistakes, of all but the last 18 symbols. One key gives 389 of its 390 letters.
 ZODIAC = (
     "ilikekillingpeoplebecauseitissomuchfunitismorefunthankillingwildgameintheforrestbecausemanisthemoatdangertue"
     "anamalofalltokillsomethinggivesmethemoatthrillingexperenceitisevenbetterthangettingyourrocksoffwithagirlthe"
@@ -33,10 +33,13 @@ def enciphered(plain: str, symbols: int | None, rng: np.random.Generator) -> lis
     return [f"s{symbol}" for symbol in rng.permutation(homophones.sum())[drawn]]
 
 
-def right(cipher: Sequence[str], plain: str, language: sweep.Text, **options: Any) -> float:
-    """The part of `plain` that the fitted key gives."""
-    key = sweep.fit(cipher, language=language, format="tokens", **options).key
-    return float(np.mean([key[symbol] == letter for symbol, letter in zip(cipher, plain, strict=False)]))
+def right(cipher: list[str], plain: str, language: sweep.Text, **options: Any) -> list[float]:
+    """The part of `plain` that is read by the key, by each symbol's main state, and by the likeliest path."""
+    text = sweep.read(cipher, format="tokens")
+    model = sweep.fit(text, language=language, **options)
+    main = {symbol: name for name, group in zip(model.names or (), model.groups, strict=True) for symbol in group}
+    readings = map(model.key.get, cipher), map(main.get, cipher), sweep.decode(model, text)["name"]
+    return [float(np.mean(list(map(operator.eq, reading, plain)))) for reading in readings]
 
 
 def symbols_of(text: sweep.Text) -> list[str]:
@@ -46,20 +49,20 @@ def symbols_of(text: sweep.Text) -> list[str]:
 def ciphers() -> None:
     brown = sweep.read(corpora() / "brown_full_untagged.txt")
     alice = "".join(symbols_of(sweep.read(corpora() / "en_alice_11-0.txt"))).replace(" ", "")
-    heading("cipher", "letters", "ciphers", "median right", "least right")
+    heading("cipher", "letters", "ciphers", *READINGS, "the worst key")
     for kind, length, count in CIPHERS:
         rng, symbols = np.random.default_rng(length), HOMOPHONES if kind == "homophonic" else None
         passages = [alice[first : first + length] for first in rng.integers(len(alice) - length, size=count)]
-        parts = [right(enciphered(plain, symbols, rng), plain, brown) for plain in passages]
-        row(kind, f"{length:,}", count, f"{median(parts):.1%}", f"{min(parts):.1%}")
+        parts = np.array([right(enciphered(plain, symbols, rng), plain, brown) for plain in passages])
+        row(kind, f"{length:,}", count, *(f"{part:.1%}" for part in [*np.median(parts, axis=0), parts[:, 0].min()]))
 
 
 def zodiac() -> None:
     brown = sweep.read(corpora() / "brown_full_untagged.txt")
     cipher = symbols_of(sweep.read(corpora() / "zodiac408.txt", format="chars", encoding="latin-1", join=True))
-    heading("Zodiac 408: restarts", f"right of {len(ZODIAC)}")
+    heading("Zodiac 408: restarts", *READINGS)
     for restarts in (16, 1024):
-        row(f"{restarts:,}", f"{right(cipher, ZODIAC, brown, restarts=restarts):.1%}")
+        row(f"{restarts:,}", *(f"{part:.1%}" for part in right(cipher, ZODIAC, brown, restarts=restarts)))
 
 
 def mixture() -> None:

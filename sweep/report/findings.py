@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from models.arrays import Floats
-from models.constraints import Constraint, Language, Sized
+from models.constraints import Constraint, Language, LeftRight, Sized
 from models.search.methods import METHODS
 from sweep.storage.folder import Ranked
 from sweep.storage.status import Status
@@ -15,6 +15,7 @@ Row = dict[str, Any]
 MANY_UNSEEN = 0.2
 RANKED = 6
 LIKELIEST, LIKELY = 3, 0.15  # the most symbols named as a state's likeliest, and the least chance of all but the first
+IN_STAGES = "The states are stages: a sequence starts in state 0, and only stays or steps to the next."
 SCORES_EXPLAINED = "log_prob is the fit, in bits a symbol. BIC weighs it against the model's size: the lowest wins."
 
 
@@ -56,10 +57,11 @@ def verdict(selection: Sequence[Row], finished: bool, constraint: Constraint) ->
     """From one space mode's rows of `selection`. An unfinished sweep gives no ground for advice."""
     if isinstance(constraint, Sized):
         return [_given(selection[0], constraint), *([_confidence(selection)] if finished else [])]
+    shape = [IN_STAGES] if isinstance(constraint, LeftRight) else []
     if finished:
-        return [_choice(selection), _confidence(selection)]
+        return [*shape, _choice(selection), _confidence(selection)]
     chosen = next(row for row in selection if row["selected"])
-    return [f"Of the runs so far, BIC chooses {states_phrase(chosen['states'], chosen['spaces'])}."]
+    return [*shape, f"Of the runs so far, BIC chooses {states_phrase(chosen['states'], chosen['spaces'])}."]
 
 
 def _given(row: Row, constraint: Sized) -> str:

@@ -37,7 +37,8 @@ def _coloured(decoding: Decoding, size: int) -> None:
     styles = [STATE_STYLES[state % len(STATE_STYLES)] for state in range(size)]
     separator = " " if decoding.text.reading.format in ("tokens", "table") else ""
     shown = [glyph(symbol) + separator for symbol in [*corpus.alphabet, None]]
-    out.print(Text("  ").join(Text(f"■ state {state}", style) for state, style in enumerate(styles)))
+    names = map(glyph, decoding.names or [f"state {state}" for state in range(size)])
+    out.print(Text("  ").join(Text(f"■ {name}", style) for name, style in zip(names, styles, strict=True)))
     positions = decoding.encoded.positions(decoding.text)
     starts, lines = np.append(np.searchsorted(positions, places.starts), len(corpus)), places.labels
     if len(lines) * 2 > len(corpus):  # about a symbol to a line: run them together

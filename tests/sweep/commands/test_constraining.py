@@ -162,6 +162,13 @@ def test_a_mixture_clusters_sequences():
     assert clusters.tolist() in ([0] * 30 + [1] * 30, [1] * 30 + [0] * 30)
 
 
+def test_the_mixture_of_careers_scores_as_well_as_seqhmm(corpora):
+    blocks = np.repeat([0, 1], [3, 4])
+    structure = {"transition": np.where(blocks[:, None] == blocks, np.nan, 0)}
+    model = sweep.fit(corpora / "mvad.csv", column="Jul.93..Jun.99", structure=structure)
+    assert model.log_prob * 51_264 * np.log(2) >= -16488.98
+
+
 def test_a_long_text_is_not_cut_where_its_structure_forbids():
     cycle = {"alphabet": "abcd", "start": [1, 0], "transition": [[0, 1], [1, 0]]}
     truth = cycle | {"emission": [[0.8, 0.2, 0, 0], [0, 0, 0.3, 0.7]]}

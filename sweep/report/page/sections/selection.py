@@ -1,6 +1,7 @@
 """How many states the scores choose."""
 
 from models import scores
+from models.constraints import Sized
 from models.corpus import Corpus
 from models.search.methods import BAUM_WELCH
 from models.structure import Structure
@@ -15,6 +16,8 @@ from sweep.tables.runs import Cell
 
 
 def section(study: Study) -> Section:
+    if isinstance(study.constraint, Sized):
+        return Section("Beside Markov chains", [_ranking(study, family) for family in study.families])
     blocks: list[Block] = []
     for family in study.families:
         blocks += [_curves(study, family), _ranking(study, family)]
