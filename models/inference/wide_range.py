@@ -22,10 +22,13 @@ from models.simd.quads import (
     power_of,
     quad,
     quads,
+    reaching,
     scratch,
     summed,
     two_to,
 )
+
+GROWN = 2.0**100  # only a value this large hands its powers of two to the exponent, which then seldom waits for it
 
 
 class ImpossibleError(Exception):
@@ -61,7 +64,9 @@ def _multiply(result: Any, row: Any, matrix: Any, bands: Integers, length: int) 
         for i in range(bands[j, 0], bands[j, 1]):
             weight = two_to(exponents[i * 2 * length] + number(row + length, i) - top)
             total = plus_product(total, values[i * 2 * length] * number(row, i), weight)
-        result[j], result[length + j] = mantissa(total), top + power_of(total)
+        if reaching(total, GROWN):
+            total, top = mantissa(total), top + power_of(total)
+        result[j], result[length + j] = total, top
 
 
 def _forward(
@@ -122,7 +127,7 @@ def _backward(
 
 def _forward_pass(operands: Operands, pieces: Pieces, alphas: Floats) -> Floats:
     found = np.empty(len(pieces.opens))
-    if (position := operands.bound(_forward)(_bands(operands.transition), *pieces, alphas, found)) >= 0:
+    if (position := operands.bound(_forward, len(pieces.codes))(_bands(operands.transition), *pieces, alphas, found)) >= 0:
         raise ImpossibleError(position)
     return found
 
@@ -137,5 +142,5 @@ def posteriors(model: Hmm, codes: Integers, bounds: Integers) -> Floats:
     operands = Operands.of(model, _split)
     rows = operands.rows(len(codes))
     totals = _forward_pass(operands, Pieces.whole(codes, bounds), rows)
-    operands.bound(_backward)(_bands(operands.transposed), codes, bounds, totals, rows)
+    operands.bound(_backward, len(codes))(_bands(operands.transposed), codes, bounds, totals, rows)
     return rows[:, : model.size]
