@@ -19,7 +19,7 @@ from models.arrays import Integers, normalised
 from models.hmm import Hmm
 from models.structure import Structure
 
-STATES = (2, 4, 6, 9, 10, 16, 32, 64)
+STATES = (1, 2, 4, 10, 16, 32, 64)
 LONG, SHORT = 1_000_000, 40_000
 TRIAL = 3000  # symbols that tell which of hmmlearn's implementations is the faster
 SECONDS = 0.15  # to spend on repeating a call

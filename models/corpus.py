@@ -12,7 +12,7 @@ from models.errors import SweepError
 
 SPACE = " "
 CHUNK = 1 << 20  # symbols counted at a time, so that temporaries do not grow with the text
-CACHED = 1 << 15  # as many as keep them in the cache, which pays where a chunk repeats most of its pairs
+CACHED = 1 << 16  # as many as keep them in the cache, which pays where a chunk repeats most of its pairs
 
 
 class Pairs(NamedTuple):

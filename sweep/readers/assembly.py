@@ -38,7 +38,8 @@ class Request(NamedTuple):
     def without(self, option: str, reason: str) -> "Request":
         """For a source to which an option cannot apply: an error if it was given, and dropped if it is the model's."""
         self.reading.refuse(option, reason)
-        return self._replace(like=Reading(**self.like.given() | {option: None}))
+        inherited = self.like.given()
+        return self._replace(like=Reading(**inherited | {option: None})) if option in inherited else self
 
     def check_format(self, format: str, source: str) -> None:
         if self.reading.format not in (None, format):

@@ -184,7 +184,7 @@ class Reading:
         return reading._plain()
 
     def given(self) -> dict[str, Any]:
-        return {name: getattr(self, name) for name in OPTIONS if getattr(self, name) is not None}
+        return {name: value for name, value in vars(self).items() if value is not None}
 
     def wanted(self) -> dict[str, list[str]]:
         """For each key of `where`, the values of which any will do."""
@@ -232,7 +232,7 @@ class Reading:
     def _plain(self) -> "Reading":
         """Without the options that only spell out a default. `missing` is different: to have none is a choice."""
         said = {name: value for name, value in self.given().items() if value or name == "missing"}
-        return replace(Reading(**said), gaps=None if self.gaps == "keep" else self.gaps)
+        return Reading(**said | {"gaps": None if self.gaps == "keep" else self.gaps})
 
     def _with_page_keys(self) -> "Reading":
         """IVTFF's keys in one spelling: `$l` is `L`, and `Page` is `page`."""
