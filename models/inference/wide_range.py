@@ -127,7 +127,8 @@ def _backward(
 
 def _forward_pass(operands: Operands, pieces: Pieces, alphas: Floats) -> Floats:
     found = np.empty(len(pieces.opens))
-    if (position := operands.bound(_forward, len(pieces.codes))(_bands(operands.transition), *pieces, alphas, found)) >= 0:
+    position = operands.bound(_forward, len(pieces.codes))(_bands(operands.transition), *pieces, alphas, found)
+    if position >= 0:
         raise ImpossibleError(position)
     return found
 
