@@ -232,7 +232,9 @@ class Reading:
     def _plain(self) -> "Reading":
         """Without the options that only spell out a default. `missing` is different: to have none is a choice."""
         said = {name: value for name, value in self.given().items() if value or name == "missing"}
-        return Reading(**said | {"gaps": None if self.gaps == "keep" else self.gaps})
+        if self.gaps == "keep":
+            del said["gaps"]
+        return Reading(**said)
 
     def _with_page_keys(self) -> "Reading":
         """IVTFF's keys in one spelling: `$l` is `L`, and `Page` is `page`."""

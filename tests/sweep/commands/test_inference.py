@@ -47,7 +47,8 @@ def test_a_skipped_symbol_is_unobserved_and_not_cut_out():
 @pytest.mark.parametrize("method", ["ga", "descent", "baum-welch"])
 def test_a_saved_model_reads_its_text_as_before_and_scores_the_same(tmp_path, method, spaces):
     (path := tmp_path / "t.txt").write_text("The cat sat\non the other mat, a hat\n" * 5)
-    model = sweep.fit(path, 2, method=method, spaces=spaces, restarts=2, glyphs="th", lines=True, generations=2)
+    brief = {"generations": 2} if method == "ga" else {}
+    model = sweep.fit(path, 2, method=method, spaces=spaces, restarts=2, glyphs="th", lines=True, **brief)
     score = sweep.score(model.save(tmp_path / "m.json"), path)
     assert "th" in model.alphabet
     assert score.log_prob == pytest.approx(model.log_prob, abs=1e-6)
