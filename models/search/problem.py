@@ -29,7 +29,7 @@ class Problem:
         return replace(self, stopping=replace(stopping, iterations=min(stopping.iterations, self.stopping.iterations)))
 
     def baum_welch(self, starts: Sequence[Hmm]) -> list[Fit]:
-        return baum_welch(self.corpus, starts, self.stopping, self.structure, self.few)
+        return baum_welch(self.corpus, starts, self.stopping, self.structure, self.few) if starts else []
 
     def descend(self, starts: Sequence[Floats]) -> list[Descended]:
         return descend(self.corpus, starts, self.stopping)

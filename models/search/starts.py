@@ -49,7 +49,7 @@ class Starts:
             own = scale.firsts[_far_apart(scale.profiles, len(block), rng)]
             in_order = np.argsort(_progress(self._corpus, own), kind="stable")
             firsts[block] = own[in_order] if self._structure.is_in_stages(block) else own
-        emission = np.array([self._emission(first, scale.length, rng) for first in firsts])
+        emission = np.array([self._emission(first, scale.length, rng) for first in firsts.tolist()])
         leaves = 1 / (scale.length * WINDOW_RATIO ** rng.random())
         transition = (1 - leaves) * np.eye(size) + leaves * normalised(1 + half_gamma(rng, (size, size)))
         even = np.full(size, 1 / size)

@@ -53,6 +53,6 @@ def shortlist(runs: Iterable[Run]) -> list[Run]:
     return [runs[place] for place in shortlisted(runs[0].cell, [run.rank for run in runs])] if runs else []
 
 
-def best_distinct(runs: Sequence[Run], count: int) -> list[Run]:
-    resolution = runs[0].cell.traits.objective.resolution
+def best_distinct(runs: Sequence[Run], count: int, coarseness: float = 1) -> list[Run]:
+    resolution = coarseness * runs[0].cell.traits.objective.resolution
     return [runs[place] for place in leaders([run.merit for run in runs], count, resolution)]

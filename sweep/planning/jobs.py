@@ -14,14 +14,14 @@ from models.hmm import Hmm
 from models.search import constrained
 from models.search.moves import twin
 from models.search.problem import Problem
-from models.search.refining.searches import search_around, small_search
+from models.search.refining.searches import restarts, search_around
 from models.search.refining.variants import Parent
 from models.search.trainers import Trainer
 from models.structure import Structure
 from sweep.planning.batches import Batch
 from sweep.settings import Settings
 from sweep.tables import order_tables
-from sweep.tables.runs import Cell, Lineage, Outcome, Run, name, random_lineage, to_rows
+from sweep.tables.runs import Cell, Lineage, Outcome, Run, random_lineage, to_rows
 
 PAIR_FIT_COST = 0.01  # about how long a fit to the pairs takes, beside one to the whole text
 
@@ -84,13 +84,13 @@ class Restarts(Fitting):
     def fit(self, trainer: Trainer) -> dict[Lineage, Fit]:
         lineages = [random_lineage(self.cell, restart, self.settings.seed) for restart in self.restarts]
         rngs = [np.random.default_rng(lineage.seed) for lineage in lineages]
-        fits = trainer.restarts(rngs, list(self.guesses.values()))
+        fits = restarts(trainer, rngs, list(self.guesses.values()))
         return dict(zip([*self.guesses, *lineages], fits, strict=True))
 
 
 @dataclass(frozen=True)
 class Search(Fitting):
-    """A search around some parents or, without any, one that grows from few states. Only its best few become runs."""
+    """A search around some parents. Only its best few become runs."""
 
     search: str
     seed: int
@@ -99,9 +99,6 @@ class Search(Fitting):
 
     def fit(self, trainer: Trainer) -> dict[Lineage, Fit]:
         rng = np.random.default_rng(self.seed)
-        if not self.parents:
-            lineage = Lineage(name(self.cell, self.search), 0, self.seed, "refined", None, "grow", self.search)
-            return {lineage: small_search(trainer, rng)}
         parents = [
             Parent(run.model, count, carried=run.cell.spaces != self.cell.spaces)
             for run, count in zip(self.parents, self.counts, strict=True)

@@ -6,12 +6,11 @@ from functools import partial
 from itertools import chain, product
 
 from models.corpus import Corpus
-from models.search.methods import METHODS
 from sweep.planning.batches import best_distinct, shortlist
 from sweep.planning.jobs import Orders, Restarts
 from sweep.planning.ledger import Ledger
-from sweep.planning.refinement import refine
-from sweep.planning.schedule import Task
+from sweep.planning.refinement import Refinement
+from sweep.planning.schedule import Shared, Task
 from sweep.planning.sizing import ARCS, restart_jobs, rings
 from sweep.settings import Settings
 from sweep.storage import derived
@@ -32,18 +31,20 @@ def plan_models(
     widen: Callable[[Explore], Task[None]] | None = None,
 ) -> Task[None]:
     """The runs of one text. `corpora` holds it in each space mode. `widen` may add state counts meanwhile."""
-    best: dict[Cell, list[Run]] = {}
+    explored: dict[Cell, Shared] = {}  # each gives its cell's shortlist
 
     def explore(part: Settings) -> Task[None]:
-        search = _Exploration(corpora, part, ledger, best)
-        continued = {METHODS[method].continues for method in part.methods}  # the method that continues them runs these
-        methods = [method for method in part.methods if method not in continued]
-        yield [search.explore(Cell(ledger.text, *parts)) for parts in product(part.spaces, methods, part.states)]
+        search = _Exploration(corpora, part, ledger, explored)
+        cells = [Cell(ledger.text, *parts) for parts in product(part.spaces, part.methods, part.states)]
+        explored.update({cell: Shared(search.explore(cell)) for cell in cells})
+        yield [explored[cell] for cell in cells]
 
-    yield [explore(settings), *([widen(explore)] if widen else [])]
-    if settings.refine:
-        methods = [{cell: best[cell] for cell in sorted(best) if cell.method == method} for method in settings.methods]
-        yield [refine(shortlists, settings, ledger) for shortlists in methods]
+    def refine() -> Task[None]:
+        yield [widen(explore)] if widen else []
+        for_each = ({cell: explored[cell] for cell in explored if cell.method == each} for each in settings.methods)
+        yield [Refinement(corpora, settings, ledger, cells).run() for cells in for_each if settings.refine]
+
+    yield [explore(settings), refine()]
 
 
 @dataclass
@@ -53,13 +54,13 @@ class _Exploration:
     corpora: Mapping[str, Corpus]
     settings: Settings
     ledger: Ledger
-    best: dict[Cell, list[Run]]  # shortlists
+    explored: Mapping[Cell, Shared]
 
-    def explore(self, cell: Cell) -> Task[None]:
+    def explore(self, cell: Cell) -> Task[list[Run]]:
         stored = self.ledger.restarts(cell, self.settings.restarts)
         missing = sorted(set(range(self.settings.restarts)) - {entry.restart for entry in stored})
         found = yield self._islands(cell, missing) if cell.traits.islands else self._restarts(cell, missing)
-        self.best[cell] = shortlist(chain(self.ledger.recall(cell, stored), *found))
+        return shortlist(chain(self.ledger.recall(cell, stored), *found))
 
     def _islands(self, cell: Cell, restarts: Sequence[int]) -> list[Task[list[Run]]]:
         """A cell's only ring is spread over actors. Where there are many, each actor takes whole ones."""
@@ -78,8 +79,8 @@ class _Exploration:
     def _after(self, other: Cell, job: Restarts) -> Task[list[Run]]:
         """The runs from the other cell's best join a job of restarts: alone, they would leave most lanes empty."""
         cell, ledger = job.cell, self.ledger
-        yield [self.explore(other)]
-        parents = best_distinct(self.best[other], GUESSES)
+        [runs] = yield [self.explored[other]]
+        parents = best_distinct(runs, GUESSES)
         guesses = {run.lineage.child(cell, other.method, "continue"): run.model for run in parents}
         wanted = {lineage.run_id for lineage in guesses}
         stored = {entry.run_id: entry for entry in ledger.entries(cell) if entry.run_id in wanted}

@@ -1,22 +1,39 @@
-"""Which optima to search around, round after round, until no search finds a better one."""
+"""Which optima to search around, round after round, for as long as that finds better ones.
 
-from collections import defaultdict
+A cell's round waits only for its own last round and for its neighbours'.
+"""
+
 from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
 from itertools import chain
 from typing import NamedTuple
 
+from models.corpus import Corpus
+from models.search.refining.searches import is_climbed
 from sweep.planning.batches import best_distinct, shortlist
 from sweep.planning.jobs import Embedding, Search
 from sweep.planning.ledger import Ledger
-from sweep.planning.schedule import Task
+from sweep.planning.schedule import Shared, Task
 from sweep.settings import Settings
 from sweep.tables.runs import Cell, Run, name, seed_of
 
 MOST_ROUNDS = 12
-RUNNERS_UP, PROMISING = 3, 0.015  # how many lesser optima are searched around, and how far behind they may be
-VARIANTS_PER_STATE, MOST_VARIANTS = 14, 256  # in a search that follows every lead
+OWN_LEADS = 4  # how many of a cell's optima are searched around
+VARIANTS_PER_STATE, MOST_VARIANTS = 14, 256  # in a race that follows every lead
+CLIMB_VARIANTS = 64  # what each climb is worth
 ROUNDING = 1e-7  # a larger model may score this much worse than one that it contains, from float32 alone
 RUGGED_STATES = 5  # below so many states, a best optimum need stand through only one search
+
+
+class Effort(NamedTuple):
+    """How a cell is searched."""
+
+    climbs: bool  # each lead has a job of its own; or else they share a race
+    coarseness: float  # optima count as one if they are within so many of the objective's resolution
+    promising: float  # how far behind the best a lead may be
+
+
+RACING, CLIMBING = Effort(False, 2, 0.015), Effort(True, 14, 0.04)
 
 
 class Lead(NamedTuple):
@@ -26,67 +43,120 @@ class Lead(NamedTuple):
     weight: int  # its part of the variants
 
 
-def refine(best: dict[Cell, list[Run]], settings: Settings, ledger: Ledger) -> Task[None]:
-    """Improve the shortlists of one method's cells, and then make sure that no model is beaten by one it contains."""
-    tried: dict[Cell, list[Run]] = defaultdict(list)
-    for number in range(MOST_ROUNDS):
-        searches = [search for cell in best if (search := _next_search(cell, best, tried[cell], number, settings))]
-        found = yield [_searched(search, ledger) for search in searches]
-        for search, runs in zip(searches, found, strict=True):
-            tried[search.cell] += search.parents
-            best[search.cell] = shortlist(chain(best[search.cell], runs))
-    yield [_keep_nested(best, settings, ledger)]
+class Standing(NamedTuple):
+    """A cell after some rounds."""
+
+    shortlist: list[Run]
+    tried: tuple[Run, ...] = ()  # once for each search around it
+    gained: bool = False  # whether any search has beaten the restarts
 
 
 def variant_count(states: int) -> int:
     return min(VARIANTS_PER_STATE * states, MOST_VARIANTS)
 
 
-def _counterpart(cell: Cell) -> Cell | None:
-    """The cell of the other space mode with as many states in all."""
-    if cell.spaces == "symbol":
-        return cell._replace(spaces="state", states=cell.states - 1)
-    return cell._replace(spaces="symbol", states=cell.states + 1) if cell.spaces == "state" else None
+@dataclass
+class Refinement:
+    """Of one method's cells. `explored` gives each one's shortlist from its restarts."""
+
+    corpora: Mapping[str, Corpus]
+    settings: Settings
+    ledger: Ledger
+    explored: Mapping[Cell, Shared]
+
+    def run(self) -> Task[None]:
+        """Improve the cells, and then make sure that no model is beaten by one it contains."""
+        plans = {cell: self._plan(cell) for cell in self.explored}
+        rounds = {cell: Shared(_opening(explored)) for cell, explored in self.explored.items()}
+        for number in range(MOST_ROUNDS):
+            rounds = {cell: Shared(plan.round(number, rounds)) for cell, plan in plans.items()}
+        standings = yield list(rounds.values())
+        best = {cell: standing.shortlist for cell, standing in zip(rounds, standings, strict=True)}
+        yield [_keep_nested(best, self.settings, self.ledger)]
+
+    def _plan(self, cell: Cell) -> "_CellPlan":
+        structure = self.settings.constraint.structure(cell.states, self.corpora[cell.spaces])
+        effort = CLIMBING if cell.traits.full_model and is_climbed(structure) else RACING
+        return _CellPlan(cell, self.settings, self.ledger, self._neighbours(cell), effort, structure.keeps_order)
+
+    def _neighbours(self, cell: Cell) -> dict[Cell, int]:
+        """The nearest counts below and above, and the other space mode with as many states in all; with weights."""
+        same_mode = sorted(other for other in self.explored if other.spaces == cell.spaces)
+        place = same_mode.index(cell)
+        found = dict.fromkeys(same_mode[:place][-1:], 2) | dict.fromkeys(same_mode[place + 1 :][:1], 1)
+        counterparts = {"symbol": ("state", -1), "state": ("symbol", 1)}
+        if cell.spaces in counterparts:
+            spaces, more = counterparts[cell.spaces]
+            found[cell._replace(spaces=spaces, states=cell.states + more)] = 1
+        return {other: weight for other, weight in found.items() if other in self.explored}
 
 
-def _own_leads(runs: Sequence[Run]) -> list[Lead]:
-    first, *others = best_distinct(runs, 1 + RUNNERS_UP)
-    return [Lead(first, 2), *(Lead(run, 1) for run in others if run.merit > first.merit - PROMISING)]
+def _opening(explored: Shared) -> Task[Standing]:
+    [runs] = yield [explored]
+    return Standing(runs)
 
 
-def _neighbouring_leads(cell: Cell, best: Mapping[Cell, Sequence[Run]]) -> list[Lead]:
-    fewer, more = cell._replace(states=cell.states - 1), cell._replace(states=cell.states + 1)
-    weighted = (fewer, 2), (more, 1), (_counterpart(cell), 1)
-    return [Lead(best[other][0], weight) for other, weight in weighted if other and other in best]
+@dataclass
+class _CellPlan:
+    cell: Cell
+    settings: Settings
+    ledger: Ledger
+    neighbours: Mapping[Cell, int]
+    effort: Effort
+    constrained: bool
 
+    @property
+    def _close(self) -> float:
+        return self.effort.coarseness * self.cell.traits.objective.resolution
 
-def _next_search(
-    cell: Cell, best: Mapping[Cell, Sequence[Run]], tried: Sequence[Run], number: int, settings: Settings
-) -> Search | None:
-    """Search around the cell's own optima until its best has stood for a while, and around any new neighbour."""
+    def round(self, number: int, before: Mapping[Cell, Shared]) -> Task[Standing]:
+        own, *others = yield [before[cell] for cell in (self.cell, *self.neighbours)]
+        leads = [
+            Lead(other.shortlist[0], weight) for other, weight in zip(others, self.neighbours.values(), strict=True)
+        ]
+        searches = self._searches(number, own, leads) if self.cell.states > 1 else []
+        if not searches:
+            return own
+        found = yield list(map(self._searched, searches))
+        best = shortlist(chain(own.shortlist, *found))
+        tried = (*own.tried, *(run for search in searches for run in search.parents))
+        return Standing(best, tried, own.gained or best[0].merit > own.shortlist[0].merit + self._close)
 
-    def uses(lead: Lead) -> int:
-        same = (old for old in tried if old.cell == lead.run.cell)
-        return sum(abs(old.merit - lead.run.merit) < 2 * cell.traits.objective.resolution for old in same)
+    def _searches(self, number: int, standing: Standing, neighbours: Sequence[Lead]) -> list[Search]:
+        """Around the cell's own optima until its best has stood for a while, and around any new neighbour."""
 
-    own, neighbours = _own_leads(best[cell]), _neighbouring_leads(cell, best)
-    patience = cell.traits.patience if cell.states >= RUGGED_STATES else 1
-    chosen = (own if uses(own[0]) < patience else []) + [lead for lead in neighbours if not uses(lead)]
-    if not chosen or cell.states == 1:
-        return None
-    sharing = chosen if chosen[0] is own[0] else own + neighbours  # new neighbours alone get only their part
-    unit = variant_count(cell.states) / sum(lead.weight for lead in sharing)
-    counts = [max(1, round(unit * lead.weight)) for lead in chosen]
-    search = name(cell, number, [lead.run.lineage.run_id for lead in chosen], counts)
-    seed = seed_of(cell[1:], number, settings.seed)
-    return Search(cell, settings, search, seed, [lead.run for lead in chosen], counts)
+        def uses(lead: Lead) -> int:
+            return sum(
+                old.cell == lead.run.cell and abs(old.merit - lead.run.merit) < self._close for old in standing.tried
+            )
 
+        first, *others = best_distinct(standing.shortlist, OWN_LEADS, self.effort.coarseness)
+        own = [Lead(first, 2), *(Lead(run, 1) for run in others if run.merit > first.merit - self.effort.promising)]
+        goes_on = uses(own[0]) < self._patience(standing)
+        chosen = (own if goes_on else []) + [lead for lead in neighbours if not uses(lead)]
+        if self.effort.climbs:
+            return [self._search((number, at), [lead.run], [CLIMB_VARIANTS]) for at, lead in enumerate(chosen)]
+        sharing = chosen if goes_on else [*own, *neighbours]  # new neighbours alone get only their part
+        unit = variant_count(self.cell.states) / sum(lead.weight for lead in sharing)
+        counts = [max(1, round(unit * lead.weight)) for lead in chosen]
+        return [self._search((number, 0), [lead.run for lead in chosen], counts)] if chosen else []
 
-def _searched(search: Search, ledger: Ledger) -> Task[list[Run]]:
-    if stored := [entry for entry in ledger.entries(search.cell) if entry.search == search.search]:
-        return ledger.recall(search.cell, stored)
-    [runs] = yield [ledger.recorded(search)]
-    return runs
+    def _patience(self, standing: Standing) -> int:
+        """Where the restarts had found the best already, one search that fails to beat them is enough."""
+        is_rugged = standing.gained or self.effort.climbs or self.constrained
+        return self.cell.traits.patience if is_rugged and self.cell.states >= RUGGED_STATES else 1
+
+    def _search(self, number: tuple[int, int], parents: Sequence[Run], counts: Sequence[int]) -> Search:
+        """`number` is the round, and the search's place in it."""
+        search = name(self.cell, number, [run.lineage.run_id for run in parents], counts)
+        seed = seed_of(self.cell[1:], number, self.settings.seed)
+        return Search(self.cell, self.settings, search, seed, parents, counts)
+
+    def _searched(self, search: Search) -> Task[list[Run]]:
+        if stored := [entry for entry in self.ledger.entries(self.cell) if entry.search == search.search]:
+            return self.ledger.recall(self.cell, stored)
+        [runs] = yield [self.ledger.recorded(search)]
+        return runs
 
 
 def _keep_nested(best: Mapping[Cell, Sequence[Run]], settings: Settings, ledger: Ledger) -> Task[None]:

@@ -33,28 +33,36 @@ class Job(Protocol):
 Task = Generator[Sequence[Any], list[Any], T]
 
 
-@dataclass
-class _Frame:
+@dataclass(eq=False)
+class Shared:
+    """A task that several others may yield. It runs once, when the first of them does, and all get its result."""
+
     task: Task[Any]
-    caller: "tuple[_Frame, int] | None"
-    results: list[Any] = field(default_factory=list)
+    callers: "list[tuple[Shared, int]]" = field(default_factory=list)
+    results: list[Any] = field(default_factory=list)  # of what it yielded last
     awaited: int = 0
+    ended: bool = False
+    result: Any = None
 
 
 class Ticket(NamedTuple):
     rank: tuple[int, float]
     number: int
     job: Job
-    caller: tuple[_Frame, int]
+    caller: tuple[Shared, int]
 
 
 class Schedule:
     def __init__(self, task: Task[Any]) -> None:
-        self.result: Any = None
         self._ready: list[Ticket] = []
         self._texts: dict[str, int] = {}
         self._numbers, self._lock = count(), threading.Lock()
-        self._resume(_Frame(task, None), None)
+        self._top = Shared(task)
+        self._resume(self._top, None)
+
+    @property
+    def result(self) -> Any:
+        return self._top.result
 
     def __len__(self) -> int:
         """The number of jobs that could start now."""
@@ -76,32 +84,39 @@ class Schedule:
     def finish(self, ticket: Ticket, result: Any) -> None:
         self._deliver(*ticket.caller, result)
 
-    def _deliver(self, frame: _Frame, slot: int, result: Any) -> None:
+    def _deliver(self, frame: Shared, slot: int, result: Any) -> None:
         frame.results[slot] = result
         frame.awaited -= 1
         if not frame.awaited:
             self._resume(frame, frame.results)
 
-    def _resume(self, frame: _Frame, results: Any) -> None:
+    def _resume(self, frame: Shared, results: Any) -> None:
         # A loop, not recursion: a resumed sweep replays many steps that have nothing to wait for.
         while not frame.awaited:
             frame.results = []
             try:
                 work = frame.task.send(results)
             except StopIteration as end:
-                if frame.caller:
-                    self._deliver(*frame.caller, end.value)
-                else:
-                    self.result = end.value
-                return
+                frame.ended, frame.result = True, end.value
+                break
             results = frame.results = [None] * len(work)
             frame.awaited = len(work) + 1
             for slot, item in enumerate(work):
-                if isinstance(item, Generator):
-                    self._resume(_Frame(item, (frame, slot)), None)
+                if isinstance(item, Generator | Shared):
+                    self._call(item if isinstance(item, Shared) else Shared(item), (frame, slot))
                 else:
                     self.put_back(Ticket(self._rank(item), next(self._numbers), item, (frame, slot)))
             frame.awaited -= 1
+        while frame.ended and frame.callers:
+            self._deliver(*frame.callers.pop(0), frame.result)
+
+    def _call(self, frame: Shared, caller: tuple[Shared, int]) -> None:
+        if frame.ended:
+            self._deliver(*caller, frame.result)
+            return
+        frame.callers.append(caller)
+        if len(frame.callers) == 1:
+            self._resume(frame, None)
 
 
 def together(tasks: Iterable[Task[T]]) -> Task[list[T]]:

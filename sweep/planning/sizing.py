@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 from models.corpus import Corpus
 from models.search.methods import METHODS
+from models.search.refining.searches import MANY_STATES
 from sweep.planning.jobs import Restarts
 from sweep.planning.refinement import variant_count
 from sweep.planning.rings import Ring
@@ -26,6 +27,8 @@ def _cut(restarts: Sequence[int], most: int) -> list[Sequence[int]]:
 def _batch_size(corpus: Corpus, states: int, restarts: int) -> int:
     """Large batches keep the lanes full and the driver idle; small ones give more cores something to do."""
     wanted = min(max(min(BATCH_STEPS // len(corpus), restarts // 4), SMALLEST_BATCH), LARGEST_BATCH)
+    if states >= MANY_STATES:  # such models do not share lanes
+        wanted = min(wanted, max(BATCH_STEPS * SMALLEST_BATCH // 16 // (len(corpus) * states**2), restarts // 256, 2))
     return min(wanted, max(16, BATCH_CELLS // (states * len(corpus.alphabet))))
 
 
