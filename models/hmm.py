@@ -12,6 +12,7 @@ from models.arrays import Floats, Integers, normalised
 from models.corpus import Pairs
 
 FLOOR = 1e-10  # the least that a fitted probability may be, unless it is a structural zero
+ALIKE = 0.02  # the most that alike states differ: in all of their emissions, or relatively in a transition
 
 
 @dataclass(frozen=True, eq=False, slots=True)
@@ -93,3 +94,20 @@ def groups(model: Hmm) -> list[Integers]:
     by_frequency = by_frequency[joint.sum(axis=0)[by_frequency] > 2 * FLOOR]  # the others never occur
     owners = joint.argmax(axis=0)[by_frequency]
     return [by_frequency[owners == state] for state in range(model.size)]
+
+
+def has_alike_states(model: Hmm) -> bool:
+    """Whether two states emit alike and lead alike, so that one could stand for both. No update parts such states."""
+    sums = model.emission @ np.cos(np.arange(model.emission.shape[1]))  # these differ by no more than the rows do
+    alike = np.eye(model.size, dtype=bool)
+    for first, second in np.argwhere(np.triu(np.abs(sums[:, None] - sums) <= ALIKE, 1)).tolist():
+        alike[first, second] = alike[second, first] = (
+            np.abs(np.subtract(*model.emission[[first, second]])).sum() <= ALIKE
+        )
+    while alike.sum() > model.size:
+        leads = model.transition @ alike  # from each state, to those that are like each
+        still = alike & (np.abs(leads[:, None] - leads) <= ALIKE * (leads[:, None] + leads) + 1e-6).all(axis=2)
+        if np.array_equal(still, alike):
+            return True
+        alike = still
+    return False

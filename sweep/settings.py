@@ -101,7 +101,7 @@ class Settings:
     )
     tolerance: float = declared(
         Stopping.tolerance,
-        Setting("Stop after three gains in a row below this. 0 runs to the limit.", checks.non_negative, float),
+        Setting("Stop when the gains are below this, and falling. 0 runs to the limit.", checks.non_negative, float),
     )
     plain: bool = declared(
         False,

@@ -14,7 +14,7 @@ from models.simd.lanes import WIDTH
 Start = TypeVar("Start")
 Result = TypeVar("Result")
 
-CALM_STEPS = 3  # gains in a row below the tolerance that count as convergence
+CALM_STEPS = 3  # gains in a row, small and not growing, that count as convergence
 NOISE = 1e-7  # a smaller loss is float32's rounding
 MOST_MOMENTUM = 0.9
 STEPS, STREAK, CALM, STATUS = range(4)  # the rows of `progress`; STREAK counts gains in a row
@@ -33,7 +33,10 @@ def judge(
     progress[STEPS, lane] += 1
     progress[STREAK, lane] = progress[STREAK, lane] + 1 if kept else 0
     if kept:
-        progress[CALM, lane] = progress[CALM, lane] + 1 if tolerance > 0 and gain < tolerance else 0
+        # Gains are small on a plateau too, but there they grow, or level off.
+        before = history[lane, step - 1] - history[lane, step - 2] if step > 1 else np.inf
+        is_calm = tolerance > 0 and gain < tolerance and (gain < NOISE or gain < before < tolerance)
+        progress[CALM, lane] = progress[CALM, lane] + 1 if is_calm else 0
     if progress[CALM, lane] >= CALM_STEPS:
         progress[STATUS, lane] = CONVERGED
     elif step == limit:

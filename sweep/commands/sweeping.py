@@ -14,7 +14,7 @@ from sweep.planning.folding import Folds
 from sweep.planning.ledger import FolderLedger
 from sweep.planning.plan import plan_models, plan_orders
 from sweep.planning.schedule import Schedule, Task, together
-from sweep.planning.sizing import job_bytes
+from sweep.planning.sizing import is_small, job_bytes
 from sweep.planning.widening import plan_counts
 from sweep.readers.text import Text
 from sweep.report.terminal.progress import Progress
@@ -83,7 +83,7 @@ def _placement(where: Where, corpora: Sequence[Corpus], settings: Settings) -> P
     if isinstance(found, cluster.Embedded):
         order_tables.check_fits_here(order_jobs)
         cpus = resources.embedded_cpus(where.cpus, needed, order_jobs)
-    return Placement(found, cpus, where.wait, max(needed, *order_jobs))
+    return Placement(found, cpus, where.wait, max(needed, *order_jobs), is_small(corpora, settings))
 
 
 def execute(

@@ -21,6 +21,7 @@ TICK_SECONDS = 2  # the longest wait for an actor
 SHORT_TICK_SECONDS = 0.01  # the same, while jobs also end in the driver
 FIRST_NOTICE_SECONDS = 8.0  # when to say that no actor is running
 NOTICE_SECONDS = 60.0  # and how often to say it again
+SMALL_SECONDS, REDRAW_SECONDS = 20.0, 0.25  # how long a small sweep may go without Ray; and its progress, unseen
 DRIVER = "driver"  # the `node` of runs that the driver fitted itself
 
 
@@ -32,6 +33,7 @@ class Placement:
     cpus: int | None  # the most to use
     wait: float  # seconds to go on without any actor
     job_bytes: float
+    small: bool = False  # the work would take less time than starting an embedded Ray does
 
     @property
     def embedded(self) -> bool:
@@ -57,14 +59,17 @@ class Driver:
     def run(self, placement: Placement) -> list[str]:
         """Run the schedule to its end. Returns the causes of any jobs that kept failing."""
         with ExitStack() as stack:
-            # Only now, since a sweep with nothing to do needs no Ray.
-            from sweep.execution.connection import connect
-            from sweep.execution.pool import Pool
-
             stack.callback(self._close)
             if placement.embedded:
                 self._fitting_here = True
-                threading.Thread(target=self._fit_here, daemon=True).start()
+                fitter = threading.Thread(target=self._fit_here, daemon=True)
+                fitter.start()
+                if placement.small and self._ends_here(fitter):
+                    return []
+            # Only now, since a sweep with little or nothing to do needs no Ray.
+            from sweep.execution.connection import connect
+            from sweep.execution.pool import Pool
+
             corpus_bytes = sum(corpus.codes.nbytes + corpus.bounds.nbytes for corpus in self._corpora.values())
             stack.enter_context(connect(placement.cluster, placement.cpus or 1, 2 * corpus_bytes))
             pool = stack.enter_context(closing(Pool(self._schedule, self._corpora, placement.cpus)))
@@ -72,6 +77,17 @@ class Driver:
                 resources.check_fits(placement.job_bytes, pool.size.memory, "the cluster's largest node")
             self._feed(pool, placement)
             return pool.failures
+
+    def _ends_here(self, fitter: threading.Thread) -> bool:
+        """Whether this process does all the jobs soon. If the work was misjudged, Ray joins in after all."""
+        self._display.say("Running in this process: so small a sweep need not wait for Ray")
+        deadline = time.monotonic() + SMALL_SECONDS
+        while fitter.is_alive() and time.monotonic() < deadline:
+            fitter.join(REDRAW_SECONDS)
+            self._display.refresh()
+        if self._error:
+            raise self._error
+        return not fitter.is_alive() and not len(self._schedule)
 
     def _fit_here(self) -> None:
         """Do jobs in this process while an embedded Ray starts."""

@@ -16,6 +16,8 @@ ARCS = 2  # the jobs that one epoch of a ring is cut into
 BATCH_STEPS = 1 << 27  # restarts × symbols in one job: seconds of work, which is all that a dead node costs
 BATCH_CELLS = 1 << 24  # restarts × entries of B in one job
 SMALLEST_BATCH, LARGEST_BATCH = 64, 1024
+FIT_SYMBOLS, FIT_STEPS = 9000, 10  # what any fit costs, as more symbols and as more work for each
+OTHER_FITS, SMALL_WORK = 100, 1e9  # what refinement and folds cost, as restarts; and about five seconds of work
 LANE_BYTES = 14 * 64  # for each entry of B: the kernels' buffers
 MODEL_COPIES = 6  # a model as a start, a fit, a row and a pickle, and the temporaries between
 
@@ -39,6 +41,13 @@ def rings(cell: Cell, settings: Settings, restarts: Sequence[int]) -> list[Ring]
 def restart_jobs(cell: Cell, corpus: Corpus, settings: Settings, restarts: Sequence[int]) -> list[Restarts]:
     size = _batch_size(corpus, cell.states, len(restarts))
     return [Restarts(cell, settings, part) for part in _cut(restarts, size)]
+
+
+def is_small(corpora: Sequence[Corpus], settings: Settings) -> bool:
+    """Whether one core would do a sweep in about the time that Ray takes to start and to stop."""
+    symbols = sum(len(corpus) + FIT_SYMBOLS for corpus in corpora)
+    per_symbol = sum(states**2 + FIT_STEPS for states in settings.states)
+    return settings.tolerance > 0 and symbols * per_symbol * (settings.restarts + OTHER_FITS) < SMALL_WORK
 
 
 def _models_per_job(corpus: Corpus, settings: Settings) -> int:

@@ -42,7 +42,10 @@ def optima(cell: Cell, corpus: Corpus, rows: pa.Table) -> Iterator[Row]:
     values = rows.select([*COPIED, "origin", "status"]).take(order).to_pydict()
     is_trial = [pair == ("random", "converged") for pair in zip(values["origin"], values["status"], strict=True)]
     hits = {leader: sum(is_trial[run] for run in runs) for leader, runs in members.items()}
-    unseen = list(hits.values()).count(1) / sum(is_trial) if any(is_trial) else None
+    ended = sum(
+        origin == "random" and end != "limit" for origin, end in zip(values["origin"], values["status"], strict=True)
+    )
+    unseen = list(hits.values()).count(1) / max(sum(is_trial), 1) if ended else None
     for rank, (leader, runs) in enumerate(members.items(), 1):
         yield {
             **cell._asdict(),

@@ -12,7 +12,7 @@ from models import scores
 from models.arrays import Floats
 from models.corpus import Corpus
 from models.fits import Fit
-from models.hmm import Hmm
+from models.hmm import Hmm, has_alike_states
 from models.search.methods import METHODS, Method
 from sweep.tables.best import Rank
 from sweep.tables.schema import SCHEMAS
@@ -106,6 +106,12 @@ def _nested(stack: Floats) -> pa.Array:
     return column
 
 
+def _status(fit: Fit) -> str:
+    if not fit.converged:
+        return "limit"
+    return "alike" if has_alike_states(fit.model) else "converged"
+
+
 def to_rows(cell: Cell, corpus: Corpus, outcome: Outcome) -> pa.Table:
     lineages, fits, log_probs, parameters, seconds, node, names = outcome
     models, count = [fit.model for fit in fits], len(fits)
@@ -122,7 +128,7 @@ def to_rows(cell: Cell, corpus: Corpus, outcome: Outcome) -> pa.Table:
         "bic": bic,
         "aic": aic,
         "iterations": steps - 1,
-        "status": ["converged" if fit.converged else "limit" for fit in fits],
+        "status": list(map(_status, fits)),
         "history": [fit.history for fit in fits],
         "seconds": seconds * steps / steps.sum(),
         "alphabet": pa.repeat(pa.scalar(corpus.alphabet), count),

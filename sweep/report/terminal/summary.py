@@ -173,12 +173,15 @@ def show_model(model: Model, corpus: Corpus | None = None) -> None:
     else:
         out.print(_states(model, title))
         _explain_brackets([model])
-    ending = "converged" if model.status == "converged" else "stopped at the limit"
+    ending = {"limit": "stopped at the limit", "alike": "stalled"}.get(model.status, model.status)
     lines = [
         f"log_prob {model.log_prob:.5f}, pair score {model.pair_score:.6f} ({model.pair_score_r:.6f} from R), "
         f"BIC {model.bic:,.1f}; {ending} after {model.iterations:,} iterations"
     ]
-    if model.run.get("reached") is not None:
+    if model.status == "alike":
+        remedy = "try a start whose states differ" if model.run.get("origin") == "given" else "try fewer --states"
+        lines.append(f"Some of its states are alike, so fewer would do the same: {remedy}")
+    elif model.run.get("reached") is not None:
         advice = "; more --restarts, or sweep, may find a better one" if model.reached < 3 else ""
         lines.append(f"{model.reached:,} of {counted(model.restarts, 'restart')} reached this optimum{advice}")
     out.print(*lines, sep="\n", soft_wrap=True)

@@ -1,6 +1,7 @@
 """Plans, with no Ray and no kernel: every start ends where it began, with a made-up score."""
 
 import random
+import sys
 from collections import Counter
 from contextlib import suppress
 
@@ -15,10 +16,14 @@ from models.scores import pair_score, pair_score_r
 from models.search import trainers
 from models.search.problem import Problem
 from models.training.descent import Descended
-from sweep.planning.jobs import Orders, Restarts
+from sweep.planning.jobs import Orders, Restarts, Search
+from sweep.planning.ledger import Ledger
+from sweep.planning.plan import plan_models
 from sweep.planning.rings import Epoch
-from sweep.planning.schedule import Schedule, together
+from sweep.planning.schedule import Schedule, Shared, together
+from sweep.planning.sizing import is_small
 from sweep.report.terminal import summary
+from sweep.settings import Settings
 from sweep.storage.places import Place
 from sweep.storage.store import Store
 
@@ -142,3 +147,57 @@ def test_any_series_of_commands_and_interruptions_ends_well_and_loses_no_row(see
             summarised = np.concatenate(pd.read_parquet(tmp_path / "optima")["run_ids"])
             assert sorted(summarised) == sorted(results.runs["run_id"])
             assert len(results.migrations) == len(pd.read_parquet(tmp_path / "migrations"))
+
+
+def test_a_shared_task_runs_once_for_all_who_wait_for_it_early_or_late():
+    def doubled():
+        [result] = yield [Orders(("text", "shared"), None, None)]
+        return 2 * result
+
+    def twice():
+        return (yield [shared]) + (yield [shared])
+
+    shared = Shared(doubled())
+    schedule = Schedule(together([twice(), twice()]))
+    [ticket] = iter(schedule.take, None)
+    schedule.finish(ticket, 3)
+    assert schedule.result == [[6, 6], [6, 6]]
+
+
+def test_a_count_is_refined_from_the_nearest_ones_without_waiting_for_the_others():
+    corpus = sweep.read(TEXT).corpus
+    settings = Settings(states="2,3,6,9", restarts=2, methods="baum-welch")
+    schedule, searches = Schedule(plan_models({"symbol": corpus}, settings, Ledger("text", lambda _: None))), []
+    while ticket := schedule.take():
+        if ticket.job.cell.states != 9:  # its restarts never end
+            searches += [ticket.job] if isinstance(ticket.job, Search) else []
+            schedule.finish(ticket, ticket.job.run(corpus, "here"))
+    parents = {}
+    for search in searches:
+        parents.setdefault(search.cell.states, {run.cell.states for run in search.parents})
+    assert parents == {2: {2, 3}, 3: {2, 3, 6}}
+
+
+def test_among_many_states_each_lead_has_a_job_and_the_tables_still_ignore_their_order(tmp_path, monkeypatch):
+    monkeypatch.setattr("sweep.planning.refinement.CLIMB_VARIANTS", 8)
+    request = {"states": "4,14", "restarts": 4, "methods": "baum-welch", "folds": 0, "report": False}
+    with in_process() as jobs:
+        runs = sweep.run(TEXT, out=tmp_path / "whole", **request).runs
+    assert {len(job.parents) for job in jobs if isinstance(job, Search) and job.cell.states == 14} == {1}
+    assert {"climb", "grow"} <= set(runs.query("states == 14")["move"])
+    assert sorted(runs.query("states == 14 and origin == 'random'")["restart"]) == [0, 1, 2, 3]
+    with in_process(len(jobs) // 2, random.Random(1)), pytest.raises(KeyboardInterrupt):
+        sweep.run(TEXT, out=tmp_path / "broken", **request)
+    with in_process(rng=random.Random(2)):
+        sweep.run(TEXT, out=tmp_path / "broken", **request)
+    assert outcome(tmp_path / "broken") == outcome(tmp_path / "whole")
+
+
+def test_only_a_small_sweep_does_without_ray(tmp_path, monkeypatch):
+    assert not is_small([sweep.read().corpus], Settings())
+    assert not is_small([sweep.read(TEXT).corpus], Settings(restarts=5000))
+    monkeypatch.setitem(sys.modules, "sweep.execution.connection", None)  # so importing it would fail
+    assert set(sweep.run(TEXT, out=tmp_path / "small", **REQUEST).runs["node"]) == {"driver"}
+    with in_process():
+        sweep.run(TEXT, out=tmp_path / "other", **REQUEST)
+    assert outcome(tmp_path / "small") == outcome(tmp_path / "other")
