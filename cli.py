@@ -19,7 +19,7 @@ from sweep.commands import options, shell
 from sweep.settings import FIT_RESTARTS, SPACE_MODES, Settings, Where
 
 if TYPE_CHECKING:
-    from sweep import Model, Text
+    from sweep import Model, Results, Text
 
 app = typer.Typer(
     help="Find the hidden states, Markov order and grammar depth of a symbol sequence.",
@@ -75,6 +75,20 @@ def give_model(model: "Model", out: str | None, as_json: bool, text: "Text | Non
         say(f"The model is in {saved}")
 
 
+def say_where(results: "Results", report: bool) -> None:
+    say(f"The tables are in {results.folder}" + (f", and the report is {results.report()}" if report else ""))
+
+
+def give_claim(folder: str, command: str, report: bool, as_json: bool, **asked: Any) -> None:
+    from sweep import api
+    from sweep.report.terminal import claim_summary
+
+    results = api.load(folder)
+    rows = getattr(results, command)(**asked, report=False, progress=True)
+    (claim_summary.print_json if as_json else claim_summary.show)(results, rows["text"][0], set(rows["claim"]))
+    say_where(results, report)
+
+
 @app.command()
 @options.reads_text
 @options.declared_by(Where, "where")
@@ -83,7 +97,7 @@ def sweep(
     texts: options.TextFiles = None,
     out: options.OutFolder = "results",
     name: options.Names = None,
-    report: Annotated[bool, Option(help="Write report.html.")] = True,
+    report: options.Report = True,
     as_json: options.Json = False,
     *,
     settings: Any,
@@ -100,7 +114,7 @@ def sweep(
         print(json.dumps(summary.facts(results, [text.name for text in read])))
     else:
         summary.show(results, [text.name for text in read], again=False)
-    say(f"The tables are in {results.folder}" + (f", and the report is {results.report()}" if report else ""))
+    say_where(results, report)
 
 
 @app.command()
@@ -219,7 +233,7 @@ def export(
     folder: options.Results = "results",
     states: Annotated[int | None, Option(help="The state count. Default: the recommended one.")] = None,
     out: options.OutModel = None,
-    text: Annotated[str | None, Option(metavar="NAME", help="Which text, where there are several.")] = None,
+    text: options.WhichText = None,
     method: Annotated[str | None, Option(metavar="NAME", help="Only models of this method.")] = None,
     spaces: options.SpaceMode = None,
     run: Annotated[str | None, Option(metavar="RUN_ID", help="Just this run.")] = None,
@@ -233,6 +247,38 @@ def export(
     if results.missing(model.text):
         say("This sweep is unfinished, so a better model may be still to come")
     give_model(model, out, as_json or not out)
+
+
+@app.command()
+@options.asks_question
+def bootstrap(folder: options.Results = "results", text: options.WhichText = None, *, asked: Any) -> None:
+    """Give a 95% interval for each number of the best model, and how firmly each symbol keeps its group."""
+    give_claim(folder, "bootstrap", text=text, **asked)
+
+
+@app.command()
+@options.asks_question
+def surrogates(
+    folder: options.Results = "results",
+    text: options.WhichText = None,
+    against: Annotated[str | None, Option(metavar="NULLS", help="Any of shuffle, chain, fewer. Default: all.")] = None,
+    *,
+    asked: Any,
+) -> None:
+    """Test the fit against shuffled text, a first-order chain's, and that of one state fewer."""
+    give_claim(folder, "surrogates", text=text, against=against, **asked)
+
+
+@app.command()
+@options.asks_question
+def compare(
+    folder: options.Results = "results",
+    text: Annotated[list[str] | None, Option(metavar="NAME", help="Give it twice, unless there are just two.")] = None,
+    *,
+    asked: Any,
+) -> None:
+    """Test whether two texts need separate models, and show where they differ."""
+    give_claim(folder, "compare", text=text or (), **asked)
 
 
 @app.command()

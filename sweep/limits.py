@@ -7,6 +7,7 @@ ALPHABET = 1_000_000
 TEXTS = 1_000  # from one --split
 STATES = 128
 RESTARTS = 1_000_000
+REPLICATES = 1_000_000
 ITERATIONS = 1_000_000
 ISLAND_BUDGET = 10_000  # each of population, generations and epochs
 ORDER = 64

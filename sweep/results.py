@@ -1,13 +1,19 @@
 """A results folder as users hold it."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from sweep.checks import Names
+from sweep.declaring import separated
+from sweep.settings import Question, Where
 from sweep.storage.folder import StoredResults
 
 if TYPE_CHECKING:
     import pandas as pd
+    import pyarrow as pa
+
+    from sweep.commands.claiming import Claims
 
 
 def _frame(table: str) -> Any:
@@ -23,6 +29,9 @@ class Results(StoredResults):
     selection: "pd.DataFrame" = _frame("selection")
     held_out: "pd.DataFrame" = _frame("held_out")
     orders: "pd.DataFrame" = _frame("orders")
+    intervals: "pd.DataFrame" = _frame("intervals")
+    tests: "pd.DataFrame" = _frame("tests")
+    differences: "pd.DataFrame" = _frame("differences")
 
     def __repr__(self) -> str:
         return f"Results({str(self.folder)!r}, texts={self.texts})"
@@ -36,3 +45,33 @@ class Results(StoredResults):
         from sweep.report.page.document import write_report
 
         return write_report(self, figures)
+
+    def bootstrap(self, text: str | None = None, **options: Any) -> "pd.DataFrame":
+        """A 95% interval for each number of the best model, as its rows of `intervals`.
+
+        `options` are `states`, `spaces`, `replicates` and `seed`; `address`, `cpus` and `wait`; and, as for `run`,
+        `report` and `progress`.
+        """
+        return self._claim(lambda claims: claims.bootstrap(text), **options)
+
+    def surrogates(self, text: str | None = None, against: Names | None = None, **options: Any) -> "pd.DataFrame":
+        """Whether the fit beats that on `shuffle`, `chain` and `fewer` surrogates, as their rows of `tests`."""
+        return self._claim(lambda claims: claims.surrogates(text, against), **options)
+
+    def compare(self, text: Names = (), other: str | None = None, **options: Any) -> "pd.DataFrame":
+        """Whether two texts need separate models, as their row of `tests`. `differences` then says where."""
+        texts = [*([text] if isinstance(text, str) else text), *([] if other is None else [other])]
+        return self._claim(lambda claims: claims.compare(texts), **options)
+
+    def _claim(
+        self, make: Callable[["Claims"], "pa.Table"], report: bool = True, progress: bool = False, **options: Any
+    ) -> "pd.DataFrame":
+        asked, placed = separated(options, Question, Where)
+        question, where = Question(**asked), Where(**placed)
+        from sweep.commands.claiming import Claims
+        from sweep.report.terminal.progress import ReplicateProgress
+
+        rows = make(Claims(self, question, where, ReplicateProgress(progress)))
+        if report:
+            self.report()
+        return rows.to_pandas()

@@ -20,6 +20,7 @@ SPACE_MODES = ("symbol", "state", "drop", "break")
 AUTO_STATES = (*range(1, 11), 12, 16, 20, 24, 32, 48, 64)
 ALWAYS_STATES, AUTO_RESTARTS = 10, 8  # auto tries so many whatever the text; and its restarts above that
 FIT_RESTARTS = 16
+FEWEST_REPLICATES = 19  # then the least p-value is 0.05
 EPOCHS = 3
 LARGEST_RING = 512
 RING_POPULATION, RING_CHILDREN = 150, 300  # what a ring needs in all, however many islands share it
@@ -203,6 +204,39 @@ class Settings:
     def spelled_out(self) -> "Settings":
         """With the values that the unset ones come to."""
         return replace(self, **vars(self.budget(min(self.restarts, LARGEST_RING))))
+
+
+def _replicates(option: str, value: object) -> int:
+    count = checks.whole(option, value, 0, limits.REPLICATES)
+    if count < FEWEST_REPLICATES:
+        raise SweepError(
+            f"{option} {count} is too few for any p-value of 0.05, or a 95% interval; use {FEWEST_REPLICATES} or more"
+        )
+    return count
+
+
+@dataclass(frozen=True)
+class Question:
+    """What bootstrap, surrogates and compare have in common."""
+
+    states: int | None = declared(
+        None,
+        Declaration("The state count. Default: the recommended, or the smaller of two.", _whole(1, limits.STATES), int),
+    )
+    spaces: str | None = declared(
+        None,
+        Declaration(
+            f"One of {', '.join(SPACE_MODES)}. Default: that of the best model.",
+            partial(checks.choice, known=SPACE_MODES),
+            str,
+            "MODE",
+        ),
+    )
+    replicates: int = declared(200, Declaration("How many in all; the stored ones count.", _replicates, int))
+    seed: int = declared(0, Declaration("The same seed gives the same result.", _whole(0, limits.SEED), int))
+
+    def __post_init__(self) -> None:
+        check_fields(self)
 
 
 @dataclass(frozen=True)

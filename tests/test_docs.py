@@ -50,5 +50,5 @@ def test_the_readme_installs_only_into_an_environment_of_its_own():
 
 
 def test_every_column_is_documented():
-    manual = (ROOT / "docs/tables.md").read_text() + (ROOT / "docs/order.md").read_text()
+    manual = "".join((ROOT / f"docs/{page}.md").read_text() for page in ("tables", "order", "claims"))
     assert [name for schema in SCHEMAS.values() for name in schema.names if f"`{name}`" not in manual] == []

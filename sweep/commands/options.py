@@ -11,6 +11,7 @@ from typer import Argument, Option
 
 from sweep.declaring import flag
 from sweep.readers.reading import Reading
+from sweep.settings import Question, Where
 
 TextFile = Annotated[Path, Argument(metavar="TEXT", help="A file, or - for standard input.", readable=False)]
 OptionalText = Annotated[
@@ -37,6 +38,8 @@ Names = Annotated[
     list[str] | None,
     Option(metavar="NAME", help="The text's name in the results, once for each text. Default: its file's stem."),
 ]
+WhichText = Annotated[str | None, Option(metavar="NAME", help="Which text, where there are several.")]
+Report = Annotated[bool, Option(help="Write report.html.")]
 Json = Annotated[bool, Option("--json", help="Print one JSON object, and nothing else.")]
 Unknown = Annotated[str | None, Option(metavar="skip", help="Pass over symbols that the model lacks, as unobserved.")]
 
@@ -81,3 +84,9 @@ def _parameter(declared: Field[Any]) -> inspect.Parameter:
 
 
 reads_text = declared_by(Reading, "reading")
+asks_question = _group(
+    "asked",
+    *map(_parameter, [*fields(Question), *fields(Where)]),
+    inspect.Parameter("report", inspect.Parameter.KEYWORD_ONLY, default=True, annotation=Report),
+    inspect.Parameter("as_json", inspect.Parameter.KEYWORD_ONLY, default=False, annotation=Json),
+)

@@ -17,7 +17,7 @@ from sweep.planning.schedule import Schedule, Task, together
 from sweep.planning.sizing import is_small, job_bytes
 from sweep.planning.widening import plan_counts
 from sweep.readers.text import Text
-from sweep.report.terminal.progress import Progress
+from sweep.report.terminal.progress import Bar, Progress
 from sweep.settings import AUTO_STATES, Settings, Where
 from sweep.storage import catalog, derived
 from sweep.storage.run_index import index
@@ -78,16 +78,21 @@ def _placement(where: Where, corpora: Sequence[Corpus], settings: Settings) -> P
     parts = [settings, settings.larger(AUTO_STATES)] if settings.auto else [settings]
     needed = max(job_bytes(corpus, part) for corpus in corpora for part in parts)
     order_jobs = [order_tables.job_bytes(corpus, settings.orders) for corpus in corpora] * (1 + settings.folds)
+    return placed(where, needed, is_small(corpora, settings), order_jobs)
+
+
+def placed(where: Where, needed: float, small: bool, order_jobs: Sequence[float] = ()) -> Placement:
+    """For jobs that fit models in so many bytes, beside any that find orders."""
     found = cluster.find(where.address)
     cpus = where.cpus
     if isinstance(found, cluster.Embedded):
         order_tables.check_fits_here(order_jobs)
         cpus = resources.embedded_cpus(where.cpus, needed, order_jobs)
-    return Placement(found, cpus, where.wait, max(needed, *order_jobs), is_small(corpora, settings))
+    return Placement(found, cpus, where.wait, max([needed, *order_jobs]), small)
 
 
 def execute(
-    schedule: Schedule, corpora: Mapping[tuple[str, str], Corpus], placement: Placement, progress: Progress
+    schedule: Schedule, corpora: Mapping[tuple[str, str], Corpus], placement: Placement, progress: Bar
 ) -> list[str]:
     """Run the jobs on Ray. Returns the causes of any that kept failing."""
     if not len(schedule):

@@ -46,7 +46,7 @@ def job_bytes(corpus: Corpus, orders: tuple[int, ...] | None) -> float:
 
 def check_fits_here(jobs: Iterable[float]) -> None:
     remedy = "finding the Markov order takes that much, so give it a part of the text"
-    resources.check_fits(max(jobs), resources.local_memory(), "this machine", remedy)
+    resources.check_fits(max(jobs, default=0), resources.local_memory(), "this machine", remedy)
 
 
 def tables(

@@ -112,6 +112,10 @@ def _status(fit: Fit) -> str:
     return "alike" if has_alike_states(fit.model) else "converged"
 
 
+def model_columns(models: Sequence[Hmm]) -> dict[str, pa.Array]:
+    return {column: _nested(np.array([getattr(model, column) for model in models])) for column in MODEL_COLUMNS}
+
+
 def to_rows(cell: Cell, corpus: Corpus, outcome: Outcome) -> pa.Table:
     lineages, fits, log_probs, parameters, seconds, node, names = outcome
     models, count = [fit.model for fit in fits], len(fits)
@@ -121,7 +125,7 @@ def to_rows(cell: Cell, corpus: Corpus, outcome: Outcome) -> pa.Table:
     columns = {
         **{column: [value] * count for column, value in same.items()},
         **dict(zip(Lineage._fields, zip(*lineages, strict=True), strict=True)),
-        **{column: _nested(np.array([getattr(model, column) for model in models])) for column in MODEL_COLUMNS},
+        **model_columns(models),
         "log_prob": log_probs,
         "pair_score": [scores.pair_score(model, corpus.pairs) for model in models],
         "pair_score_r": [scores.pair_score_r(model.membership, corpus.pairs) for model in models],

@@ -42,6 +42,8 @@ _TRANSITION = {
     "cut": FLAG,
 }
 
+_ENTRY = {"quantity": STRING, "state": INTEGER, "target": STRING, "estimate": FLOAT}
+
 SCHEMAS = {
     "texts": _schema(
         reading=STRING,
@@ -171,11 +173,69 @@ SCHEMAS = {
     ),
     "tree_transitions": _schema(spaces=STRING, **_TRANSITION),
     "markov_scores": _schema(spaces=STRING, order=INTEGER, log_prob=FLOAT, parameters=FLOAT, bic=FLOAT, aic=FLOAT),
+    "replicates": _schema(
+        other=STRING,
+        spaces=STRING,
+        states=INTEGER,
+        against=STRING,
+        seed=INTEGER,
+        run_id=STRING,
+        claim=STRING,
+        replicate=INTEGER,
+        role=STRING,
+        statistic=FLOAT,
+        start=VECTOR,
+        transition=MATRIX,
+        emission=MATRIX,
+        shares=VECTOR,
+        leaving=VECTOR,
+    ),
+    "intervals": _schema(
+        spaces=STRING,
+        states=INTEGER,
+        **_ENTRY,
+        low=FLOAT,
+        high=FLOAT,
+        replicates=INTEGER,
+        name=STRING,
+        resampled=INTEGER,
+        run_id=STRING,
+        seed=INTEGER,
+        claim=STRING,
+    ),
+    "tests": _schema(
+        other=STRING,
+        spaces=STRING,
+        states=INTEGER,
+        against=STRING,
+        statistic=FLOAT,
+        p_value=FLOAT,
+        null_values=VECTOR,
+        replicates=INTEGER,
+        same_groups=FLOAT,
+        units=INTEGERS,
+        blocks=FLAG,
+        log_probs=MATRIX,
+        seed=INTEGER,
+        claim=STRING,
+    ),
+    "differences": _schema(
+        other=STRING,
+        spaces=STRING,
+        states=INTEGER,
+        **_ENTRY,
+        other_estimate=FLOAT,
+        distance=FLOAT,
+        p_value=FLOAT,
+        name=STRING,
+        claim=STRING,
+    ),
 }
 # What tells the rows of a text apart, in the tables that grow by a file for each job
 ROW_KEYS = {
     "runs": ("run_id",),
     "migrations": ("spaces", "states", "epoch", "source"),
     "folds": ("spaces", "kind", "size", "method", "folds", "fold"),
+    "replicates": ("claim", "replicate", "role"),
 }
 ORDER_TABLES = ("orders", "chains", "grammars", "trees", "tree_transitions", "markov_scores")

@@ -8,6 +8,7 @@ from sweep.report.page.blocks import Block, Note, Picker, Section, When
 from sweep.report.page.sections import (
     answer,
     best_model,
+    certainty,
     cipher,
     comparison,
     convergence,
@@ -47,7 +48,7 @@ def _models(study: Study, picker: Picker, pair_maps: Mapping[str, pairs.PairMaps
     for size in study.selection:
         fits, picked = study.fits(size), {picker.name: size.key}
         heading = Note(f"At {size.phrase}", "heading")
-        best.append(When(picked, best_model.blocks(fits)))
+        best.append(When(picked, [*best_model.blocks(fits), *certainty.intervals(study, fits)]))
         groups.append(When(picked, [heading, *comparison.side_by_side(fits)]))
         if size.spaces in pair_maps:
             maps.append(When(picked, pair_maps[size.spaces].of_fits(map_picker, fits)))
@@ -56,6 +57,7 @@ def _models(study: Study, picker: Picker, pair_maps: Mapping[str, pairs.PairMaps
     controls = pairs.pickers(map_picker, with_states=True) if maps else []
     return [
         Section("The best model", best),
+        certainty.section(study),
         Section("Zandbergen's comparison", [*tables, *groups, *controls, *maps]),
         Section("Local optima", [*local_optima.overview(study), *searches]),
     ]

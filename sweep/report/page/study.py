@@ -9,6 +9,7 @@ from models.constraints import Language
 from models.corpus import Corpus
 from models.hmm import Hmm
 from sweep.report import findings
+from sweep.report.claim_findings import ClaimFindings
 from sweep.report.findings import Row
 from sweep.report.order_findings import OrderFindings
 from sweep.report.page.style import LONGEST_TOKEN, METHOD_NAMES, label, shortened
@@ -72,6 +73,7 @@ class Study:
         self.optima: dict[Cell, list[Row]] = defaultdict(list)
         for row in results.table("optima", text, OPTIMUM_COLUMNS).to_pylist():
             self.optima[Cell(text, row["spaces"], row["method"], row["states"])].append(row)
+        self.claims = ClaimFindings.of(results, text)
         self.runs = results.index(text)
         self.modes = list(dict.fromkeys(size.spaces for size in self.selection))
         self.orders = {

@@ -1,6 +1,7 @@
-"""What a person sees while a sweep runs: a bar with the best score so far, or plain lines off a terminal."""
+"""What a person sees while jobs run: a bar with a line of status, or plain lines off a terminal."""
 
 import time
+from abc import ABC, abstractmethod
 from collections.abc import Mapping, Sequence
 
 from rich import progress
@@ -15,11 +16,11 @@ from sweep.tables.runs import Cell
 LINE_SECONDS = 5
 
 
-class Progress:
+class Bar(ABC):
     def __init__(self, shown: bool) -> None:
         self._shown, self._spoke = shown, time.monotonic()
-        self._done = self._total = self._refined = self._folds = 0
-        self._best: tuple[float, Cell] | None = None
+        self._done = self._total = 0
+        self._has_worked = False
         columns = (
             progress.BarColumn(20),
             progress.TimeElapsedColumn(),
@@ -43,12 +44,46 @@ class Progress:
     def __exit__(self, kind: object, *_: object) -> None:
         if not self._bar.disable:
             self._bar.stop()
-        if kind is None and self._best:
+        if kind is None and self._has_worked:
             self.say(self._status())
 
     def say(self, message: str) -> None:
         if self._shown:
             say(message)
+
+    def refresh(self) -> None:
+        if not self._bar.disable:
+            is_past_count = self._done == self._total  # how long the rest takes is not known, so the bar pulses
+            self._bar.tasks[0].total = None if is_past_count else self._total
+            self._bar.update(self._task, completed=self._done, description=visible(self._status()))
+        elif time.monotonic() - self._spoke > LINE_SECONDS:
+            self._spoke = time.monotonic()
+            self.say(self._status())
+
+    @abstractmethod
+    def _status(self) -> str: ...
+
+
+class ReplicateProgress(Bar):
+    def expect(self, wanted: int, missing: int) -> None:
+        self._total += wanted
+        self._done += wanted - missing
+
+    def advance(self, replicates: int) -> None:
+        self._done += replicates
+        self._has_worked = True
+
+    def _status(self) -> str:
+        return f"{self._done:,}/{self._total:,} replicates"
+
+
+class Progress(Bar):
+    """That of a sweep, with the best score so far."""
+
+    def __init__(self, shown: bool) -> None:
+        super().__init__(shown)
+        self._refined = self._folds = 0
+        self._best: tuple[float, Cell] | None = None
 
     def expect(self, settings: Settings, stored: Sequence[Mapping[Cell, Sequence[Entry]]]) -> None:
         """`stored` holds each text's runs from earlier sweeps."""
@@ -66,21 +101,13 @@ class Progress:
         self._done += batch.origins["random"]
         self._total = max(self._total, self._done)  # --states auto adds restarts as it goes
         self._refined += batch.origins["refined"]
+        self._has_worked = True
         best = batch.log_prob, batch.cell
         self._best = max(best, self._best or best)
 
     def count_folds(self, change: int) -> None:
         """In the number of the folds' jobs that have not ended."""
         self._folds += change
-
-    def refresh(self) -> None:
-        if not self._bar.disable:
-            refining = self._done == self._total  # how long that takes is not known, so the bar pulses
-            self._bar.tasks[0].total = None if refining else self._total
-            self._bar.update(self._task, completed=self._done, description=visible(self._status()))
-        elif time.monotonic() - self._spoke > LINE_SECONDS:
-            self._spoke = time.monotonic()
-            self.say(self._status())
 
     def _status(self) -> str:
         status = f"{self._done:,}/{self._total:,} restarts" + (f", {self._refined:,} refined" if self._refined else "")

@@ -12,6 +12,7 @@ from rich.text import Text
 from models.constraints import Language
 from models.corpus import Corpus
 from sweep.report import ciphers, findings
+from sweep.report.claim_findings import ClaimFindings
 from sweep.report.console import STATE_STYLES, glyph, glyphs, out, visible
 from sweep.report.findings import Row
 from sweep.report.terminal import order_summary
@@ -37,6 +38,8 @@ def show(results: StoredResults, texts: Iterable[str], again: bool = True) -> No
         for notice in findings.notices(status):
             out.print(notice, soft_wrap=True)
         _show_text(results, text, finished=not status.missing)
+        for sentence in ClaimFindings.of(results, text).sentences():
+            out.print(visible(sentence), soft_wrap=True)
 
 
 def _show_text(results: StoredResults, text: str, finished: bool) -> None:

@@ -24,7 +24,7 @@ def blocks(study: Study) -> list[Block]:
         found.append(Note("No hidden models were fitted to this text; the sweep command adds them."))
     for spaces, orders in study.orders.items():
         found.append(Note(mode_prefix(spaces, len(study.orders)) + " ".join(orders.answer())))
-    return found
+    return found + [Note(visible(sentence)) for sentence in study.claims.sentences()]
 
 
 def _groups(study: Study) -> Groups:

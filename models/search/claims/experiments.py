@@ -1,0 +1,203 @@
+"""What each kind of claim draws, fits and measures.
+
+Replicate 0 is the real data. It goes through the same function as the others, with the same starts and seeds, since a
+test that searched the real data any harder would find it special for that reason alone.
+"""
+
+from abc import ABC, abstractmethod
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+from models import inference
+from models.constraints import Constraint
+from models.corpus import Corpus
+from models.fits import Fit, Stopping
+from models.hmm import Hmm
+from models.sampling import simulated
+from models.search.claims import resampling
+from models.search.moves import blend
+from models.search.optima import aligned
+from models.search.problem import Problem
+from models.search.refining.searches import small_search
+from models.search.trainers import BaumWelch
+from models.search.validation import smoothed
+from models.structure import Structure
+
+REAL = 0
+DRAWS, SEARCHES = range(2)  # the streams of random numbers
+REFERENCE_EFFORT = 4
+NEGLIGIBLE_BITS = 0.02  # a refit stops at gains below this, over all the data
+FINEST_TOLERANCE = 1e-7  # which float32 can still tell from rounding
+SURROGATE_STOPPING = Stopping(iterations=200, tolerance=1e-5)  # on data with no structure, a fit would creep on and on
+
+
+class Replicate(NamedTuple):
+    statistic: float | None  # in bits for each symbol
+    model: Hmm
+    other: Hmm | None = None  # of the second text
+
+
+@dataclass(frozen=True)
+class Experiment(ABC):
+    states: int
+    spaces: str
+    constraint: Constraint
+    seed: int
+
+    @abstractmethod
+    def reference(self, corpus: Corpus) -> Hmm:
+        """The model that every replicate starts from."""
+
+    @abstractmethod
+    def replicate(self, corpus: Corpus, reference: Hmm, number: int) -> Replicate: ...
+
+    def structure(self, corpus: Corpus) -> Structure:
+        return self.constraint.structure(self.states, corpus)
+
+    def _rng(self, stream: int, number: int = 0) -> np.random.Generator:
+        return np.random.default_rng([stream, number, self.seed])
+
+    def _problem(self, corpus: Corpus, states: int, stopping: Stopping, few: bool = False) -> Problem:
+        corpus = corpus.with_spaces(self.spaces)
+        return Problem(corpus, self.constraint.structure(states, corpus), stopping, few)
+
+    def best(self, corpus: Corpus, states: int) -> Hmm:
+        problem = self._problem(corpus, states, Stopping())
+        return problem.structure.canonical(self._searched(problem, REFERENCE_EFFORT)[1])
+
+    def _searched(self, problem: Problem, effort: int = 1, guesses: Sequence[Hmm] = ()) -> tuple[float, Hmm]:
+        """The best log_prob that a search finds, and its model. A structure may rule the data out."""
+        any_model = problem.structure.random_model(problem.corpus, self._rng(SEARCHES))
+        if problem.structure.has_zeros and _log_prob(any_model, problem.corpus) == -np.inf:
+            return -np.inf, any_model
+        fit = small_search(BaumWelch(problem), self._rng(SEARCHES), effort, guesses)
+        return float(fit.history[-1]), fit.model
+
+    def _refit(self, corpus: Corpus, start: Hmm) -> Fit:
+        """One fit from near `start`, with its states in that model's order."""
+        tolerance = min(max(NEGLIGIBLE_BITS / (corpus.observed or 1), FINEST_TOLERANCE), Stopping.tolerance)
+        problem = self._problem(corpus, start.size - (self.spaces == "state"), Stopping(tolerance=tolerance), few=True)
+        [fit] = problem.baum_welch([problem.structure.projected(blend(start))])
+        return fit if problem.structure.keeps_order else fit._replace(model=aligned(start, fit.model))
+
+
+@dataclass(frozen=True)
+class Bootstrap(Experiment):
+    model: Hmm
+    resamples: bool  # whole sequences. Otherwise the model makes new ones
+
+    def reference(self, corpus: Corpus) -> Hmm:
+        return self.model
+
+    def replicate(self, corpus: Corpus, reference: Hmm, number: int) -> Replicate:
+        if number == REAL:
+            return Replicate(None, reference)
+        rng = self._rng(DRAWS, number)
+        drawn = resampling.resampled(corpus, rng) if self.resamples else simulated(reference, corpus, rng)
+        return Replicate(None, self._refit(drawn, reference).model)
+
+
+class _Surrogates(Experiment):
+    """The statistic is the gain of so many states over the reference's kind of model."""
+
+    @abstractmethod
+    def _drawn(self, corpus: Corpus, reference: Hmm, rng: np.random.Generator) -> Corpus: ...
+
+    def replicate(self, corpus: Corpus, reference: Hmm, number: int) -> Replicate:
+        drawn = corpus if number == REAL else self._drawn(corpus, reference, self._rng(DRAWS, number))
+        simpler, guesses = self._simpler(drawn, reference)
+        log_prob, model = self._searched(self._problem(drawn, self.states, SURROGATE_STOPPING), guesses=guesses)
+        return Replicate(log_prob - float(simpler.history[-1]), model)
+
+    def _simpler(self, corpus: Corpus, reference: Hmm) -> tuple[Fit, list[Hmm]]:
+        """The fit to gain on, and the models that the search may start from."""
+        return self._one_state(corpus), []
+
+    def _one_state(self, corpus: Corpus) -> Fit:
+        """Free of any constraint, which may allow no such model."""
+        structure = Constraint().structure(1, corpus)
+        start = structure.random_model(corpus, self._rng(SEARCHES))
+        return Problem(corpus, structure, Stopping(), few=True).baum_welch([start])[0]
+
+
+class Shuffle(_Surrogates):
+    def reference(self, corpus: Corpus) -> Hmm:
+        return self._one_state(corpus).model
+
+    def _drawn(self, corpus: Corpus, reference: Hmm, rng: np.random.Generator) -> Corpus:
+        return resampling.shuffled(corpus, rng)
+
+
+class Chain(_Surrogates):
+    """Surrogates with the real data's pairs, by Besag and Clifford's scheme.
+
+    The real data is swapped into a hub, and the hub into each surrogate. Data that a chain made is then to the hub
+    as any surrogate is, however little the swaps mix. So the test is exact, and all may start from the hub's model.
+    """
+
+    def _hub(self, corpus: Corpus) -> Corpus:
+        return resampling.swapped(corpus, self._rng(DRAWS, REAL))
+
+    def reference(self, corpus: Corpus) -> Hmm:
+        return self.best(self._hub(corpus), self.states)
+
+    def _drawn(self, corpus: Corpus, reference: Hmm, rng: np.random.Generator) -> Corpus:
+        return resampling.swapped(self._hub(corpus), rng)
+
+    def _simpler(self, corpus: Corpus, reference: Hmm) -> tuple[Fit, list[Hmm]]:
+        return self._one_state(corpus), [reference]
+
+
+class Fewer(_Surrogates):
+    def reference(self, corpus: Corpus) -> Hmm:
+        return self.best(corpus, self.states - 1)
+
+    def _drawn(self, corpus: Corpus, reference: Hmm, rng: np.random.Generator) -> Corpus:
+        return simulated(reference, corpus, rng)
+
+    def _simpler(self, corpus: Corpus, reference: Hmm) -> tuple[Fit, list[Hmm]]:
+        fit = self._refit(corpus, reference)
+        return fit, [fit.model]
+
+
+SURROGATES: dict[str, type[_Surrogates]] = {"shuffle": Shuffle, "chain": Chain, "fewer": Fewer}
+
+
+@dataclass(frozen=True)
+class Comparison(Experiment):
+    """The statistic is the gain of two models over the pooled one, which knows nothing of who has which sequence."""
+
+    first: int  # so many of the sequences are the first text's
+
+    def reference(self, corpus: Corpus) -> Hmm:
+        return self._refit(corpus, self.best(corpus, self.states)).model
+
+    def parts(self, corpus: Corpus, number: int) -> list[Corpus]:
+        order = (
+            np.arange(corpus.sequences) if number == REAL else self._rng(DRAWS, number).permutation(corpus.sequences)
+        )
+        halves = np.split(order, [self.first])
+        return [resampling.chosen(corpus, np.sort(half)).with_spaces(self.spaces) for half in halves]
+
+    def replicate(self, corpus: Corpus, reference: Hmm, number: int) -> Replicate:
+        parts = self.parts(corpus, number)
+        fits = [self._refit(part, reference) for part in parts]
+        gains = [fit.history[-1] - _log_prob(reference, part) for fit, part in zip(fits, parts, strict=True)]
+        gain = np.average(gains, weights=[part.observed for part in parts])
+        return Replicate(float(gain), fits[0].model, fits[1].model)
+
+    def crossed(self, corpus: Corpus, real: Replicate) -> list[list[float]]:
+        """The log_prob of each text under each one's model, which is smoothed lest one unseen symbol decide it."""
+        parts, fits = self.parts(corpus, REAL), (real.model, real.other or real.model)
+        models = [smoothed(fit, self.structure(part), part) for fit, part in zip(fits, parts, strict=True)]
+        return [[_log_prob(model, part) for model in models] for part in parts]
+
+
+def _log_prob(model: Hmm, corpus: Corpus) -> float:
+    try:
+        return inference.log_likelihood(model, corpus.codes, corpus.bounds) / corpus.observed
+    except inference.ImpossibleError:
+        return -np.inf

@@ -1,0 +1,113 @@
+"""The three claims from end to end: check that one has a meaning, fit its replicates, and sum them up."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass
+
+import pyarrow as pa
+
+from models.corpus import Corpus
+from models.errors import SweepError
+from models.hmm import Hmm
+from models.search.claims.experiments import REAL, Experiment, Replicate
+from models.search.methods import BAUM_WELCH
+from sweep import resources
+from sweep.checks import Names
+from sweep.commands import questions, sweeping
+from sweep.execution.driver import Placement
+from sweep.planning.replicates import Done, Replicates, plan_replicates
+from sweep.planning.schedule import Schedule, together
+from sweep.planning.sizing import job_bytes
+from sweep.report.terminal.progress import ReplicateProgress
+from sweep.settings import FIT_RESTARTS, Question, Settings, Where
+from sweep.storage.folder import StoredResults
+from sweep.tables import claim_rows
+from sweep.tables.claim_rows import Claim, Replicated
+
+SUMMING_BYTES = 80  # for each entry of each replicate's model: two of them as stored, as sorted, and stacked
+DRAWING_BYTES = 48  # for each place: the orders that a shuffle sorts
+ANSWERED = ("spaces", "states", "against", "other")  # a table holds the latest answer for each of these
+
+
+@dataclass(frozen=True)
+class Claims:
+    """Each method stores its answer, and returns its rows."""
+
+    results: StoredResults
+    question: Question
+    where: Where
+    progress: ReplicateProgress
+
+    def bootstrap(self, text: str | None) -> pa.Table:
+        claim, bootstrap, corpus = questions.bootstrap(self.results, text, self.question)
+        with self._replicated("intervals", corpus, {claim: bootstrap}) as found:
+            return self._store("intervals", claim, claim_rows.intervals(claim, bootstrap, corpus, found[claim][1]))
+
+    def surrogates(self, text: str | None, against: Names | None) -> pa.Table:
+        experiments, corpus = questions.surrogates(self.results, text, against, self.question)
+        with self._replicated("tests", corpus, experiments) as found:
+            tests = {claim: claim_rows.surrogate_test(claim, replicates) for claim, (_, replicates) in found.items()}
+            return pa.concat_tables(self._store("tests", claim, rows) for claim, rows in tests.items())
+
+    def compare(self, texts: Sequence[str]) -> pa.Table:
+        claim, comparison, pool = questions.comparison(self.results, texts, self.question)
+        with self._replicated("tests", pool.corpus, {claim: comparison}) as found:
+            pooled, replicates = found[claim]
+            self._store(
+                "differences", claim, claim_rows.differences(claim, comparison, pool.corpus, pooled, replicates)
+            )
+            return self._store("tests", claim, claim_rows.pooled_test(claim, comparison, pool, replicates))
+
+    @contextmanager
+    def _replicated(
+        self, table: str, corpus: Corpus, experiments: Mapping[Claim, Experiment]
+    ) -> Iterator[dict[Claim, tuple[Hmm, list[Replicate]]]]:
+        """Each claim's reference and replicates, the real data first. Meanwhile no other command writes the text."""
+        store, first = self.results.store, next(iter(experiments))
+        placement = self._placement(first, corpus)
+
+        def keep(done: Done) -> None:
+            store.append(first.text, {"replicates": done.rows})
+            self.progress.advance(sum(number != REAL for number in done.numbers))
+
+        with store.claimed([first.text]):
+            stored, plans = store.read("replicates", first.text), []
+            wanted = {claim: range(self._count(table, claim) + 1) for claim in experiments}
+            for claim, experiment in experiments.items():
+                reference, replicates = Replicated.of(claim, stored)
+                missing = set(wanted[claim]) - replicates.keys()
+                self.progress.expect(len(wanted[claim]) - 1, len(missing - {REAL}))
+                plans.append(plan_replicates(Replicates(claim, experiment, reference), missing, len(corpus), keep))
+            with self.progress, store.in_background(self.where.wait, self.progress.say):
+                corpora = {(first.text, first.spaces): corpus}
+                failures = sweeping.execute(Schedule(together(plans)), corpora, placement, self.progress)
+            store.drop_duplicates(first.text)
+            if failures:
+                raise SweepError(f"{failures[0]}; the other replicates are stored, and the same command tries it again")
+            stored, found = store.read("replicates", first.text), {}
+            for claim, numbers in wanted.items():
+                reference, replicates = Replicated.of(claim, stored)
+                assert reference
+                found[claim] = reference, [replicates[number] for number in numbers]
+            yield found
+
+    def _count(self, table: str, claim: Claim) -> int:
+        """Asking again for fewer replicates does not make a stored answer worse."""
+        rows = self.results.store.read(table, claim.text, ["claim", "replicates"]).to_pylist()
+        return max([self.question.replicates, *(row["replicates"] for row in rows if row["claim"] == claim.key)])
+
+    def _placement(self, claim: Claim, corpus: Corpus) -> Placement:
+        entries = (claim.states + 1) * (claim.states + 1 + len(corpus.alphabet))
+        if SUMMING_BYTES * entries * self.question.replicates > resources.local_memory():
+            raise SweepError("this machine's memory cannot hold the models of so many replicates; lower --replicates")
+        search = Settings(states=(claim.states,), restarts=FIT_RESTARTS, methods=(BAUM_WELCH.name,))
+        return sweeping.placed(self.where, job_bytes(corpus, search) + DRAWING_BYTES * len(corpus), small=False)
+
+    def _store(self, table: str, claim: Claim, rows: pa.Table) -> pa.Table:
+        stored = self.results.store.read(table, claim.text)
+        columns = [column for column in ANSWERED if column in stored.column_names]
+        own = {column: getattr(claim, column) for column in columns}
+        others = stored.filter(pa.array([row != own for row in stored.select(columns).to_pylist()], pa.bool_()))
+        joined = pa.concat_tables([others, rows.replace_schema_metadata()])
+        self.results.store.replace(table, claim.text, joined.sort_by([(column, "ascending") for column in columns]))
+        return rows

@@ -1,0 +1,63 @@
+"""A claim's plan, and its one kind of job. A replicate follows from its number, so it can be made at any time."""
+
+from collections.abc import Callable, Collection, Sequence
+from dataclasses import dataclass, replace
+from typing import NamedTuple
+
+from models.corpus import Corpus
+from models.hmm import Hmm
+from models.search.claims.experiments import Experiment
+from sweep.planning.schedule import Task
+from sweep.storage.parquet import encoded
+from sweep.tables.claim_rows import Claim, reference_rows, replicate_rows
+
+JOB_STEPS = 1 << 22  # places × states × replicates in one job: about a second's work
+LARGEST_JOB = 10
+
+
+class Done(NamedTuple):
+    numbers: Sequence[int]
+    rows: bytes  # a Parquet file
+    reference: Hmm
+
+
+@dataclass(frozen=True)
+class Replicates:
+    """Some replicates of a claim. Without a reference, the job finds that instead."""
+
+    claim: Claim
+    experiment: Experiment
+    reference: Hmm | None
+    numbers: Sequence[int] = ()
+
+    @property
+    def source(self) -> tuple[str, str]:
+        return self.claim.text, self.claim.spaces
+
+    @property
+    def priority(self) -> float:
+        """The others wait for a reference."""
+        return float(self.reference is None)
+
+    def run(self, corpus: Corpus, node: str) -> Done:
+        if (reference := self.reference) is None:
+            rows = reference_rows(self.claim, reference := self.experiment.reference(corpus))
+        else:
+            fitted = {number: self.experiment.replicate(corpus, reference, number) for number in self.numbers}
+            rows = replicate_rows(self.claim, fitted)
+        return Done(self.numbers, encoded("replicates", rows), reference)
+
+
+def plan_replicates(job: Replicates, missing: Collection[int], places: int, keep: Callable[[Done], None]) -> Task[None]:
+    """`job` has the stored reference, if there is one."""
+
+    def kept(job: Replicates) -> Task[Hmm]:
+        [done] = yield [job]
+        keep(done)
+        return done.reference
+
+    if job.reference is None:
+        [reference] = yield [kept(job)]
+        job = replace(job, reference=reference)
+    size, numbers = min(max(JOB_STEPS // (places * job.claim.states), 1), LARGEST_JOB), sorted(missing)
+    yield [kept(replace(job, numbers=numbers[first : first + size])) for first in range(0, len(numbers), size)]

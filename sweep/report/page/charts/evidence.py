@@ -1,0 +1,81 @@
+"""How sure a claim is: intervals, a statistic against its null distribution, and two texts' numbers side by side."""
+
+from typing import Any
+
+import altair as alt
+
+from sweep.report.page.charts.common import chart, data_scale, dataset, tooltips
+from sweep.report.page.style import INK, MUTED, SERIES, SHAPES
+
+STATE_COLOUR = alt.Color("colour:N", scale=None)
+
+
+def _across(title: str) -> alt.X:
+    """In the rows' order. `place` tells apart two labels that were shortened to the same."""
+    labels = alt.Axis(
+        labelExpr="labels[datum.value]",
+        labelFontSize=13,
+        labelOverlap=False,
+        labelAngle=alt.ExprRef(expr="angle"),
+        labelAlign=alt.ExprRef(expr="angle ? 'right' : 'center'"),
+        grid=True,
+        tickBand="extent",
+    )
+    return alt.X("place:O", title=title, axis=labels)
+
+
+@chart
+def error_bars(title: str, across: str) -> Any:
+    """The dataset `entries`, with a bar for each state over each label."""
+    base = dataset("entries").encode(
+        _across(across), STATE_COLOUR, xOffset="state:O", tooltip=tooltips("state", "target", "estimate", "low", "high")
+    )
+    bars = base.mark_rule(strokeWidth=2).encode(alt.Y("low:Q", title="probability"), y2="high:Q")
+    return alt.layer(bars, base.mark_circle(size=26, opacity=1).encode(y="estimate:Q"), title=title)
+
+
+@chart
+def firmness(line: float) -> Any:
+    """The dataset `entries`."""
+    y = alt.Y("estimate:Q", title="replicates", scale=alt.Scale(domain=[0, 1]), axis=alt.Axis(format="%", tickCount=4))
+    base = dataset("entries")
+    bars = base.mark_bar().encode(_across("symbol"), y, STATE_COLOUR, tooltip=tooltips("state", "target", "estimate"))
+    rule = base.transform_filter("!datum.place").mark_rule(color=INK, strokeDash=[4, 3]).encode(y=alt.datum(line))
+    return alt.layer(bars, rule, title="How often each symbol keeps its group")
+
+
+@chart
+def null_distribution() -> Any:
+    """The datasets `bins` and `real`."""
+    axis = alt.Axis(tickCount=6, format=",.6~f")
+    x = alt.X("low:Q", title="gain, in bits for each symbol", scale=data_scale(16), axis=axis)
+    y = alt.Y("count:Q", title="replicates", scale=alt.Scale(nice=True), axis=alt.Axis(tickMinStep=1, tickCount=4))
+    bins = dataset("bins").mark_rect(color=MUTED, opacity=0.6, stroke="white", strokeWidth=1)
+    real = dataset("real").encode(x="place:Q", tooltip=tooltips("statistic", "p_value"))
+    align = alt.ExprRef(expr="datum.align")
+    words = real.mark_text(color=SERIES[3], fontSize=12, fontWeight=600, align=align, y=-8).encode(text="words:N")
+    rule = real.mark_rule(color=SERIES[3], strokeWidth=2, opacity=alt.ExprRef(expr="datum.on_scale ? 1 : 0"))
+    return alt.layer(
+        bins.encode(x, y, x2="high:Q", y2=alt.datum(0), tooltip=tooltips("low", "high", "count")), rule, words
+    )
+
+
+@chart
+def dumbbells() -> Any:
+    """The dataset `entries`, and the parameter `texts`."""
+    labels = alt.Axis(labelExpr="labels[datum.value]", labelFontSize=12, labelLimit=320, grid=True)
+    base = dataset("entries").encode(
+        alt.Y("place:O", title=None, axis=labels),
+        opacity=alt.condition("datum.clear", alt.value(1), alt.value(0.3)),
+        tooltip=tooltips("entry", "estimate", "other_estimate", "p_value"),
+    )
+    sides, legend = ["estimate", "other_estimate"], alt.Legend(labelExpr="texts[datum.value == 'estimate' ? 0 : 1]")
+    points = base.transform_fold([*sides]).mark_point(filled=True, size=80)
+    return alt.layer(
+        base.mark_rule(color=MUTED, strokeWidth=2).encode(x="estimate:Q", x2="other_estimate:Q"),
+        points.encode(
+            alt.X("value:Q", title="probability", axis=alt.Axis(tickCount=8)),
+            alt.Color("key:N", scale=alt.Scale(domain=sides, range=SERIES[:2]), title=None, legend=legend),
+            alt.Shape("key:N", scale=alt.Scale(domain=sides, range=SHAPES[:2]), title=None, legend=legend),
+        ),
+    )

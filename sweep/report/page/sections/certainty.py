@@ -1,0 +1,173 @@
+"""What the claims found: a model's intervals, the tests against surrogates, and where two texts differ."""
+
+from collections.abc import Sequence
+from itertools import groupby
+
+import numpy as np
+
+from sweep.report import claim_findings
+from sweep.report.claim_findings import FIRM, Contrast, Intervals, Listing, with_interval
+from sweep.report.console import visible
+from sweep.report.findings import Row
+from sweep.report.page.blocks import Block, Figure, Note, Section, Spec, Table, columns_of
+from sweep.report.page.charts import evidence
+from sweep.report.page.study import Fits, Size, Study
+from sweep.report.page.style import cut_note, label, shortened, state_colour
+from sweep.report.page.symbols import commonest
+from sweep.storage.store import slug
+
+WIDTH, BAR, LETTER = 1000, 5, 8  # pixels
+FIRM_SYMBOLS, DRAWN_STATES, TABLED_STATES, DRAWN_DIFFERENCES = 60, 12, 6, 15
+BINS, FAR = 24, 2  # a real gain that lies so many spans beyond the nulls is off the scale
+
+
+def _table(caption: str, listing: Listing) -> Table:
+    rows = [list(map(visible, row)) for row in listing.rows]
+    return Table(caption, list(map(visible, listing.headings)), rows, words=listing.words)
+
+
+def intervals(study: Study, fits: Fits) -> list[Block]:
+    """For the section of the best model."""
+    found = next((each for each in study.claims.intervals if each.size == fits.size), None)
+    if not found:
+        return []
+    heading = Note("How sure these numbers are", "heading")
+    if not found.is_current:
+        return [heading, Note(claim_findings.OUTDATED, "warning")]
+    opening = Note(visible(" ".join([found.finding(), *found.notes()])))
+    states = _table(f"Each state, with its 95% intervals. {claim_findings.DWELL}", found.listing())
+    return [heading, opening, states, *_firmness(found, fits), *_transitions(found, fits), *_emissions(found, fits)]
+
+
+def _figure(name: str, caption: str, chart: Spec, rows: Sequence[Row], labels: dict[str, str], cell: int) -> Figure:
+    """`labels` has those of the rows' targets, in their order."""
+    places, shown = (
+        {target: place for place, target in enumerate(labels)},
+        [shortened(each) for each in labels.values()],
+    )
+    entries = [
+        {column: row[column] for column in ("state", "estimate", "low", "high")}
+        | {"target": labels[row["target"]], "place": places[row["target"]], "colour": state_colour(row["state"])}
+        for row in rows
+        if row["target"] in places
+    ]
+    params = {"labels": shown, "angle": -45 if LETTER * max(map(len, shown)) > cell else 0}
+    return Figure(name, caption, chart, {"entries": columns_of(entries, 4)}, params, (cell * len(shown), 200))
+
+
+def _commonest_by_group(found: Intervals, fits: Fits, most: int) -> dict[str, str]:
+    common = {fits.corpus.alphabet[code] for code in commonest(fits.corpus, most)}
+    return {row["target"]: label(row["target"]) for row in found.of["group"] if row["target"] in common}
+
+
+def _firmness(found: Intervals, fits: Fits) -> list[Figure]:
+    if fits.shown.size == 1:
+        return []
+    labels = _commonest_by_group(found, fits, FIRM_SYMBOLS)
+    caption = (
+        f"The share of replicates in which a symbol stays with its state, whose colour it has. Below {FIRM:.0%} its "
+        f"group is in doubt.{cut_note(len(labels), fits.corpus.distinct)}"
+    )
+    name, cell = f"firmness-{fits.size.key}", min(44, WIDTH // len(labels))
+    return [_figure(name, caption, evidence.firmness(FIRM), found.of["group"], labels, cell)]
+
+
+def _transitions(found: Intervals, fits: Fits) -> list[Block]:
+    rows, names = found.of["transition"], list(map(claim_findings.state_name, found.of["share"]))
+    if len(names) <= TABLED_STATES:
+        cells = [[names[state], *map(with_interval, own)] for state, own in groupby(rows, lambda row: row["state"])]
+        caption = "The chance of going from the row's state to the column's, with its 95% interval."
+        return [Table(caption, ["state", *(f"→ {name}" for name in names)], cells)]
+    if len(names) > DRAWN_STATES:
+        return [Note("With so many states, the intervals of the matrices are left to the table intervals.")]
+    chart, labels = evidence.error_bars("Transitions", "next state"), {str(at): name for at, name in enumerate(names)}
+    caption = "The chance of each next state, with its 95% interval, in the colour of the state that is left."
+    return [_figure(f"intervals-{fits.size.key}-transitions", caption, chart, rows, labels, WIDTH // len(names))]
+
+
+def _emissions(found: Intervals, fits: Fits) -> list[Figure]:
+    if fits.shown.size > DRAWN_STATES:
+        return []
+    cell = max(BAR * (fits.shown.size + 1), 22)
+    labels = _commonest_by_group(found, fits, WIDTH // cell)
+    caption = "What each state emits, in its colour, with the 95% interval." + cut_note(
+        len(labels), fits.corpus.distinct
+    )
+    chart, cell = evidence.error_bars("Emissions", "symbol"), min(WIDTH // len(labels), 3 * cell)
+    return [_figure(f"intervals-{fits.size.key}", caption, chart, found.of["emission"], labels, cell)]
+
+
+def section(study: Study) -> Section:
+    blocks: list[Block] = []
+    for size, group in groupby(study.claims.surrogates, lambda test: Size(test["spaces"], test["states"])):
+        tests = list(group)
+        blocks += [Note(f"Against surrogates, at {size.phrase}", "heading"), _gains(tests)]
+        for test in tests:
+            blocks += [Note(visible(claim_findings.surrogate_finding(test))), *_null(test, test["against"])]
+    for contrast in study.claims.contrasts:
+        blocks += _contrast(contrast)
+    return Section("Tests", blocks)
+
+
+def _gains(tests: Sequence[Row]) -> Table:
+    return _table(" ".join(claim_findings.gain_notes(tests)), claim_findings.gain_listing(tests))
+
+
+def _null(test: Row, suffix: str) -> list[Figure]:
+    nulls, real = np.array(test["null_values"]), test["statistic"]
+    if not len(nulls := nulls[np.isfinite(nulls)]):
+        return []
+    spread = max(float(np.ptp(nulls)), 1e-6)
+    counts, edges = np.histogram(nulls, min(BINS, len(nulls) // 2 + 1), (nulls.min(), nulls.min() + spread))
+    bins = [
+        {"low": low, "high": high, "count": int(count)}
+        for low, high, count in zip(edges, edges[1:], counts, strict=False)
+    ]
+    is_above, on_scale = real > edges.mean(), edges[0] - FAR * spread <= real <= edges[-1] + FAR * spread
+    beyond = "" if on_scale else ", far to the right →" if is_above else ", far to the left"
+    mark = {
+        "place": real if on_scale else float(np.clip(real, edges[0] - spread / 4, edges[-1] + spread / 4)),
+        "on_scale": bool(on_scale),
+        "align": "right" if is_above else "left",
+        "words": f"the real data: {real:.5f}{beyond}",
+        "statistic": real,
+        "p_value": test["p_value"],
+    }
+    return [
+        Figure(
+            f"null-{Size(test['spaces'], test['states']).key}-{suffix}",
+            f"The gains of {len(nulls):,} {claim_findings.NULLS[test['against']]}, and the real one.",
+            evidence.null_distribution(),
+            {"bins": columns_of(bins), "real": columns_of([mark])},
+            size=(640, 140),
+        )
+    ]
+
+
+def _contrast(contrast: Contrast) -> list[Block]:
+    test, other = contrast.test, slug(contrast.texts[1])
+    size, rows = Size(test["spaces"], test["states"]), contrast.ranked[:DRAWN_DIFFERENCES]
+    names = [visible(contrast.entry(row)) for row in rows]
+    entries = [
+        {column: row[column] for column in ("estimate", "other_estimate", "p_value")}
+        | {"place": place, "entry": names[place], "clear": place < len(contrast.clear)}
+        for place, row in enumerate(rows)
+    ]
+    where = Figure(
+        f"differences-{size.key}-{other}",
+        "Where the two models differ most. A faint difference is one that chance can explain, given how many numbers "
+        "were looked at.",
+        evidence.dumbbells(),
+        {"entries": columns_of(entries, 4)},
+        {"labels": names, "texts": list(map(visible, contrast.texts))},
+        (640, 22 * len(rows)),
+    )
+    return [
+        Note(f"Against {visible(contrast.texts[1])}, at {size.phrase}", "heading"),
+        Note(visible(" ".join([contrast.finding(), *contrast.notes()]))),
+        _gains([test]),
+        *_null(test, other),
+        _table("The states here are those of one model for both texts, refitted to each.", contrast.states()),
+        where,
+        _table("Each text under its own model and under the other's, both smoothed.", contrast.scores()),
+    ]

@@ -1,0 +1,58 @@
+"""The terminal's view of a claim."""
+
+import json
+import math
+from collections.abc import Sequence
+from typing import Any
+
+from rich import box
+from rich.table import Table
+
+from sweep.report.claim_findings import DWELL, ClaimFindings, Listing, gain_listing, gain_notes
+from sweep.report.console import out, visible
+from sweep.storage.folder import StoredResults
+
+
+def show(results: StoredResults, text: str, claims: set[str]) -> None:
+    found = ClaimFindings.of(results, text, claims)
+    out.print(*map(visible, found.sentences()), sep="\n", style="bold", soft_wrap=True)
+    for intervals in found.intervals:
+        _print([intervals.listing()], [*intervals.notes(), DWELL])
+    if found.surrogates:
+        _print([gain_listing(found.surrogates)], gain_notes(found.surrogates))
+    for contrast in found.contrasts:
+        where = [contrast.differences(), contrast.states()] if contrast.clear else []
+        _print(
+            [gain_listing([contrast.test]), *where, contrast.scores()], contrast.notes() + gain_notes([contrast.test])
+        )
+
+
+def _print(listings: Sequence[Listing], notes: Sequence[str]) -> None:
+    for headings, rows, words in listings:
+        table = Table(box=box.SIMPLE_HEAD, pad_edge=False, show_edge=False)
+        for column, heading in enumerate(headings):
+            table.add_column(visible(heading), justify="left" if column < words else "right", overflow="fold")
+        for row in rows:
+            table.add_row(*map(visible, row))
+        out.print("", table)
+    out.print("\n" + " ".join(notes), style="dim")
+
+
+def print_json(results: StoredResults, text: str, claims: set[str]) -> None:
+    found = ClaimFindings.of(results, text, claims)
+    tables = {
+        "intervals": [row for each in found.intervals for row in each.rows],
+        "tests": [*found.surrogates, *(each.test for each in found.contrasts)],
+        "differences": [row for each in found.contrasts for row in each.rows],
+    }
+    filled = {table: _finite(rows) for table, rows in tables.items() if rows}
+    print(json.dumps({"out": str(results.folder), "findings": found.sentences(), **filled}))
+
+
+def _finite(value: Any) -> Any:
+    """JSON has no infinity, so that becomes null."""
+    if isinstance(value, dict):
+        return {key: _finite(each) for key, each in value.items()}
+    if isinstance(value, list):
+        return list(map(_finite, value))
+    return None if isinstance(value, float) and not math.isfinite(value) else value

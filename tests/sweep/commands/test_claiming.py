@@ -1,0 +1,220 @@
+"""bootstrap, surrogates and compare, on data whose truth is known."""
+
+import json
+import random
+import shutil
+import signal
+import subprocess
+from unittest.mock import patch
+
+import numpy as np
+import pandas as pd
+import pytest
+from support import command, hmmsweep, in_process, model_of, random_words, wait_for
+
+import sweep
+from models.search.claims import experiments
+from sweep import SweepError
+from sweep.report.claim_findings import OUTDATED, ClaimFindings
+
+EMISSION = [[0.55, 0.35, 0.05, 0.05], [0.05, 0.05, 0.35, 0.55]]
+STICKY = model_of("abcd", [0.5, 0.5], [[0.9, 0.1], [0.1, 0.9]], EMISSION)
+RESTLESS = model_of("abcd", [0.5, 0.5], [[0.6, 0.4], [0.1, 0.9]], EMISSION)
+CHAIN = model_of("abcd", [0.25] * 4, (0.1 + 0.6 * np.roll(np.eye(4), 1, axis=1)).tolist(), np.eye(4).tolist())
+QUICK = {"replicates": 19, "report": False}
+SAME_FIT = 1e-3  # of log_prob, between two searches that reach one optimum
+
+
+def swept(out, texts, **options):
+    small = {"states": 2, "restarts": 8, "methods": "baum-welch", "refine": False, "folds": 0, "orders": 0}
+    with in_process():
+        return sweep.run(*texts.values(), name=list(texts), out=out, report=False, **small | options)
+
+
+def with_gaps(sequences):
+    return [[None if at % 17 == 5 else symbol for at, symbol in enumerate(each)] for each in sequences]
+
+
+@pytest.fixture(scope="module")
+def original(tmp_path_factory):
+    texts = {
+        "many": with_gaps(sweep.sample(STICKY, 60, 30, seed=1)),
+        "alike": sweep.sample(STICKY, 60, 25, seed=2),
+        "restless": [[*each, "e"] for each in sweep.sample(RESTLESS, 60, 30, seed=3)],
+        "long": with_gaps(sweep.sample(STICKY, 1500, seed=4)),
+        "chain": sweep.sample(CHAIN, 800, seed=5),
+        "tiny": list("abcabcabdabd"),
+        "short": sweep.sample(STICKY, 55, seed=6),
+        "foreign": list("xyzzy" * 40),
+    }
+    return swept(tmp_path_factory.mktemp("claims"), texts, states="1..3").folder
+
+
+@pytest.fixture
+def results(original, tmp_path):
+    with in_process():
+        yield sweep.load(shutil.copytree(original, tmp_path / "results"))
+
+
+def sentences(results, text):
+    return " ".join(ClaimFindings.of(results, text).sentences())
+
+
+@pytest.mark.parametrize(("text", "resampled"), [("many", 30), ("long", None)])
+def test_intervals_hold_the_stored_model_and_the_truth(results, text, resampled):
+    rows, model = results.bootstrap(text, replicates=60, report=False), results.best(text=text)
+    assert set(rows.quantity) == {"start", "transition", "emission", "share", "dwell", "group"}
+    assert (rows.low <= rows.estimate).all()
+    assert (rows.estimate <= rows.high).all()
+    assert set(results.table("intervals")["resampled"].to_pylist()) == {resampled}
+    found = rows[rows.quantity.isin(["transition", "emission"])]
+    assert found.estimate.tolist() == np.append(model.transition, model.emission).tolist()
+    truth = np.append(STICKY["transition"], EMISSION)
+    assert ((found.low <= truth) & (truth <= found.high)).sum() >= 10
+    assert 0.03 < (found.high - found.low).max() < 0.15
+    assert "every symbol keeps its group" in sentences(results, text)
+
+
+def test_surrogates_tell_hidden_states_from_a_chain_and_from_too_many(results):
+    tests = results.surrogates("many", **QUICK).set_index("against")
+    assert tests.p_value.to_dict() == {"shuffle": 0.05, "chain": 0.05, "fewer": 0.05}
+    gain = results.best(2, text="many").log_prob - results.best(1, text="many").log_prob
+    assert tests.statistic.tolist() == pytest.approx([gain] * 3, abs=SAME_FIT)
+    assert results.surrogates("many", "fewer", states=3, **QUICK).p_value[0] > 0.05
+    assert results.surrogates("chain", "chain", states=2, **QUICK).p_value[0] > 0.05
+    assert "2 states may be enough" in sentences(results, "many")
+    assert len(results.tests) == 5
+
+
+@pytest.mark.parametrize("null", experiments.SURROGATES)
+def test_the_real_data_gets_exactly_the_search_of_its_surrogates(results, null):
+    with patch.object(experiments.SURROGATES[null], "_drawn", lambda self, corpus, *_: corpus):
+        [test] = results.surrogates("short", null, states=3, **QUICK).itertuples()
+    assert (set(test.null_values), test.p_value) == ({test.statistic}, 1)
+    assert "varies too little" in sentences(results, "short")
+
+
+def test_compare_finds_a_difference_and_where_it_lies_though_the_alphabets_differ(results):
+    [test] = results.compare("many", "restless", states=2, replicates=39, report=False).itertuples()
+    assert (test.against, test.p_value, list(test.units), test.blocks) == ("pooled", 1 / 40, [30, 30], False)
+    scores = np.stack(test.log_probs)
+    assert scores.argmax(axis=1).tolist() == [0, 1]
+    assert scores[0, 0] == pytest.approx(results.best(2, text="many").log_prob, abs=10 * SAME_FIT)
+    clear = results.differences.query("p_value <= 0.05")
+    assert set(clear.query("quantity == 'transition'").state) == {0}
+    assert set(clear.query("quantity == 'emission'").target) == {"e"}
+    assert "need separate models" in sentences(results, "many")
+
+
+def test_compare_finds_none_between_like_texts_and_cuts_a_long_one(results):
+    assert results.compare(["alike", "many"], **QUICK).p_value[0] > 0.05
+    [test] = results.compare("long", "alike", **QUICK).itertuples()
+    assert (test.p_value > 0.05, test.blocks, list(test.units)) == (True, True, [25, 25])
+
+
+@pytest.mark.parametrize("spaces", ["symbol", "state", "drop", "break"])
+def test_every_claim_works_in_every_space_mode(tmp_path, spaces):
+    rng = np.random.default_rng(0)
+    texts = {name: list(random_words(rng, 120, letters)) for name, letters in (("one", "abc"), ("two", "abbbbd"))}
+    texts["one"][40] = None
+    results = swept(tmp_path, texts, spaces=spaces)
+    with in_process():
+        rows = results.bootstrap("one", **QUICK)
+        tests = pd.concat([results.surrogates("one", **QUICK), results.compare(**QUICK)])
+    assert (" " in set(rows.target)) == (spaces in ("symbol", "state"))
+    assert len(rows.query("quantity == 'share'")) == 2 + (spaces == "state")
+    assert tests.p_value.iloc[-1] == 0.05
+    assert np.isfinite(np.stack(tests.null_values)).all()
+
+
+def test_a_structure_holds_in_every_replicate_and_may_rule_out_a_shuffle(tmp_path):
+    emission = [[0.5, 0.5, 0, 0], [0, 0.2, 0.4, 0.4]]
+    stages = model_of("abcd", [1, 0], [[0.9, 0.1], [0, 1]], emission)
+    free = model_of("abcd", [1, 0], [[None, None], [0, 1]], [[None, None, 0, 0], [0, None, None, None]])
+    (path := tmp_path / "stages.json").write_text(json.dumps(free | {"names": ["early", "late"]}))
+    texts = {"stages": sweep.sample(stages, 30, 20, seed=1), "single": sweep.sample(stages, 500, seed=2)}
+    results = swept(tmp_path / "results", texts, structure=path)
+    with in_process():
+        rows = results.bootstrap("stages", **QUICK).set_index(["quantity", "name", "target"])
+        tests = results.surrogates("stages", **QUICK)
+        with pytest.raises(SweepError, match="allows no fewer states"):
+            results.surrogates("stages", "fewer")
+        with pytest.raises(SweepError, match="does not allow to be cut"):
+            swept(results.folder, {"second": sweep.sample(stages, 500, seed=3)}, structure=path).compare(
+                "single", "second"
+            )
+    assert rows.loc[("transition", "late", "0"), ["low", "high"]].tolist() == [0, 0]
+    assert rows.low["transition", "early", "0"] < 0.9 < rows.high["transition", "early", "0"]
+    assert tests.against.tolist() == ["shuffle", "chain"]
+    assert set(tests.null_values[0]) == {-np.inf}
+    assert results.report().exists()
+    printed = hmmsweep("surrogates", results.folder, "--text", "stages", "--replicates", 19, "--json", "--no-report")
+    assert set(json.loads(printed.stdout)["tests"][0]["null_values"]) == {None}
+
+
+@pytest.mark.parametrize(
+    ("claim", "arguments", "options", "message"),
+    [
+        ("bootstrap", ["tiny"], {}, "12 symbols, too little to resample"),
+        ("surrogates", ["tiny"], {"states": 2}, "too little to resample"),
+        ("bootstrap", [], {}, "choose --text"),
+        ("bootstrap", ["many"], {"states": 7}, "no such model with --states 7"),
+        ("surrogates", ["many"], {"replicates": 18}, "too few for any p-value"),
+        ("surrogates", ["many"], {"states": 1}, "no gain to test"),
+        ("surrogates", ["many", "pooled"], {}, "no choice 'pooled'"),
+        ("compare", ["many", "foreign"], {}, "no symbols in common"),
+        ("compare", ["many", "many"], {}, "two different texts"),
+        ("compare", [], {}, "two different texts"),
+    ],
+)
+def test_a_question_without_meaning_is_refused_before_any_work(results, claim, arguments, options, message):
+    with pytest.raises(SweepError, match=message):
+        getattr(results, claim)(*arguments, **options)
+    assert results.frame("replicates").empty
+
+
+def test_more_replicates_add_to_the_stored_ones_in_any_order_and_another_seed_has_its_own(results, original, tmp_path):
+    with in_process(interrupt_after=3, rng=random.Random(0)), pytest.raises(KeyboardInterrupt):
+        results.compare("many", "alike", replicates=40, report=False)
+    assert results.tests.empty
+    other = results.compare("many", "alike", seed=1, **QUICK).null_values[0]
+    first = results.compare("many", "alike", **QUICK).null_values[0]
+    with in_process() as jobs:
+        more = results.compare("many", "alike", replicates=60, report=False)
+    assert 20 <= sum(len(job.numbers) for job in jobs) <= 41
+    assert more.null_values[0][:19].tolist() == first.tolist()
+    assert not set(other) & set(first)
+    fresh = sweep.load(shutil.copytree(original, tmp_path / "fresh"))
+    pd.testing.assert_frame_equal(fresh.compare("many", "alike", replicates=60, report=False), more)
+    with in_process() as jobs:
+        pd.testing.assert_frame_equal(results.compare("many", "alike", **QUICK), more)
+    assert jobs == []
+    pd.testing.assert_frame_equal(pd.read_parquet(results.folder / "tests"), more)
+
+
+def test_intervals_follow_the_model_when_a_later_sweep_finds_a_better_one(tmp_path):
+    texts = {"words": list(random_words(np.random.default_rng(0), 300, "abcdefgh"))}
+    results = swept(tmp_path, texts, states=4, restarts=1)
+    with in_process():
+        before = results.bootstrap(**QUICK)
+        assert OUTDATED not in sentences(results, "words")
+        swept(tmp_path, texts, states=4, restarts=32)
+        assert OUTDATED in sentences(results, "words")
+        after = results.bootstrap(**QUICK)
+    assert set(before.run_id) != set(after.run_id) == set(results.intervals.run_id) == {results.best().run_id}
+    assert after.query("quantity == 'share'").estimate.tolist() == results.best().shares.tolist()
+
+
+def test_on_ray_a_kill_and_a_resume_on_other_cpus_give_the_same_intervals(results, original, tmp_path):
+    folder = shutil.copytree(original, tmp_path / "killed")
+    arguments = "bootstrap", folder, "--text", "many", "--replicates", 800, "--no-report"
+    with subprocess.Popen(command(*arguments, "--cpus", 1), stderr=subprocess.DEVNULL) as killed:
+        wait_for(lambda: len(list(folder.glob("replicates/many*"))))
+        killed.send_signal(signal.SIGKILL)
+    assert sweep.load(folder).intervals.empty
+    printed = json.loads(hmmsweep(*arguments, "--cpus", 2, "--json").stdout)
+    expected = results.bootstrap("many", replicates=800, report=False)
+    pd.testing.assert_frame_equal(sweep.load(folder).intervals, expected, check_exact=True)
+    assert [row["low"] for row in printed["intervals"]] == expected.low.tolist()
+    assert printed["findings"][0] in hmmsweep(*arguments).stdout
+    assert printed["findings"][0] in hmmsweep("show", folder).stdout
