@@ -64,13 +64,13 @@ def end_quietly_if_unread() -> None:
 
 
 def give_model(model: "Model", out: str | None, as_json: bool, text: "Text | None" = None) -> None:
-    from sweep.report.terminal import summary
+    from sweep.report.terminal import model_view
 
     saved = out and model.save(out)
     if as_json:
         print(json.dumps(model.as_dict()))
     else:
-        summary.show_model(model, text.corpus.with_spaces(model.spaces) if text else None)
+        model_view.show_model(model, text.corpus.with_spaces(model.spaces) if text else None)
     if saved:
         say(f"The model is in {saved}")
 
@@ -113,7 +113,7 @@ def sweep(
     if as_json:
         print(json.dumps(summary.facts(results, [text.name for text in read])))
     else:
-        summary.show(results, [text.name for text in read], again=False)
+        summary.show(results, [text.name for text in read], just_swept=True)
     say_where(results, report)
 
 
@@ -203,16 +203,16 @@ def inspect(
 
 
 @app.command()
-def show(folder: options.Results = "results", as_json: options.Json = False) -> None:
+def show(folder: options.Results = "results", text: options.SomeTexts = None, as_json: options.Json = False) -> None:
     """Show the summary of a stored sweep."""
     from sweep import api
     from sweep.report.terminal import summary
 
     results = api.load(folder)
     if as_json:
-        print(json.dumps(summary.facts(results, results.texts)))
+        print(json.dumps(summary.facts(results, results.named(text))))
     else:
-        summary.show(results, results.texts)
+        summary.show(results, results.named(text))
 
 
 @app.command()

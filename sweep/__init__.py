@@ -10,6 +10,7 @@ if TYPE_CHECKING:
     from sweep.api import decode, fit, load, orders, read, run, sample, score
     from sweep.commands.scoring import Score
     from sweep.readers.text import Text
+    from sweep.report.verdict import Verdict
     from sweep.results import Results
     from sweep.storage.model import Model
 
@@ -19,6 +20,7 @@ __all__ = [
     "Score",
     "SweepError",
     "Text",
+    "Verdict",
     "decode",
     "fit",
     "load",
@@ -28,7 +30,7 @@ __all__ = [
     "sample",
     "score",
 ]
-_ELSEWHERE = {"Results": "sweep.results", "Score": "sweep.commands.scoring"}
+_ELSEWHERE = {"Results": "sweep.results", "Score": "sweep.commands.scoring", "Verdict": "sweep.report.verdict"}
 
 _models = find_spec("models")
 if not _models or not any(Path(folder, "simd").is_dir() for folder in _models.submodule_search_locations or ()):

@@ -4,8 +4,11 @@ from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from models.errors import SweepError
 from sweep.checks import Names
 from sweep.declaring import separated
+from sweep.report.evidence import Evidence
+from sweep.report.verdict import Verdict, verdict
 from sweep.settings import Question, Where
 from sweep.storage.folder import StoredResults
 
@@ -39,6 +42,21 @@ class Results(StoredResults):
     def frame(self, table: str, text: str | None = None, columns: Sequence[str] | None = None) -> "pd.DataFrame":
         """Any table, for one text or for all."""
         return self.table(table, text, columns).to_pandas()
+
+    def verdict(self, text: str | None = None, spaces: str | None = None) -> Verdict:
+        """The answer that `show` and the report give. Name a text or a space mode where there are several."""
+        texts = self.named(text)
+        if len(texts) > 1:
+            raise SweepError(f"{self.folder} holds {len(texts):,} texts; name one of its `texts`")
+        with self.store.place.steady():
+            choices = Evidence(self, texts[0]).choices
+            wanted = [choice for choice in choices if spaces in (None, *choice.modes)]
+            if len(wanted) == 1:
+                return verdict(wanted[0])
+        if not choices:
+            raise SweepError(f"{self.folder} holds no fitted models of {texts[0]}; run sweep first")
+        modes = ", ".join(choice.model["spaces"] for choice in choices)
+        raise SweepError(f"{texts[0]} has a verdict for each of these space modes: {modes}; give one as `spaces`")
 
     def report(self, figures: str | None = None) -> Path | str:
         """Write `report.html`, and with "svg", "png" or "pdf" each figure as a file. Returns the page's path."""

@@ -201,6 +201,11 @@ class Settings:
         needed = math.ceil(RING_CHILDREN / (islands * epochs * Budget(population, 1, epochs).children))
         return Budget(population, self.generations or max(needed, 2), epochs)
 
+    @property
+    def signature(self) -> str:
+        """The same for requests that ask for the same."""
+        return repr(self.spelled_out())
+
     def spelled_out(self) -> "Settings":
         """With the values that the unset ones come to."""
         return replace(self, **vars(self.budget(min(self.restarts, LARGEST_RING))))

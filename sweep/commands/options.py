@@ -40,6 +40,7 @@ Names = Annotated[
 ]
 WhichText = Annotated[str | None, Option(metavar="NAME", help="Which text, where there are several.")]
 Report = Annotated[bool, Option(help="Write report.html.")]
+SomeTexts = Annotated[list[str] | None, Option(metavar="NAME", help="Only this text. It may be repeated.")]
 Json = Annotated[bool, Option("--json", help="Print one JSON object, and nothing else.")]
 Unknown = Annotated[str | None, Option(metavar="skip", help="Pass over symbols that the model lacks, as unobserved.")]
 

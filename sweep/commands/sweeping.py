@@ -33,7 +33,7 @@ def sweep(texts: Sequence[Text], settings: Settings, store: Store, where: Where,
     corpora = {(text.name, spaces): fittable(text, spaces) for text in fitted.values() for spaces in settings.spaces}
     placement = _placement(where, list(corpora.values()), settings)
     with catalog.writing(store, texts, settings):
-        request = repr(settings.spelled_out())
+        request = settings.signature
         texts = [text for text in texts if not store.is_marked(text.name, request, [text.name])]
         ledgers = [FolderLedger(store, text.name, progress.advance) for text in texts]
         for ledger in ledgers:  # a better model may have to be carried into any mode

@@ -2,7 +2,10 @@
 
 from collections.abc import Iterable
 
+from rich import box
 from rich.console import Console
+from rich.table import Table
+from rich.text import Text
 
 # Markup is off: style with `rich.text.Text` objects, and pass anything a user wrote through `visible`.
 out = Console(markup=False, emoji=False, highlight=False)
@@ -12,6 +15,7 @@ err = Console(markup=False, emoji=False, highlight=False, stderr=True)
 _COLOURS = [f"color({number})" for number in (32, 214, 35, 175, 166, 117, 142, 245)]
 STATE_STYLES = [*_COLOURS, *(f"underline {colour}" for colour in _COLOURS)]
 GAP = "·"  # an unobserved symbol
+WIDEST_CELL = 16  # characters: a longer name of a state is cut
 
 
 def visible(text: str) -> str:
@@ -33,3 +37,19 @@ def glyphs(symbols: Iterable[str | None]) -> str:
 def say(message: str) -> None:
     """One line on standard error, never wrapped."""
     err.print(visible(message), soft_wrap=True)
+
+
+def new_table(title: str, *headings: str) -> Table:
+    """With a column of numbers for each heading."""
+    table = Table(
+        title=Text(f"\n{visible(title)}", "bold"),
+        title_justify="left",
+        min_width=min(len(title), out.width),
+        box=box.SIMPLE_HEAD,
+        pad_edge=False,
+        show_edge=False,
+        collapse_padding=True,
+    )
+    for heading in headings:
+        table.add_column(heading, justify="right", no_wrap=True, max_width=WIDEST_CELL)
+    return table

@@ -1,22 +1,16 @@
-"""What a sweep found, in sentences, for the terminal and the page alike."""
+"""The names and notices of a sweep's summary, for the terminal and the page alike."""
 
-from collections.abc import Sequence
 from typing import Any
 
-from models.arrays import Floats
-from models.constraints import Constraint, Language, LeftRight, Sized
-from models.search.methods import METHODS
-from sweep.storage.folder import Ranked
+from sweep.report.evidence import Rival
 from sweep.storage.status import Status
-from sweep.wording import counted
 
 Row = dict[str, Any]
 
-MANY_UNSEEN = 0.2
-RANKED = 6
-LIKELIEST, LIKELY = 3, 0.15  # the most symbols named as a state's likeliest, and the least chance of all but the first
-IN_STAGES = "The states are stages: a sequence starts in state 0, and only stays or steps to the next."
-SCORES_EXPLAINED = "log_prob is the fit, in bits a symbol. BIC weighs it against the model's size: the lowest wins."
+SCORES_EXPLAINED = (
+    "Held-out is the score on symbols kept out of the fit, and log_prob on those in it, in bits a symbol: higher is "
+    "better. BIC and AIC weigh log_prob against the model's size: lower is better."
+)
 
 
 def state_count(states: int | str, spaces: str) -> str:
@@ -53,73 +47,16 @@ def notices(status: Status) -> list[str]:
     return said
 
 
-def verdict(selection: Sequence[Row], finished: bool, constraint: Constraint) -> list[str]:
-    """From one space mode's rows of `selection`. An unfinished sweep gives no ground for advice."""
-    if isinstance(constraint, Sized):
-        return [_given(selection[0], constraint), *([_confidence(selection)] if finished else [])]
-    shape = [IN_STAGES] if isinstance(constraint, LeftRight) else []
-    if finished:
-        return [*shape, _choice(selection), _confidence(selection)]
-    chosen = next(row for row in selection if row["selected"])
-    return [*shape, f"Of the runs so far, BIC chooses {states_phrase(chosen['states'], chosen['spaces'])}."]
+def hits(row: Row) -> str:
+    """Such as "3 of 50", for a row of `selection`. Islands have none."""
+    return "" if row["hits"] is None else f"{row['hits']:,} of {row['restarts']:,}"
 
 
-def _given(row: Row, constraint: Sized) -> str:
-    source = "language" if isinstance(constraint, Language) else "structure"
-    states, parameters = counted(row["states"], "state"), counted(row["parameters"], "parameter")
-    return f"The {source} gives the model {states}, and leaves {parameters} free."
-
-
-def _choice(selection: Sequence[Row]) -> str:
-    """BIC's choice, from one space mode's rows of `selection`."""
-    chosen = next(row for row in selection if row["selected"])
-    tried, named = [row["states"] for row in selection], states_phrase(chosen["states"], chosen["spaces"])
-    if len(tried) == 1:
-        return f"Only a model of {named} was tried, so BIC has nothing to choose from."
-    if chosen["states"] == max(tried):
-        return f"BIC chooses {named}, the edge of the range: more may be better still, so widen --states."
-    if chosen["states"] == min(tried) > 1:
-        return f"BIC chooses {named}, the edge of the range: fewer may be better still, so widen --states."
-    return f"BIC chooses {named}."
-
-
-def _confidence(selection: Sequence[Row]) -> str:
-    """Whether more restarts are likely to find anything, from one space mode's rows of `selection`."""
-    judged = [row for row in selection if row["unseen"] is not None]
-    if stopped := [row for row in selection if row["unseen"] is None and not METHODS[row["method"]].islands]:
-        counts = _state_counts(stopped)
-        return f"No random restart converged at {counts}: more --iterations, in another --out, may do better."
-    if not judged:
-        return "The runs of ga are not independent, so the chance of other optima is unknown; baum-welch can tell."
-    restarts = f"random {METHODS[judged[0]['method']].title} restarts"
-    if rare := [row for row in judged if row["hits"] < 2]:
-        counts = _state_counts(rare)
-        return f"Fewer than two {restarts} reached the best optimum at {counts}: more may find a better one."
-    agreed, unseen = f"Two or more {restarts} reached each best optimum", max(row["unseen"] for row in judged)
-    if len(judged) < len(selection):
-        return f"{agreed} that they looked for. Where only ga ran, the chance of other optima is unknown."
-    if unseen >= MANY_UNSEEN:
-        return f"{agreed}. One more has a chance of up to {unseen:.0%} to find a new optimum, probably a lesser one."
-    return f"{agreed}, and new optima are rare: more restarts are unlikely to find anything."
-
-
-def _state_counts(rows: Sequence[Row]) -> str:
-    return states_phrase(", ".join(str(row["states"]) for row in rows), rows[0]["spaces"])
-
-
-def leaders(ranking: Sequence[Ranked]) -> dict[int, Ranked]:
-    """By rank from 1: the best few, and the best of each other kind however far down it is."""
-    kinds = [(entry.kind, entry.spaces) for entry in ranking]
-    return {at + 1: entry for at, entry in enumerate(ranking) if at < RANKED or at == kinds.index(kinds[at])}
-
-
-def model_name(entry: Ranked) -> str:
-    if entry.kind == "chain":
-        return f"Markov chain, order {entry.size}{mode_suffix(entry.spaces)}"
-    return f"hidden model, {states_phrase(entry.size, entry.spaces)}{mode_suffix(entry.spaces)}"
-
-
-def likeliest_symbols(emission: Floats) -> list[int]:
-    """The codes that describe a state which is the main source of no symbol."""
-    first, *others = (-emission).argsort()[:LIKELIEST].tolist()
-    return [first, *(code for code in others if emission[code] > LIKELY)]
+def model_name(rival: Rival) -> str:
+    """For a table."""
+    names = {
+        "hidden": f"hidden model, {states_phrase(rival.size, rival.spaces)}",
+        "chain": f"Markov chain, order {rival.size}" if rival.size else "independent symbols",
+        "tree": f"context tree, depth {rival.size}",
+    }
+    return names[rival.kind] + mode_suffix(rival.spaces)

@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 
+from models.corpus import SPACE
 from sweep.report.console import glyph
 from sweep.wording import capitalised, counted, with_and
 
@@ -80,16 +81,19 @@ class OrderFindings:
             ]
         return [self._best_chain(self.choices[self.criterion]), self._agreement()]
 
-    def details(self, brief: bool = False) -> list[str]:
-        """The doubts, and then the chain, the grammar and the tree. At most four lines when `brief`."""
+    def details(self) -> list[str]:
+        """The doubts, and then the chain, the grammar and the tree."""
         if not self.scored:
-            return [self._tree(brief)]
-        shown = SHOWN // 2 if brief else SHOWN
-        inferred = [self._grammar(shown), self._tree(brief)]
+            return [self._tree()]
+        inferred = [self._grammar(), self._tree()]
         if self.order_through_gaps is not None:
             return inferred
-        doubts = self._caveats()[:1] if brief else [*self._dissent(), *self._caveats()]
-        return [*doubts, self._chain(shown), *inferred]
+        return [*self._dissent(), *self._caveats(), self._chain(self.choices[self.criterion]), *inferred]
+
+    def beside_a_verdict(self, order: int) -> list[str]:
+        """The chain of this order, if it is stored, the grammar and the tree, but no word on which order is right."""
+        chain = [self._chain(order)] if order in self.tables["chains"]["order"].to_numpy() else []
+        return [*chain, self._grammar(), self._tree()] if self.scored else [self._tree()]
 
     @property
     def _tried(self) -> list[int]:
@@ -141,10 +145,10 @@ class OrderFindings:
             )
         return lines
 
-    def _chain(self, shown: int) -> str:
-        chains, order = self.tables["chains"], self.choices[self.criterion]
+    def _chain(self, order: int) -> str:
+        chains = self.tables["chains"]
         counts = np.where(chains["order"].to_numpy() == order, chains["count"].to_numpy(), 0)
-        commonest = np.argsort(-counts, kind="stable")[:shown]
+        commonest = np.argsort(-counts, kind="stable")[:SHOWN]
         rows = [chains.slice(at, 1).to_pylist()[0] for at in commonest if counts[at]]
         stored = f" ({np.count_nonzero(counts):,} stored)" if rows[0]["cut"] else ""
         return (
@@ -152,19 +156,21 @@ class OrderFindings:
             f"The commonest, with their probabilities: {', '.join(map(_transition, rows))}."
         )
 
-    def _grammar(self, shown: int) -> str:
+    def _grammar(self) -> str:
         [grammar] = self.tables["grammars"].to_pylist()
-        growth, count = grammar["growth"], grammar["forbidden_count"]
-        forbidden = "nothing"
-        if count:
-            patterns = _some(grammar["forbidden"], count, shown)
-            forbidden = f"{counted(count, 'pattern')} never seen, by rule or by chance: {patterns}"
+        growth, count, ruled_out = grammar["growth"], grammar["forbidden_count"], unexplained(grammar)
+        absent = f"{counted(count, 'pattern')} that it has not seen" if count else "nothing"
+        if ruled_out:
+            which = "that" if len(ruled_out) == count else f"the absence of {len(ruled_out):,}"
+            absent += f", and chance does not explain {which}: {listed_patterns(ruled_out, len(ruled_out), SHOWN)}"
+        elif count:
+            absent += ", but chance can explain that"
         return (
-            f"The grammar of depth {grammar['depth']} forbids {forbidden}. It leaves {growth:.4f} ways to go on at "
+            f"The grammar of depth {grammar['depth']} leaves out {absent}. It allows {growth:.4f} ways to go on at "
             f"each step (its growth rate, {np.log2(growth):.3f} bits a symbol)."
         )
 
-    def _tree(self, brief: bool) -> str:
+    def _tree(self) -> str:
         [tree] = self.tables["trees"].to_pylist()
         if not tree["max_depth"]:
             return "There is no context tree, as that takes longer sequences and two or more distinct symbols."
@@ -174,9 +180,11 @@ class OrderFindings:
             f"({tree['max_depth']} allowed). It has {counted(tree['leaves'], 'context')}, and probability {posterior} "
             "among all trees."
         )
-        if brief or not tree["depth"]:
+        if not tree["depth"]:
             return line
-        return f"{line} Its contexts, latest symbol last: {_some(tree['contexts'], tree['leaves'], 2 * SHOWN)}."
+        return (
+            f"{line} Its contexts, latest symbol last: {listed_patterns(tree['contexts'], tree['leaves'], 2 * SHOWN)}."
+        )
 
 
 def _names(criteria: Sequence[str]) -> str:
@@ -191,7 +199,12 @@ def _transition(row: Row) -> str:
     return f"{context}{glyph(row['symbol'])} ({row['probability']:.2f})"
 
 
-def _some(words: list[list[str]], total: int, shown: int) -> str:
+def unexplained(grammar: Row) -> list[list[str]]:
+    """The patterns whose absence chance cannot explain. Two spaces are none, since reading makes them one."""
+    return [pattern for pattern in grammar["unexplained"] if pattern != [SPACE, SPACE]]
+
+
+def listed_patterns(words: Sequence[Sequence[str]], total: int, shown: int) -> str:
     listed = ", ".join(map(_word, words[:shown]))
     return listed if total <= shown else f"{listed} and {total - shown:,} more"
 

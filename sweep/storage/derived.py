@@ -8,10 +8,11 @@ import pyarrow as pa
 from sweep.settings import SPACE_MODES
 from sweep.storage import catalog
 from sweep.storage.parquet import DamagedError
-from sweep.storage.run_index import Index, fetch
+from sweep.storage.run_index import Index, fetch, restarts_in
 from sweep.storage.store import Store
 from sweep.tables import held_out
 from sweep.tables.best import comparable
+from sweep.tables.runs import Cell
 from sweep.tables.schema import ORDER_TABLES, SCHEMAS
 
 Tables = Mapping[str, pa.Table]
@@ -56,7 +57,11 @@ def choices(store: Store, text: str, runs: Index, rebuilt: Tables | None) -> Tab
     """`held_out` and `selection` as the folds now stand. `rebuilt` is what `rebuilt_optima` gave."""
     scored = held_out_rows(store, text, runs)
     selection = rebuilt["selection"] if rebuilt else store.read("selection", text)
-    rows = {"held_out": scored, "selection": held_out.recommending(selection.to_pylist(), scored)}
+    counted = [
+        row | {"restarts": restarts_in(runs.get(Cell._make(map(row.get, Cell._fields)), ()))}
+        for row in selection.to_pylist()
+    ]
+    rows = {"held_out": scored, "selection": held_out.recommending(counted, scored)}
     return {table: pa.Table.from_pylist(rows[table], SCHEMAS[table].remove_metadata()) for table in FROM_FOLDS}
 
 

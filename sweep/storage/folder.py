@@ -1,5 +1,6 @@
 """A results folder, as tables and models."""
 
+import difflib
 from collections import defaultdict
 from collections.abc import Collection, Mapping, Sequence
 from pathlib import Path
@@ -11,7 +12,7 @@ from models.constraints import Constraint, Language
 from models.corpus import Corpus
 from models.errors import SweepError
 from models.search.methods import METHODS
-from sweep.checks import choice
+from sweep.checks import Names, choice
 from sweep.settings import SPACE_MODES
 from sweep.storage import catalog, derived
 from sweep.storage.model import Model
@@ -23,16 +24,7 @@ from sweep.tables.best import Row, best_of_methods, comparable, lowest_bic, reco
 from sweep.tables.runs import Cell
 from sweep.tables.schema import SCHEMAS
 
-
-class Ranked(NamedTuple):
-    """A hidden model or a Markov chain, on the scale that they share."""
-
-    kind: str  # "hidden" or "chain"
-    spaces: str
-    size: int  # states, or order
-    log_prob: float
-    parameters: float
-    bic: float
+NEAREST_NAMES = 5
 
 
 class _Snapshot(NamedTuple):
@@ -59,6 +51,15 @@ class StoredResults:
     @property
     def texts(self) -> list[str]:
         return self.store.texts()
+
+    def named(self, texts: Names | None) -> list[str]:
+        """These texts, if the folder has them. None is all of them."""
+        stored, wanted = self.texts, [texts] if isinstance(texts, str) else list(dict.fromkeys(texts or ()))
+        if unknown := [text for text in wanted if text not in stored]:
+            nearest = difflib.get_close_matches(str(unknown[0]), stored, NEAREST_NAMES, cutoff=0)
+            choices = ", ".join(nearest) + (f" or another of its {len(stored):,}" if len(stored) > len(nearest) else "")
+            raise SweepError(f"{self.folder} has no text named {unknown[0]}; give --text one of {choices}")
+        return wanted or stored
 
     def table(self, table: str, text: str | None = None, columns: Sequence[str] | None = None) -> pa.Table:
         """Any table, for one text or for all. A derived one that is out of date or lost is worked out afresh."""
@@ -104,15 +105,6 @@ class StoredResults:
     def missing(self, text: str) -> list[str]:
         """What the latest sweep of `text` still lacks, and what the folder has lost, in words."""
         return self.status(text).missing
-
-    def ranking(self, text: str, spaces: str) -> list[Ranked]:
-        """The best hidden models and the Markov chains that explain the same symbols, lowest BIC first."""
-        modes, scores = comparable(spaces), ("log_prob", "parameters", "bic")
-        hidden = [row for row in self.table("selection", text).to_pylist() if row["spaces"] in modes]
-        chains = {row["order"]: row for row in self.table("markov_scores", text).to_pylist() if row["spaces"] in modes}
-        ranked = [Ranked("hidden", row["spaces"], row["states"], *map(row.get, scores)) for row in hidden]
-        ranked += [Ranked("chain", modes[0], order, *map(row.get, scores)) for order, row in chains.items()]
-        return sorted(ranked, key=lambda entry: entry.bic)
 
     def best(
         self,

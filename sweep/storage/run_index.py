@@ -46,6 +46,10 @@ class Entry(NamedTuple):
 Index = dict[Cell, list[Entry]]
 
 
+def restarts_in(entries: Sequence[Entry]) -> int:
+    return sum(entry.origin == "random" for entry in entries)
+
+
 def index(store: Store, text: str) -> Index:
     """Each cell's runs, best first. A run counts once, however many files hold it."""
     found: dict[Cell, dict[str, Entry]] = defaultdict(dict)

@@ -121,6 +121,7 @@ SCHEMAS = {
         selected=FLAG,
         held_out=FLOAT,
         recommended=FLAG,
+        restarts=INTEGER,
     ),
     "folds": _schema(
         spaces=STRING,

@@ -10,10 +10,10 @@ from models.corpus import Corpus
 from models.hmm import Hmm
 from sweep.report import findings
 from sweep.report.claim_findings import ClaimFindings
+from sweep.report.evidence import Choice, Evidence
 from sweep.report.findings import Row
 from sweep.report.order_findings import OrderFindings
 from sweep.report.page.style import LONGEST_TOKEN, METHOD_NAMES, label, shortened
-from sweep.settings import SPACE_MODES
 from sweep.storage.folder import StoredResults
 from sweep.storage.model import Model
 from sweep.storage.run_index import Entry, fetch
@@ -30,6 +30,10 @@ class Size(NamedTuple):
 
     spaces: str
     states: int
+
+    @classmethod
+    def of(cls, row: Row) -> "Size":
+        return cls(row["spaces"], row["states"])
 
     @property
     def key(self) -> str:
@@ -64,12 +68,11 @@ class Fits(NamedTuple):
 class Study:
     def __init__(self, results: StoredResults, text: str) -> None:
         self.results, self.text, self.slug = results, text, slug(text)
-        self.summary: str = results.table("texts", text, ["summary"])["summary"][0].as_py()
-        self.status, self.constraint = results.status(text), results.constraint(text)
         # In this order, so that the index knows every run named, also while a sweep is adding more.
-        rows = results.table("selection", text).to_pylist()
-        rows.sort(key=lambda row: (SPACE_MODES.index(row["spaces"]), row["states"]))
-        self.selection = {Size(row["spaces"], row["states"]): row for row in rows}
+        self.evidence = Evidence(results, text)
+        self.summary: str = self.evidence.rows("texts", ["summary"])[0]["summary"]
+        self.status, self.constraint = results.status(text), self.evidence.constraint
+        self.selection = {Size.of(row): row for row in self.evidence.selection}
         self.optima: dict[Cell, list[Row]] = defaultdict(list)
         for row in results.table("optima", text, OPTIMUM_COLUMNS).to_pylist():
             self.optima[Cell(text, row["spaces"], row["method"], row["states"])].append(row)
@@ -99,8 +102,12 @@ class Study:
     def sizes(self, *modes: str) -> list[Size]:
         return sorted((size for size in self.selection if size.spaces in modes), key=lambda size: size.states)
 
+    def choice(self, spaces: str) -> Choice | None:
+        return next((choice for choice in self.evidence.choices if spaces in choice.modes), None)
+
     def chosen(self, spaces: str) -> Size:
-        return next(size for size in self.sizes(spaces) if self.selection[size]["selected"])
+        """The recommended one, of all that explain the same symbols as this space mode."""
+        return next(Size.of(choice.model) for choice in self.evidence.choices if spaces in choice.modes)
 
     def cells(self, size: Size) -> list[Cell]:
         cells = (Cell(self.text, size.spaces, method, size.states) for method in METHOD_NAMES)

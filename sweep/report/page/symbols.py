@@ -7,11 +7,11 @@ import numpy as np
 
 from models.arrays import Integers
 from models.corpus import Corpus
-from models.hmm import Hmm, groups
-from sweep.report.findings import likeliest_symbols
+from models.hmm import Hmm
 from sweep.report.page.blocks import Columns, Group
 from sweep.report.page.study import Fits
 from sweep.report.page.style import LONGEST_TOKEN, label, shortened, state_colour
+from sweep.report.states import grouped
 
 GROUP_SYMBOLS = 30
 
@@ -38,9 +38,9 @@ def groups_of(model: Hmm, fits: Fits, beside: Hmm | None = None, most: int = GRO
         return shortened(label(corpus.alphabet[code]), LONGEST_TOKEN)
 
     moved, found = moved_symbols(model, beside or model, corpus), []
-    for state, codes, share, emission in zip(fits.names, groups(model), model.shares, model.emission, strict=True):
+    for state, (codes, _, borrowed), share in zip(fits.names, grouped(model), model.shares, strict=True):
         symbols = [(name(code), code in moved) for code in codes[:most]]
-        likeliest = [] if symbols else [name(code) for code in likeliest_symbols(emission)]
+        likeliest = [] if symbols else [name(code) for code in borrowed]
         found.append(Group(state, symbols, len(codes) - len(symbols), float(share), likeliest))
     return found
 

@@ -9,11 +9,10 @@ from sweep.report.console import out
 from sweep.report.order_findings import CRITERION_NAMES, OrderFindings
 
 
-def show(tables: Mapping[str, pa.Table], brief: bool = False) -> None:
+def show(tables: Mapping[str, pa.Table]) -> None:
     found = OrderFindings(tables)
-    if not brief:
-        out.print(_values(found), _choices_by_size(found), sep="\n")
-    out.print(*found.answer(), *found.details(brief), sep="\n", soft_wrap=True)
+    out.print(_values(found), _choices_by_size(found), sep="\n")
+    out.print(*found.answer(), *found.details(), sep="\n", soft_wrap=True)
 
 
 def _values(found: OrderFindings) -> Table:

@@ -1,202 +1,163 @@
-"""The terminal's view of a stored sweep, and of one model."""
+"""The terminal's view of a stored sweep: its tables, the recommended model's states, and last the verdict."""
 
-import unicodedata
-from collections.abc import Iterable, Mapping, Sequence
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
+from dataclasses import asdict
 from typing import Any
 
-from rich import box
-from rich.columns import Columns
 from rich.table import Table
 from rich.text import Text
 
-from models.constraints import Language
-from models.corpus import Corpus
-from sweep.report import ciphers, findings
+from sweep.report import advice, ciphers, findings
 from sweep.report.claim_findings import ClaimFindings
-from sweep.report.console import STATE_STYLES, glyph, glyphs, out, visible
-from sweep.report.findings import Row
-from sweep.report.terminal import order_summary
-from sweep.settings import SPACE_MODES
+from sweep.report.console import new_table, out, visible
+from sweep.report.evidence import Choice, Evidence, Row
+from sweep.report.order_findings import OrderFindings
+from sweep.report.terminal import model_view, order_summary
+from sweep.report.verdict import verdict
 from sweep.storage.folder import StoredResults
 from sweep.storage.model import Model
-from sweep.tables.best import comparable
 from sweep.wording import counted
 
-MOST_SYMBOLS = 24  # of one state
-WIDEST_CELL = 16  # characters: a longer name of a state is cut
-DECIPHERED = 4000  # symbols of a cipher
-TRANSITION_COLUMNS = 6  # a model of more states is shown without its transitions
-COLUMNS_EXPLAINED = "Pair fit is the distance from the observed pairs. Hits are the restarts that found this model."
+IN_FULL = 4  # of more texts, only their answers are tallied
+TALLIED, EXAMPLES = 20, 3  # the most rows of the tally, and the names in each
+GROUPED_STATES = 12  # the groups of a larger model would fill the table
+COLUMNS_EXPLAINED = (
+    "* is the count to use. Pair fit is the distance from the observed pairs. Hits are the random restarts that "
+    "reached the model. A symbol is in the group of the state that emits most of it."
+)
 
 
-def show(results: StoredResults, texts: Iterable[str], again: bool = True) -> None:
-    """`again` repeats the line on what was read."""
-    for text in texts:
-        if again:
-            out.print(visible(results.table("texts", text, ["summary"])["summary"][0].as_py()), soft_wrap=True)
-        status = results.status(text)
-        for notice in findings.notices(status):
-            out.print(notice, soft_wrap=True)
-        _show_text(results, text, finished=not status.missing)
-        for sentence in ClaimFindings.of(results, text).sentences():
-            out.print(visible(sentence), soft_wrap=True)
+def show(results: StoredResults, texts: Sequence[str], just_swept: bool = False) -> None:
+    """After a sweep, what was read has been said already, and there is time to decode."""
+    with results.store.place.steady():
+        found = [Evidence(results, text) for text in texts]
+        if len(found) > IN_FULL:
+            _show_tally(found)
+            return
+        for evidence in found:
+            if not just_swept:
+                out.print(visible(evidence.rows("texts", ["summary"])[0]["summary"]), soft_wrap=True)
+            _show_text(evidence, just_swept)
 
 
-def _show_text(results: StoredResults, text: str, finished: bool) -> None:
-    selection = results.table("selection", text).to_pylist()
-    optima = results.table("optima", text, ["spaces", "states", "rank", "pair_score_r"]).to_pylist()
-    models = results.models(text, {row["run_id"] for row in selection})
-    modes = [spaces for spaces in SPACE_MODES if any(row["spaces"] == spaces for row in selection)]
-    for spaces in modes:
-        rows = [row for row in selection if row["spaces"] == spaces]
-        tops = [row for row in optima if row["spaces"] == spaces and row["rank"] == 1]
-        out.print(_best_models(text, rows, tops, models))
-        if spaces == modes[0]:
-            out.print(findings.SCORES_EXPLAINED, COLUMNS_EXPLAINED, sep="\n", style="dim", soft_wrap=True)
-        _explain_brackets(models[row["run_id"]] for row in rows)
-        out.print(*findings.verdict(rows, finished, results.constraint(text)), sep="\n", soft_wrap=True)
-    for group in dict.fromkeys(map(comparable, modes)):
-        out.print(_ranking(results, text, group[0]))
-    orders = {comparable(spaces): tables for spaces, tables in results.order_tables(text).items()}
-    for group, tables in orders.items():
-        if len(orders) > 1:
-            out.print(f"\nWith --spaces {group[0]}:")
-        order_summary.show(tables, brief=bool(selection))
-    for model in filter(ciphers.has_key, models.values()):
-        _show_cipher(model, results.corpus(text, model.spaces))
-    out.print()
+def _show_text(evidence: Evidence, decoding: bool) -> None:
+    results, text = evidence.results, evidence.text
+    models, orders = results.models(text, {row["run_id"] for row in evidence.selection}), results.order_tables(text)
+    for choice in evidence.choices:
+        _show_counts(choice, models)
+        if not evidence.is_cipher:
+            out.print(_finalists(choice))
+            for tables in [orders[spaces] for spaces in choice.modes if spaces in orders][:1]:
+                out.print(_orders(choice, OrderFindings(tables)))
+        _show_models(choice, models, decoding)
+        heading = f"\nThe verdict on {visible(text)}{findings.mode_suffix(choice.family)}"
+        out.print(Text(heading, "bold"), *verdict(choice).sentences, sep="\n", soft_wrap=True)
+    swept = {spaces for choice in evidence.choices for spaces in choice.modes}
+    for spaces in (spaces for spaces in orders if spaces not in swept):
+        out.print(f"\n{visible(text)}, --spaces {spaces}", style="bold")
+        order_summary.show(orders[spaces])
+    claims = map(visible, ClaimFindings.of(results, text).sentences())
+    out.print(*claims, *findings.notices(results.status(text)), "", sep="\n", soft_wrap=True)
 
 
-def _table(title: str, *headings: str) -> Table:
-    table = Table(
-        title=Text(f"\n{visible(title)}", "bold"),
-        title_justify="left",
-        box=box.SIMPLE_HEAD,
-        pad_edge=False,
-        show_edge=False,
-        collapse_padding=True,
-    )
-    for heading in headings:
-        table.add_column(heading, justify="right", no_wrap=True, max_width=WIDEST_CELL)
-    return table
+def _show_models(choice: Choice, models: Mapping[str, Model], decoding: bool) -> None:
+    evidence, model = choice.evidence, models[choice.model["run_id"]]
+    corpus = evidence.results.corpus(evidence.text, model.spaces) if decoding or evidence.is_cipher else None
+    if evidence.is_cipher:
+        model_view.show_cipher(model, corpus)
+    elif not choice.leader.is_independent:
+        if (broadest := models[choice.broadest["run_id"]]) is not model:
+            phrase = findings.states_phrase(broadest.states, broadest.spaces)
+            model_view.show_states(broadest, f"The broadest division: {phrase}", corpus)
+        model_view.show_states(model, f"The model to use: {findings.states_phrase(model.states, model.spaces)}", corpus)
+        out.print(model_view.STATES_EXPLAINED, style="dim", soft_wrap=True)
 
 
-def _best_models(text: str, selection: Sequence[Row], tops: Sequence[Row], models: Mapping[str, Model]) -> Table:
-    spaces = selection[0]["spaces"]
-    table = _table(
-        f"{text}, --spaces {spaces}: the best for each state count",
-        "states",
-        "log_prob",
-        "pair fit",
-        "BIC",
-        "hits",
-    )
-    table.add_column("symbols of each state", overflow="fold")
-    for row in selection:
-        pair_fit = min(top["pair_score_r"] for top in tops if top["states"] == row["states"])
+def _score(value: float | None, form: str) -> str:
+    return "" if value is None else format(value, form if abs(value) < 1e9 else ".3g")
+
+
+def _show_counts(choice: Choice, models: Mapping[str, Model]) -> None:
+    evidence = choice.evidence
+    tops = [row for row in evidence.rows("optima", ["spaces", "states", "rank", "pair_score_r"]) if row["rank"] == 1]
+    title = f"{evidence.text}{findings.mode_suffix(choice.family)}: the best hidden model of each size"
+    table, grouped = new_table(title, "states", "held-out", "log_prob", "pair fit", "BIC", "hits"), []
+    table.add_column("groups", overflow="fold")
+    for row in choice.rows:
+        own = (top for top in tops if (top["spaces"], top["states"]) == (row["spaces"], row["states"]))
+        has_groups = row["states"] <= GROUPED_STATES and not evidence.is_cipher
+        grouped += [models[row["run_id"]]] if has_groups else []
         table.add_row(
-            ("*" if row["selected"] else "") + findings.state_count(row["states"], spaces),
-            f"{row['log_prob']:.5f}",
-            f"{pair_fit:.6f}",
-            f"{row['bic']:,.0f}",
-            "" if row["hits"] is None else str(row["hits"]),
-            _named_groups(models[row["run_id"]]),
+            ("*" if row is choice.model else "") + findings.state_count(row["states"], row["spaces"]),
+            _score(row["held_out"], ".4f"),
+            _score(row["log_prob"], ".5f"),
+            _score(min(top["pair_score_r"] for top in own), ".6f"),
+            _score(row["bic"], ",.0f"),
+            findings.hits(row),
+            model_view.groups(grouped[-1]) if has_groups else "",
         )
-    return table
+    out.print(table)
+    out.print(findings.SCORES_EXPLAINED, COLUMNS_EXPLAINED, *model_view.brackets_explained(grouped), style="dim")
 
 
-def _named_groups(model: Model) -> Text:
-    if ciphers.has_key(model):
-        return Text("see the key")
-    names = [f"{glyph(name)}: " for name in model.names] if model.names else [""] * model.hmm.size
-    return Text(" | ").join(Text(name) + group for name, group in zip(names, _groups(model), strict=True))
-
-
-def _groups(model: Model) -> list[Text]:
-    """Each state's symbols. A state that is the main source of none shows what it emits most, in brackets."""
-    separator = "" if all(map(_needs_no_separator, model.alphabet)) else " "  # which keeps a row to a line or two
-    shown = []
-    for state, (group, emission) in enumerate(zip(model.groups, model.emission, strict=True)):
-        symbols = group[:MOST_SYMBOLS] or [model.alphabet[code] for code in findings.likeliest_symbols(emission)]
-        listed = separator.join(map(glyph, symbols))
-        more = f" +{len(group) - MOST_SYMBOLS:,}" if len(group) > MOST_SYMBOLS else ""
-        shown.append(Text(listed + more if group else f"({listed})", STATE_STYLES[state % len(STATE_STYLES)]))
-    return shown
-
-
-def _needs_no_separator(symbol: str) -> bool:
-    is_letter = len(symbol) == 1 and not unicodedata.category(symbol).startswith("M")  # and no combining mark
-    return is_letter and symbol not in "|()"
-
-
-def _explain_brackets(models: Iterable[Model]) -> None:
-    if not all(group for model in models if not ciphers.has_key(model) for group in model.groups):
-        out.print("In brackets: a state's likeliest symbols, though other states emit more of them.", style="dim")
-
-
-def _ranking(results: StoredResults, text: str, spaces: str) -> Table:
-    table = _table("Hidden models and Markov chains by BIC", "rank")
+def _finalists(choice: Choice) -> Table:
+    table = new_table("Beside other kinds of model")
     table.add_column("model")
-    for heading in ("log_prob", "parameters", "BIC"):
-        table.add_column(heading, justify="right")
-    for rank, entry in findings.leaders(results.ranking(text, spaces)).items():
-        bic = f"{entry.bic:,.0f}" if entry.bic < 1e9 else f"{entry.bic:.3g}"
-        table.add_row(str(rank), findings.model_name(entry), f"{entry.log_prob:.5f}", f"{entry.parameters:,.12g}", bic)
+    for heading in ("held-out", "log_prob", "parameters", "BIC", "AIC"):
+        table.add_column(heading, justify="right", no_wrap=True)
+    for rival in choice.finalists:
+        fit = _score(rival.held_out, ".4f"), _score(rival.log_prob, ".5f")
+        sized = (_score(value, ",.0f") for value in (rival.parameters, rival.bic, rival.aic))
+        table.add_row(findings.model_name(rival), *fit, *sized)
     return table
 
 
-def _show_cipher(model: Model, cipher: Corpus | None) -> None:
-    key = ciphers.symbols_by_letter(model)
-    out.print(f"\n{findings.mode_prefix(model.spaces, 1)}{ciphers.KEY_EXPLAINED}", style="bold")
-    entries = (Text.assemble((f"{glyph(letter)}: ", "bold"), glyphs(symbols)) for letter, symbols in key.items())
-    out.print(Columns(entries, padding=(0, 3)))
-    if cipher is not None:
-        caption, lines = ciphers.opening(model, cipher, DECIPHERED)
-        out.print(f"\n{caption}", style="bold")
-        out.print(*lines, sep="\n", end="\n\n", soft_wrap=True)
-
-
-def _states(model: Model, title: str) -> Table:
-    targets = range(model.hmm.size if model.hmm.size <= TRANSITION_COLUMNS else 0)
-    names = [glyph(str(name)) for name in model.names or range(model.hmm.size)]
-    table = _table(title, "state", "share", *(f"→ {names[target]}" for target in targets))
-    table.add_column("symbols", overflow="fold")
-    for state, symbols in enumerate(_groups(model)):
-        transitions = [f"{model.transition[state, target]:.3f}" for target in targets]
-        table.add_row(names[state], f"{model.shares[state]:.3f}", *transitions, symbols)
+def _orders(choice: Choice, found: OrderFindings) -> Table:
+    chosen = ({"held-out": choice.order} if choice.held_out else {}) | found.choices
+    table = new_table("The Markov order by each criterion", *chosen)
+    table.add_row(*map(str, chosen.values()))
     return table
 
 
-def show_model(model: Model, corpus: Corpus | None = None) -> None:
-    """With its `corpus`, a model of a language deciphers it."""
-    title = f"{model.text}: {findings.states_phrase(model.states, model.spaces)} by {model.method}"
-    if ciphers.has_key(model):
-        out.print(f"\n{visible(title)}", style="bold")
-        _show_cipher(model, corpus)
-    else:
-        out.print(_states(model, title))
-        _explain_brackets([model])
-    ending = {"limit": "stopped at the limit", "alike": "stalled"}.get(model.status, model.status)
-    lines = [
-        f"log_prob {model.log_prob:.5f}, pair score {model.pair_score:.6f} ({model.pair_score_r:.6f} from R), "
-        f"BIC {model.bic:,.1f}; {ending} after {model.iterations:,} iterations"
-    ]
-    if model.status == "alike":
-        remedy = "try a start whose states differ" if model.run.get("origin") == "given" else "try fewer --states"
-        lines.append(f"Some of its states are alike, so fewer would do the same: {remedy}")
-    elif model.run.get("reached") is not None:
-        advice = "; more --restarts, or sweep, may find a better one" if model.reached < 3 else ""
-        lines.append(f"{model.reached:,} of {counted(model.restarts, 'restart')} reached this optimum{advice}")
-    out.print(*lines, sep="\n", soft_wrap=True)
+def _show_tally(found: Sequence[Evidence]) -> None:
+    """A row for each answer."""
+    answers: dict[tuple[str, str], list[Choice]] = defaultdict(list)
+    for choice in (choice for evidence in found for choice in evidence.choices):
+        states = findings.state_count(choice.model["states"], choice.model["spaces"])
+        answers[findings.model_name(choice.leader), "" if choice.leader.is_independent else states].append(choice)
+    table = new_table(f"The verdicts on {counted(len(found), 'text')}", "texts")
+    for heading in ("predicts best", "states", "in doubt", "such as"):
+        table.add_column(heading, justify="right" if heading in ("states", "in doubt") else "left", overflow="fold")
+    commonest = sorted(answers.items(), key=lambda item: -len(item[1]))
+    for answer, choices in commonest[:TALLIED]:
+        doubts = sum(bool(choice.evidence.missing or advice.options(choice)) for choice in choices)
+        names = ", ".join(visible(choice.evidence.text) for choice in choices[:EXAMPLES])
+        table.add_row(f"{len(choices):,}", *answer, f"{doubts:,}", names)
+    if rest := sum(len(choices) for _, choices in commonest[TALLIED:]):
+        table.add_row(f"{rest:,}", "rarer answers")
+    counts = {
+        "Unfinished": sum(bool(evidence.missing) for evidence in found),
+        "Without hidden models": sum(not evidence.selection for evidence in found),
+    }
+    out.print(table)
+    out.print("States is the count to use for a hidden model. A verdict in doubt says what to run next.", style="dim")
+    out.print(*(f"{what}: {counted(count, 'text')}." for what, count in counts.items() if count), sep="\n", end="")
+    out.print("\nFor one text's verdict and states, use show --text NAME or report --text NAME.", soft_wrap=True)
 
 
 def facts(results: StoredResults, texts: Sequence[str]) -> dict[str, Any]:
     """The object that `--json` prints."""
-    rows = [row for text in texts for row in results.table("selection", text).to_pylist()]
-    missing = {text: results.missing(text) for text in texts}
-    found = {"out": str(results.folder), "texts": list(texts), "selection": rows, "missing": missing}
-    solved = [_solution(results, row) for row in rows if isinstance(results.constraint(row["text"]), Language)]
-    return found | ({"ciphers": solved} if solved else {})
+    with results.store.place.steady():
+        found = [Evidence(results, text) for text in texts]
+        solved = [_solution(results, row) for each in found if each.is_cipher for row in each.selection]
+        return {
+            "out": str(results.folder),
+            "texts": list(texts),
+            "verdicts": [asdict(verdict(choice)) for each in found for choice in each.choices],
+            "selection": [row for each in found for row in each.selection],
+            "missing": {each.text: each.missing for each in found},
+        } | ({"ciphers": solved} if solved else {})
 
 
 def _solution(results: StoredResults, row: Row) -> Row:

@@ -263,7 +263,7 @@ def test_a_structure_file_that_is_not_json_gets_one_line(tmp_path):
 
 def test_the_summary_and_the_page_name_the_states(known):
     for view in (hmmsweep("show", known.folder).stdout, known.report().read_text()):
-        assert "The structure gives the model 3 states, and leaves 12 parameters free." in view
+        assert "The structure gives the model 3 states, and leaves 12 parameters free" in view
         assert "nothing to choose" not in view
         assert re.search(r"middle: b|<th>middle</th>", view)
 

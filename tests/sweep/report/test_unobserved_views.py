@@ -79,7 +79,7 @@ def test_a_sweep_of_texts_with_gaps_is_shown_and_reported(tmp_path, capsys):
     results = sweep.run(*texts, states="2..3", restarts=4, methods="baum-welch", out=tmp_path, report=False, cpus=2)
     summary.show(results, results.texts)
     printed, report = capsys.readouterr().out, document.build(results)
-    assert printed.count("has order 1") == len(texts)
+    assert printed.count("The verdict on") == len(texts)
     assert "unused" not in printed
     assert "unused" not in re.sub(r'<script type="module">.*', "", document.render(report), flags=re.DOTALL)
     compared = {row[0]: (row[2], row[3], row[-2]) for row in report.comparison.blocks[0].rows}

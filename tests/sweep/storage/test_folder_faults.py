@@ -68,8 +68,8 @@ def test_only_an_option_that_is_given_replaces_stored_curves(tmp_path):
 def test_show_export_and_the_tables_make_one_choice(tmp_path):
     sweep.run(None, out=tmp_path, **SMALL | {"methods": "baum-welch"})
     results = sweep.run(None, out=tmp_path, **SMALL | {"methods": "ga", "states": "2..6"})
-    [chosen] = results.selection.query("selected").itertuples()
-    assert f"BIC chooses {chosen.states} states" in hmmsweep("show", tmp_path).stdout
+    [chosen] = results.selection.query("recommended").itertuples()
+    assert f"se {chosen.states} states: " in hmmsweep("show", tmp_path).stdout
     assert json.loads(hmmsweep("export", tmp_path).stdout)["run_id"] == chosen.run_id
     assert [results.best(row.states).run_id for row in results.selection.itertuples()] == [*results.selection["run_id"]]
 
@@ -80,14 +80,14 @@ def test_a_finished_sweep_has_its_verdict_after_an_abandoned_one(tmp_path):
     assert sweep.load(tmp_path).missing("sequences")
     assert sweep.run(SONG, out=tmp_path, **SMALL).missing("sequences") == []
     shown = hmmsweep("show", tmp_path).stdout
-    assert ("unfinished" in shown, "so far" in shown, "An earlier sweep was stopped" in shown) == (False, False, True)
+    assert ("unfinished" in shown, "So far" in shown, "An earlier sweep was stopped" in shown) == (False, False, True)
 
 
 def test_the_verdict_says_where_no_restart_converged(tmp_path):
     sweep.run(None, states="1,4", methods="baum-welch", iterations=4, restarts=4, out=tmp_path, report=False)
     shown = hmmsweep("show", tmp_path).stdout
-    assert "No random restart converged at 4 states" in shown
-    assert "unlikely" not in shown
+    assert "no random restart converged at 4 states" in shown.lower()
+    assert "--iterations 1000, in another --out" in shown
 
 
 def test_each_run_says_which_version_made_it(folder, monkeypatch):

@@ -23,13 +23,13 @@ def sizes_of(found):
     return sorted({(row["sequences"], row["symbols"]) for row in found["orders"]})
 
 
-def sentences(tables, brief):
+def sentences(tables):
     found = OrderFindings(tables)
-    return [*found.answer(), *found.details(brief)]
+    return [*found.answer(), *found.details()]
 
 
-def said(corpus, orders=None, brief=False):
-    return "\n".join(sentences(order_tables.tables("t", corpus, orders, None), brief))
+def said(corpus, orders=None):
+    return "\n".join(sentences(order_tables.tables("t", corpus, orders, None)))
 
 
 @pytest.mark.parametrize("orders", [None, (8,), (0, 1, 20), (limits.ORDER,)])
@@ -61,7 +61,7 @@ def test_any_small_input_gives_whole_tables_and_a_report(sequences, orders, caps
     assert sorted(selected) == sorted({(row["criterion"], row["symbols"]) for row in scores})
     show(tables)
     assert "context tree" in capsys.readouterr().out
-    assert len(sentences(tables, brief=True)) <= 6
+    assert len(sentences(tables)) <= 6
 
 
 def test_an_order_too_high_to_score_does_not_spoil_the_others():
@@ -166,7 +166,7 @@ def test_the_report_says_when_all_agree():
     text = said(corpus_of("aab" * 200))
     assert "for these 600 symbols has order 2: it predicts each symbol from the 2 symbols before it" in text
     assert "All five criteria agree" in text
-    assert "3 patterns never seen, by rule or by chance: bb, aaa, bab." in text
+    assert "3 patterns that it has not seen, and chance does not explain that: bab, aaa, bb." in text
 
 
 def test_the_report_trusts_evidence_where_most_contexts_never_occur():

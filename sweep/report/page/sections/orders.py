@@ -21,10 +21,11 @@ def section(study: Study) -> Section:
     for spaces, found in study.orders.items():
         if len(study.orders) > 1:
             blocks.append(Note(f"With --spaces {spaces}", "heading"))
-        blocks.append(Note(" ".join(found.answer())))
+        choice = study.choice(spaces)
+        details = found.beside_a_verdict(choice.order) if choice else [*found.answer(), *found.details()]
         if rows := [row for row in found.curves if row["scored"]]:
             blocks += [_criteria(spaces, rows), _learning(spaces, rows)]
-        blocks += [Note(with_dotted_circles(sentence)) for sentence in found.details()]
+        blocks += [Note(with_dotted_circles(sentence)) for sentence in details]
     return Section("Markov order", blocks)
 
 

@@ -6,6 +6,7 @@ from models.corpus import Corpus
 from models.search.methods import BAUM_WELCH
 from models.structure import Structure
 from sweep.report import findings
+from sweep.report.evidence import Choice
 from sweep.report.findings import Row, mode_prefix
 from sweep.report.page.blocks import Block, Columns, Figure, Section, Table, columns_of
 from sweep.report.page.charts import curves
@@ -17,10 +18,10 @@ from sweep.tables.runs import Cell
 
 def section(study: Study) -> Section:
     if isinstance(study.constraint, Sized):
-        return Section("Beside Markov chains", [_ranking(study, family) for family in study.families])
+        return Section("Beside Markov chains", [_ranking(study, choice) for choice in study.evidence.choices])
     blocks: list[Block] = []
-    for family in study.families:
-        blocks += [_curves(study, family), _ranking(study, family)]
+    for choice in study.evidence.choices:
+        blocks += [_curves(study, choice.family), _ranking(study, choice)]
     return Section("How many states", blocks)
 
 
@@ -64,10 +65,11 @@ def _baselines(corpus: Corpus) -> Columns:
     return columns_of([one_state, nominal])
 
 
-def _ranking(study: Study, family: str) -> Table:
+def _ranking(study: Study, choice: Choice) -> Table:
     rows = []
-    for rank, entry in findings.leaders(study.results.ranking(study.text, family)).items():
-        figures = number(entry.log_prob, ".5f"), number(entry.parameters, ",.0f"), number(entry.bic, ",.0f")
-        rows.append([str(rank), findings.model_name(entry), *figures])
-    caption = f"{mode_prefix(family, len(study.families))}Hidden models and Markov chains, lowest BIC first."
-    return Table(caption, ["rank", "model", "log_prob", "parameters", "BIC"], rows, words=2)
+    for rival in choice.finalists:
+        fit = number(rival.held_out, ".4f"), number(rival.log_prob, ".5f")
+        sized = (number(value, ",.0f") for value in (rival.parameters, rival.bic, rival.aic))
+        rows.append([findings.model_name(rival), *fit, *sized])
+    caption = f"{mode_prefix(choice.family, len(study.families))}The best of each kind of model."
+    return Table(caption, ["model", "held-out", "log_prob", "parameters", "BIC", "AIC"], rows)

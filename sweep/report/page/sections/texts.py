@@ -52,7 +52,7 @@ def _row(study: Study, spaces: str) -> list[str]:
     corpus, base = study.corpora[spaces], _baseline(study, spaces)
     hidden = [NO_NUMBER] * len(MODEL_HEADINGS)
     if spaces in study.modes:
-        size = study.chosen(spaces)
+        size = next(size for size in study.sizes(spaces) if study.selection[size]["selected"])
         log_prob = study.selection[size]["log_prob"]
         hidden = [size.label, number(log_prob, ".4f"), number(log_prob - base, ".4f")]
     read = [visible(study.text), spaces, f"{corpus.observed:,}", f"{corpus.distinct:,}", number(base, ".4f")]

@@ -79,7 +79,7 @@ def section(report, title, text=PLAIN_NAME):
 
 def test_the_answer_comes_first_and_the_page_stands_alone(results):
     parsed = Page(results.report())
-    marks = ["Read herbal", "group together", "BIC chooses", "restarts", "best Markov chain", "The texts compared"]
+    marks = ["Read herbal", "held-out symbols", "restarts", "group together", "The texts compared"]
     rest = parsed.text
     for mark in marks:
         assert mark in rest

@@ -1,0 +1,172 @@
+"""What a verdict rests on: a text's scores, and the choices that follow from them. Each is read when first needed."""
+
+import math
+from collections.abc import Sequence
+from functools import cached_property
+from typing import Any, NamedTuple
+
+from models import scores
+from models.constraints import Constraint, Language
+from sweep.settings import SPACE_MODES
+from sweep.storage import catalog
+from sweep.storage.folder import StoredResults
+from sweep.tables import best
+from sweep.tables.best import comparable
+
+Row = dict[str, Any]
+
+SCORES = ("log_prob", "parameters", "bic", "aic")
+
+
+class Rival(NamedTuple):
+    """A hidden model, a Markov chain or the context tree, with those of the scores that it has."""
+
+    kind: str
+    spaces: str
+    size: int  # its states, order or depth
+    held_out: float | None = None
+    log_prob: float | None = None
+    parameters: float | None = None
+    bic: float | None = None
+    aic: float | None = None
+
+    @property
+    def is_independent(self) -> bool:
+        """Whether it draws each symbol without regard to the others."""
+        return self.size == 0 or (self.kind == "hidden" and self.size == 1 and self.spaces != "state")
+
+
+class Evidence:
+    """One text's. That of a finished sweep is read without a look at its runs, so that many texts take little time."""
+
+    def __init__(self, results: StoredResults, text: str) -> None:
+        self.results, self.text = results, text
+        requests = catalog.stored_requests(results.store, text)
+        self.settings = requests[-1].settings if requests else None
+        self.constraint = self.settings.constraint if self.settings else Constraint()
+        self._is_settled = bool(self.settings and results.store.is_marked(text, self.settings.signature, [text]))
+        self.selection = sorted(
+            self.rows("selection"), key=lambda row: (SPACE_MODES.index(row["spaces"]), row["states"])
+        )
+
+    def rows(self, table: str, columns: Sequence[str] | None = None) -> list[Row]:
+        read = self.results.store.read if self._is_settled else self.results.table
+        return read(table, self.text, columns).to_pylist()
+
+    @cached_property
+    def missing(self) -> list[str]:
+        return [] if self._is_settled else self.results.missing(self.text)
+
+    @cached_property
+    def held_out(self) -> list[Row]:
+        return self.rows("held_out")
+
+    @cached_property
+    def chains(self) -> list[Row]:
+        return self.rows("markov_scores")
+
+    @property
+    def is_cipher(self) -> bool:
+        return isinstance(self.constraint, Language)
+
+    @cached_property
+    def choices(self) -> list["Choice"]:
+        """One for each set of space modes that explain the same symbols, and have hidden models."""
+        return [Choice(self, modes) for modes in dict.fromkeys(comparable(row["spaces"]) for row in self.selection)]
+
+
+class Choice:
+    """Among all the models that explain the same symbols."""
+
+    def __init__(self, evidence: Evidence, modes: tuple[str, ...]) -> None:
+        self.evidence, self.modes, self.family = evidence, modes, modes[0]
+        self.rows = [row for row in evidence.selection if row["spaces"] in modes]
+        self.model = best.recommended(self.rows)  # the row of the model that `export` gives
+        self.held_out = [row for row in evidence.held_out if row["spaces"] in modes]
+
+    @property
+    def tried(self) -> list[int]:
+        """The state counts in the space mode of the recommended model."""
+        return [row["states"] for row in self.rows if row["spaces"] == self.model["spaces"]]
+
+    @property
+    def by_held_out(self) -> bool:
+        """Whether every kind has its held-out scores. If not, BIC decides."""
+        has_chains = any(row["kind"] == "chain" for row in self.held_out)
+        return has_chains and all(row["held_out"] is not None for row in self.rows)
+
+    @cached_property
+    def leader(self) -> Rival:
+        """The model that predicts best. Where that is a hidden one, it is the recommended one."""
+        row = best.predicts_best(self.held_out, self.family) if self.by_held_out else None
+        found = self._rival(row["kind"], row["spaces"], row["size"]) if row else self.bic_leader
+        if self.evidence.is_cipher:  # a short one has too many parameters to win, and is deciphered all the same
+            return self.hidden
+        if found.is_independent:
+            return self._rival("chain", self.family, 0)
+        return self.hidden if found.kind == "hidden" else found
+
+    @property
+    def hidden(self) -> Rival:
+        return self._rival("hidden", self.model["spaces"], self.model["states"])
+
+    def _rival(self, kind: str, spaces: str, size: int) -> Rival:
+        return next(
+            each for each in self.rivals if each[:3] == (kind, spaces if kind == "hidden" else self.family, size)
+        )
+
+    @cached_property
+    def bic_leader(self) -> Rival:
+        scored = {rival: rival.bic for rival in self.rivals if rival.bic is not None}
+        return min(scored, key=lambda rival: (scored[rival], best.KINDS.index(rival.kind)))
+
+    @cached_property
+    def rivals(self) -> list[Rival]:
+        """Every model that has a score, kind after kind."""
+        fitted = {("hidden", row["spaces"], row["states"]): row for row in self.rows}
+        chains = {row["order"]: row for row in self.evidence.chains if row["spaces"] in self.modes}
+        chains[0] = chains.get(0) or self._independent_symbols()
+        fitted |= {("chain", self.family, order): row for order, row in sorted(chains.items())}
+        held_out = {
+            (row["kind"], row["spaces"] if row["kind"] == "hidden" else self.family, row["size"]): row["log_prob"]
+            for row in self.held_out
+        }
+        return [
+            Rival._make([*key, held_out.get(key), *map(fitted.get(key, {}).get, SCORES)]) for key in fitted | held_out
+        ]
+
+    def _independent_symbols(self) -> Row:
+        """The chain of order 0, where --orders left it out."""
+        corpus = self.evidence.results.corpus(self.evidence.text, self.family)
+        fit = scores.baselines(corpus).log_prob, corpus.distinct - 1
+        return dict(zip(SCORES, (*fit, *scores.criteria(*fit, corpus.observed)), strict=True))
+
+    @property
+    def broadest(self) -> Row:
+        """The smallest model that divides the symbols, in the space mode of the recommended one. It may be that one."""
+        smaller = (row for row in self.rows if row["spaces"] == self.model["spaces"])
+        return next((row for row in smaller if 1 < row["states"] < self.model["states"]), self.model)
+
+    @cached_property
+    def order(self) -> int:
+        """That of the Markov chain to use."""
+        chains = {rival.size: rival.bic for rival in self.rivals if rival.kind == "chain" and rival.bic is not None}
+        selected = (row["size"] for row in self.held_out if row["selected"] and row["kind"] == "chain")
+        return next(selected, min(chains, key=chains.__getitem__))
+
+    @property
+    def finalists(self) -> list[Rival]:
+        """The choice within each kind, and BIC's, and independent symbols. The leader is first, and then the better."""
+        hidden = [(row["spaces"], row["states"]) for row in (self.model, best.lowest_bic(self.rows))]
+        kept = [
+            rival
+            for rival in self.rivals
+            if rival == self.bic_leader
+            or {"hidden": rival[1:3] in hidden, "chain": rival.size in (0, self.order), "tree": True}[rival.kind]
+        ]
+        return sorted(kept, key=lambda rival: (rival != self.leader, self._loss(rival)))
+
+    def _loss(self, rival: Rival) -> float:
+        if self.by_held_out:
+            return math.inf if rival.held_out is None else -rival.held_out
+        return math.inf if rival.bic is None else rival.bic

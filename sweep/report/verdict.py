@@ -1,0 +1,190 @@
+"""The one answer of a sweep, in at most five sentences, for the terminal, the page, `--json` and Python alike."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from models.constraints import LeftRight, Sized
+from models.search.methods import METHODS
+from sweep.report import advice
+from sweep.report.evidence import Choice, Evidence, Rival, Row
+from sweep.report.findings import state_count, states_phrase
+from sweep.report.order_findings import listed_patterns, unexplained
+from sweep.tables.best import lowest_bic
+from sweep.wording import capitalised, counted, with_and
+
+NAMED_PATTERNS = 4
+
+
+@dataclass(frozen=True)
+class Verdict:
+    """For one text, and the space modes that explain the same symbols. Printed, it is its sentences."""
+
+    text: str
+    kind: str  # of the model that predicts best: hidden, chain or tree. The chain of size 0 means no structure
+    size: int  # its states, order or depth
+    by: str  # held_out, or bic where held-out scores are lacking
+    spaces: str  # these three are of the recommended hidden model, which `export` gives
+    states: int
+    run_id: str
+    bic_states: int
+    hits: int | None  # of `restarts`, those that reached the recommended model. None for islands
+    restarts: int
+    forbidden: list[list[str]]  # the patterns whose absence chance cannot explain
+    finished: bool
+    next: list[str]  # options with which to repeat the sweep, where the answer is in doubt
+    sentences: list[str]
+
+    def __str__(self) -> str:
+        return " ".join(self.sentences)
+
+
+def verdict(choice: Choice) -> Verdict:
+    evidence, model, leader = choice.evidence, choice.model, choice.leader
+    grammars = [row for row in evidence.rows("grammars", ["spaces", "unexplained"]) if row["spaces"] in choice.modes]
+    forbidden = unexplained(grammars[0]) if grammars and not (leader.is_independent or evidence.is_cipher) else []
+    options = advice.options(choice)
+    sentences = [_kind(choice), _count(choice), _search(choice), _forbidden(forbidden), _next(evidence, options)]
+    return Verdict(
+        text=evidence.text,
+        kind=leader.kind,
+        size=leader.size,
+        by="held_out" if choice.by_held_out else "bic",
+        spaces=model["spaces"],
+        states=model["states"],
+        run_id=model["run_id"],
+        bic_states=lowest_bic(choice.rows)["states"],
+        hits=model["hits"],
+        restarts=model["restarts"],
+        forbidden=forbidden,
+        finished=not evidence.missing,
+        next=options,
+        sentences=[capitalised(sentence) + "." for sentence in sentences if sentence],
+    )
+
+
+def _phrase(row: Row) -> str:
+    return states_phrase(row["states"], row["spaces"])
+
+
+def _named(rival: Rival) -> str:
+    if rival.kind == "hidden":
+        return f"a hidden model of {states_phrase(rival.size, rival.spaces)}"
+    if rival.kind == "chain":
+        return f"a Markov chain of order {rival.size}"
+    return f"a context tree (a Markov chain whose order varies, up to {rival.size})"
+
+
+def _kind(choice: Choice) -> str:
+    """Which kind of model predicts best."""
+    if choice.evidence.is_cipher:
+        return ""
+    found = _by_prediction(choice) if choice.by_held_out else _by_bic(choice)
+    return f"so far, {found}" if choice.evidence.missing else found
+
+
+def _by_prediction(choice: Choice) -> str:
+    leader = choice.leader
+    if leader.is_independent:
+        return "there is no structure to be seen: no model predicts held-out symbols better than their frequencies do"
+    kind, others = ("chain", "Markov chain") if leader.kind == "hidden" else ("hidden", "hidden model tried")
+    nearest = max((row for row in choice.held_out if row["kind"] == kind), key=lambda row: row["log_prob"])
+    lead = leader.held_out - nearest["log_prob"]
+    if nearest["tied"] or lead <= 0:
+        return f"{_named(leader)} is the simplest model that predicts held-out symbols as well as any {others}"
+    return f"{_named(leader)} predicts held-out symbols best, and beats every {others} by {lead:.2g} bits a symbol"
+
+
+def _by_bic(choice: Choice) -> str:
+    found = "finds no structure" if choice.leader.is_independent else f"ranks {_named(choice.leader)} first"
+    if not advice.can_hold_out(choice):
+        return f"BIC {found}; there are too few symbols to test that by holding some out"
+    if choice.held_out or choice.evidence.missing:
+        return f"BIC {found}; not every model has been tested on held-out symbols"
+    return f"BIC {found}; no symbols were held out to test that"
+
+
+def _count(choice: Choice) -> str:
+    """How many states, and how far BIC agrees."""
+    model, evidence, named = choice.model, choice.evidence, _phrase(choice.model)
+    if isinstance(evidence.constraint, Sized):
+        given = f"gives the model {named}, and leaves {counted(model['parameters'], 'parameter')} free"
+        return f"the language {given}" if evidence.is_cipher else f"the structure {given}{_bic(choice)}"
+    if choice.leader.is_independent:
+        noise = f"the {named} of the model that export gives describe only noise"
+        return ("one state is enough" if choice.hidden.is_independent else noise) + _bic(choice)
+    if len({row["spaces"] for row in choice.rows}) > 1:
+        named += " (--spaces state)" if model["spaces"] == "state" else " (none set aside for the space)"
+    if isinstance(evidence.constraint, LeftRight) and model["states"] > 1:
+        named += ", which are stages that a sequence passes through in order"
+    opening = "use" if choice.leader.kind == "hidden" else "for a hidden model, use"
+    return f"{opening} {named}: {_bounds(choice)}{_bic(choice)}"
+
+
+def _bounds(choice: Choice) -> str:
+    if len(choice.tried) == 1:
+        return "no other count was tried"
+    if choice.model["states"] == choice.tried[-1]:
+        return "that is the most tried, so more may do better still"
+    above = "more do not pay for their parameters" if choice.model["held_out"] is None else "more predict no better"
+    return f"{above}, and fewer were not tried" if advice.may_be_fewer(choice) else above
+
+
+def _bic(choice: Choice) -> str:
+    """A clause, where BIC is a second opinion."""
+    own, first, leader = lowest_bic(choice.rows), choice.bic_leader, choice.leader
+    count = "" if own is choice.model or leader.is_independent else f"prefers {_phrase(own)}"
+    if not choice.by_held_out:
+        return count and f"; BIC {count}"
+    if _are_alike(first, leader):
+        chain = "also ranks a chain first, but " if count and leader.kind != "hidden" else ""
+        return f"; BIC {chain}{count or 'agrees'}"
+    if first.kind == "hidden" and not first.is_independent:
+        return f"; BIC ranks {'that model' if own is choice.model else _named(first)} above every chain"
+    kind = "finds no structure" if first.is_independent else f"ranks {_named(first)} first"
+    if len(choice.rows) == 1 or leader.is_independent:
+        return f"; BIC {kind}"
+    return f"; BIC {count}, and {kind}" if count else f"; BIC agrees on the count, but {kind}"
+
+
+def _are_alike(first: Rival, leader: Rival) -> bool:
+    """Whether BIC's first is of the leader's kind, and for a chain of its order. BIC has no score for the tree."""
+    if first.is_independent or leader.is_independent:
+        return first.is_independent == leader.is_independent
+    return first == leader or (first.kind, leader.kind) in [("hidden", "hidden"), ("chain", "tree")]
+
+
+def _search(choice: Choice) -> str:
+    """How sure it is that no model of that size is better."""
+    stopped = advice.unconverged(choice)
+    clauses = [] if choice.model in stopped or choice.leader.is_independent else [_hits(choice)]
+    if stopped:
+        counts = with_and([state_count(row["states"], row["spaces"]) for row in stopped])
+        clauses.append(f"no random restart converged at {states_phrase(counts, 'symbol')}")
+    return "; ".join(clauses)
+
+
+def _hits(choice: Choice) -> str:
+    hits, model = choice.model["hits"], "that model" if choice.leader.kind == "hidden" else "that hidden model"
+    if not METHODS[choice.model["method"]].full_model:
+        model += ", which is fitted only to pairs of symbols"
+    if hits is None:
+        return f"islands found {model}; they copy each other, so they cannot tell whether a better one exists"
+    restarts = counted(choice.model["restarts"], "random restart")
+    if hits >= advice.SURE_HITS:
+        return f"{hits:,} of {restarts} reached {model}, so it is probably the best of its size"
+    return f"{hits} of {restarts} reached {model}, so a better one of its size may exist"
+
+
+def _forbidden(patterns: Sequence[Sequence[str]]) -> str:
+    if not patterns:
+        return ""
+    verb = "occurs" if len(patterns) == 1 else "occur"
+    listed = listed_patterns(patterns, len(patterns), NAMED_PATTERNS)
+    return f"{counted(len(patterns), 'pattern')} never {verb}, which chance does not explain: {listed}"
+
+
+def _next(evidence: Evidence, options: Sequence[str]) -> str:
+    if evidence.missing:
+        return "repeat the command to finish the sweep, which may change this"
+    elsewhere = ", in another --out" if advice.needs_another_folder(options) else ""
+    return f"next, repeat the sweep with {' '.join(options)}{elsewhere}" if options else ""

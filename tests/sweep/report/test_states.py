@@ -1,0 +1,44 @@
+"""States are described by what they do."""
+
+import re
+
+import numpy as np
+import pytest
+from support import hmmsweep
+
+from models.hmm import Hmm
+from sweep.report import states
+
+ROUNDING = 1e-9
+SHARES = np.array([0.5, 0.5])
+RARE_OWNER = Hmm(
+    SHARES, np.array([[0.9999, 0.0001], [0.5, 0.5]]), np.array([[0.45, 0.5, 0.05], [0.55, 0.45, 0.0]]), SHARES
+)
+
+
+def test_a_state_is_what_it_emits_and_how_long_it_lasts():
+    first, second = states.described(RARE_OWNER, "xyq")
+    assert list(first.emits.items()) == [(1, 0.5), (0, 0.45)]
+    assert first.enriched == pytest.approx({2: 2, 1: 0.5 / 0.475}, rel=ROUNDING)
+    assert (first.lasts, first.rate, second.lasts, second.following) == ("10,000", "0.00010", "2.0", {0: 1})
+
+
+def test_a_group_marks_what_is_shared_and_what_the_state_mostly_emits():
+    model = Hmm(SHARES, np.eye(2), np.array([[0.495, 0.5, 0.005], [0.499, 0.501, 0.0]]), SHARES)
+    first, second = states.grouped(model)
+    assert (first.codes.tolist(), first.shared, first.borrowed) == ([2], set(), [1, 0])
+    assert (second.codes.tolist(), second.shared, second.borrowed) == ([1, 0], {0, 1}, [])
+    assert states.described(model, "xyq")[0].lasts == "to the end"
+
+
+def test_a_small_rate_keeps_its_digits():
+    values = [0.25, 0.00012, 0.99988, 3e-7, 1e-10, 1.0]
+    assert list(map(states.probability, values)) == ["0.250", "0.00012", "0.99988", "3.0e-07", "0", "1"]
+
+
+def test_fit_describes_the_two_states_of_phage_lambda(corpora):
+    shown = hmmsweep("fit", corpora / "lambda_virus.fa", "--states", 2).stdout
+    assert re.search(r"0\.00012 .*GC-rich \(54\.6% GC\)", shown)
+    assert re.search(r"0\.00023 .*AT-rich \(40\.7% GC\)", shown)
+    ends = [int(end.replace(",", "")) for end in re.findall(r"state \d to ([\d,]*\d)", shown)]
+    assert ends == pytest.approx([176, 22_499, 31_224, 33_186, 38_365, 46_493, 48_502], abs=5)

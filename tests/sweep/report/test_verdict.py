@@ -1,0 +1,142 @@
+"""The verdict, on data whose truth is known, and as it is printed."""
+
+import json
+import re
+from dataclasses import asdict
+
+import numpy as np
+import pytest
+from support import hmmsweep, in_process, model_of
+
+import sweep
+from models.errors import SweepError
+from sweep.report.terminal import summary
+
+pytestmark = pytest.mark.usefixtures("without_ray")
+
+SMALL = {"states": "2..3", "restarts": 4, "methods": "baum-welch", "refine": False, "report": False}
+STICKY = model_of("abcd", [0.5, 0.5], [[0.96, 0.04], [0.04, 0.96]], [[0.5, 0.3, 0.1, 0.1], [0.1, 0.1, 0.3, 0.5]])
+
+
+def hidden(length=4000):
+    return sweep.sample(STICKY, length)
+
+
+def independent():
+    return np.random.default_rng(0).choice(list("abcdef"), 1500, p=[0.8, 0.1, 0.05, 0.03, 0.01, 0.01]).tolist()
+
+
+def swept(data, folder, **options):
+    """Every verdict is short, and names the model that `export` gives."""
+    results = sweep.run(data, out=folder, **SMALL | options)
+    verdict = results.verdict()
+    assert 1 <= len(verdict.sentences) <= 5
+    assert not any(re.search(r"\.\s", sentence) for sentence in verdict.sentences)
+    assert not re.search(r"\b(text|words?)\b", str(verdict))
+    assert verdict.run_id == results.best().run_id
+    return verdict
+
+
+def test_hidden_states_beat_every_chain_in_the_terminal_the_page_and_json_alike(tmp_path):
+    verdict = swept(hidden(), tmp_path)
+    assert (verdict.kind, verdict.size, verdict.states, verdict.bic_states, verdict.next) == ("hidden", 2, 2, 2, [])
+    assert "beats every Markov chain" in verdict.sentences[0]
+    assert verdict.sentences[1] == "Use 2 states: more predict no better; BIC agrees."
+    assert f"{verdict.hits} of 4 random restarts reached that model" in verdict.sentences[2]
+    shown, page = hmmsweep("show", tmp_path).stdout, sweep.load(tmp_path).report().read_text(encoding="utf-8")
+    assert shown.rstrip().splitlines()[-3:] == verdict.sentences
+    assert all(sentence in page for sentence in verdict.sentences)
+    assert json.loads(hmmsweep("show", tmp_path, "--json").stdout)["verdicts"] == [asdict(verdict)]
+    assert "best Markov chain" not in shown + page
+
+
+def test_a_chain_is_named_with_its_forbidden_patterns(tmp_path):
+    verdict = swept(sweep.sample(length=3000, forbid="000,111"), tmp_path)
+    assert (verdict.kind, verdict.size, sorted(map("".join, verdict.forbidden))) == ("chain", 2, ["000", "111"])
+    assert verdict.sentences[0].startswith("A Markov chain of order 2")
+    assert verdict.next[0] == "--states auto"
+
+
+@pytest.mark.parametrize("options", [{}, {"folds": 0}, {"folds": 0, "orders": "1..2"}, {"states": "1..2"}])
+def test_no_structure_is_found_where_there_is_none(tmp_path, options):
+    verdict = swept(independent(), tmp_path, **options)
+    assert (verdict.kind, verdict.size, verdict.forbidden) == ("chain", 0, [])
+    assert "no structure" in verdict.sentences[0]
+    assert not any(option.startswith(("--states", "--restarts")) for option in verdict.next)
+
+
+def test_without_folds_bic_decides_and_the_advice_removes_the_doubt(tmp_path):
+    verdict = swept(hidden(), tmp_path, folds=0)
+    assert (verdict.by, verdict.kind, verdict.next) == ("bic", "hidden", ["--folds 5"])
+    assert verdict.sentences[0] == "BIC ranks a hidden model of 2 states first; no symbols were held out to test that."
+    assert (swept(hidden(), tmp_path, folds=5).next, swept(hidden(), tmp_path, folds=0).by) == ([], "held_out")
+    assert swept(hidden(), tmp_path, folds=0, states="2..4").states == 2
+
+
+def test_too_few_symbols_to_hold_out(tmp_path):
+    verdict = swept(list("aab" * 40), tmp_path)
+    assert "too few symbols" in verdict.sentences[0]
+    assert not {"--folds 5", "--states auto"} & set(verdict.next)
+
+
+def test_a_range_that_starts_too_high_is_not_believed(tmp_path):
+    verdict = swept(hidden(), tmp_path, states="3..4")
+    assert ("fewer were not tried" in str(verdict), verdict.next[0]) == (True, "--states auto")
+
+
+def test_islands_cannot_say_how_sure_they_are(tmp_path):
+    verdict = swept(hidden(), tmp_path, methods="ga")
+    assert (verdict.hits, verdict.next[0]) == (None, "--methods baum-welch")
+    assert "random restarts" not in str(verdict)
+
+
+def test_gaps_do_not_change_the_answer(tmp_path):
+    [symbols] = hidden(6000)
+    verdict = swept([None if at % 7 == 3 else symbol for at, symbol in enumerate(symbols)], tmp_path)
+    assert (verdict.kind, verdict.states) == ("hidden", 2)
+
+
+def test_a_structure_gives_the_count(tmp_path):
+    options = {name: value for name, value in SMALL.items() if name != "states"}
+    verdict = sweep.run(hidden(), out=tmp_path, structure={"names": ["low", "high"]}, **options).verdict()
+    assert verdict.sentences[1].startswith("The structure gives the model 2 states")
+    assert verdict.next == []
+
+
+def test_the_space_state_and_the_symbol_share_a_verdict_and_other_modes_have_their_own(tmp_path, capsys):
+    corpus = sweep.read().corpus
+    prose = sweep.read("".join(corpus.alphabet[code] for code in corpus.codes[:3000]), format="text")
+    results = sweep.run(prose, out=tmp_path, **SMALL | {"spaces": "symbol,state"})
+    assert (results.verdict().spaces, results.verdict().run_id) == ("state", results.best().run_id)
+    assert [" ", " "] not in results.verdict().forbidden
+    summary.show(results, results.texts)
+    assert capsys.readouterr().out.count("The verdict") == 1
+    sweep.run(prose, out=tmp_path, **SMALL | {"spaces": "break"})
+    assert results.verdict(spaces="break").run_id == results.best(spaces="break").run_id
+    with pytest.raises(SweepError, match="state, break"):
+        results.verdict()
+
+
+def test_an_unfinished_sweep_says_so_at_every_stage(tmp_path):
+    verdicts = []
+    for _ in range(50):
+        try:
+            with in_process(interrupt_after=2):
+                sweep.run(hidden(), out=tmp_path, **SMALL)
+            break
+        except KeyboardInterrupt:
+            if len((results := sweep.load(tmp_path)).selection):
+                verdicts.append(results.verdict())
+                assert verdicts[-1].run_id == results.best().run_id
+    assert verdicts
+    assert all(str(each).startswith("So far") and not each.finished and each.next == [] for each in verdicts)
+    assert sweep.load(tmp_path).verdict().finished
+
+
+def test_real_data(corpora, tmp_path):
+    verdict = swept(sweep.read(corpora / "pewee.txt", format="chars"), tmp_path / "pewee", states="2..4")
+    assert (verdict.states, "trust" in str(verdict).lower()) == (4, False)
+    glyphs = {"where": "L=A", "loci": "P", "glyphs": "ch,sh,cth,ckh,cph,cfh"}
+    both = (sweep.read(corpora / "ZL3b-n.txt", **glyphs, **rare) for rare in ({}, {"rare": 10}))
+    verdicts = [swept(text, tmp_path / str(at), states=2, restarts=1) for at, text in enumerate(both)]
+    assert len({(each.kind, each.size) for each in verdicts}) == 1
