@@ -44,10 +44,10 @@ def sweep(texts: Sequence[Text], settings: Settings, store: Store, where: Where,
         with progress, store.in_background(where.wait, progress.say):
             failures = execute(schedule, corpora, placement, progress)
         store.place.refresh()  # a rival may have written too, since a lease is no lock
-        for text in texts:
-            store.drop_duplicates(text.name)
-            derived.store_summaries(store, text.name, index(store, text.name))
-            catalog.store_request(store, text.name, Request(settings, finished=not failures))
+        for ledger in ledgers:
+            store.drop_duplicates(ledger.text)
+            derived.store_summaries(store, ledger.text, index(store, ledger.text), ledger.optima)
+            catalog.store_request(store, ledger.text, Request(settings, finished=not failures))
         if failures:
             raise SweepError(f"{failures[0]}; the other runs are in {store.folder}, and the same command tries again")
         store.place.refresh()

@@ -14,16 +14,17 @@ from models.hmm import Hmm
 from models.search import constrained
 from models.search.moves import twin
 from models.search.problem import Problem
-from models.search.refining.searches import restarts, search_around
-from models.search.refining.variants import Parent
+from models.search.refining.searches import restarts
 from models.search.trainers import Trainer
 from models.structure import Structure
 from sweep.planning.batches import Batch
 from sweep.settings import Settings
-from sweep.tables import order_tables
-from sweep.tables.runs import Cell, Lineage, Outcome, Run, random_lineage, to_rows
+from sweep.storage.parquet import decoded
+from sweep.tables import optimum_rows, order_tables
+from sweep.tables.runs import Cell, Lineage, Outcome, random_lineage, to_rows
 
 PAIR_FIT_COST = 0.01  # about how long a fit to the pairs takes, beside one to the whole text
+URGENT = 1000  # above the priority of any restarts: for a job that others wait for
 
 
 class Given(NamedTuple):
@@ -61,9 +62,13 @@ class Fitting:
         raise NotImplementedError
 
     def run(self, corpus: Corpus, node: str) -> Batch:
+        return Batch.of(self.cell, self.timed_rows(corpus, node))
+
+    def timed_rows(self, corpus: Corpus, node: str, earlier: float = 0) -> pa.Table:
+        """`earlier` is the seconds that other jobs spent on these fits."""
         began, trainer = time.thread_time(), self.trainer(corpus)
         fits = self.fit(trainer)
-        return Batch.of(self.cell, self.rows(trainer, fits, time.thread_time() - began, node))
+        return self.rows(trainer, fits, earlier + time.thread_time() - began, node)
 
     def rows(self, trainer: Trainer, fits: Mapping[Lineage, Fit], seconds: float, node: str) -> pa.Table:
         structure = trainer.problem.structure
@@ -80,33 +85,17 @@ class Restarts(Fitting):
 
     restarts: Sequence[int]
     guesses: Mapping[Lineage, Hmm] = field(default_factory=dict)
+    later: bool = False  # the refinement does not wait for these
+
+    @property
+    def priority(self) -> float:
+        return super().priority - URGENT * self.later
 
     def fit(self, trainer: Trainer) -> dict[Lineage, Fit]:
         lineages = [random_lineage(self.cell, restart, self.settings.seed) for restart in self.restarts]
         rngs = [np.random.default_rng(lineage.seed) for lineage in lineages]
         fits = restarts(trainer, rngs, list(self.guesses.values()))
         return dict(zip([*self.guesses, *lineages], fits, strict=True))
-
-
-@dataclass(frozen=True)
-class Search(Fitting):
-    """A search around some parents. Only its best few become runs."""
-
-    search: str
-    seed: int
-    parents: Sequence[Run]
-    counts: Sequence[int]
-
-    def fit(self, trainer: Trainer) -> dict[Lineage, Fit]:
-        rng = np.random.default_rng(self.seed)
-        parents = [
-            Parent(run.model, count, carried=run.cell.spaces != self.cell.spaces)
-            for run, count in zip(self.parents, self.counts, strict=True)
-        ]
-        return {
-            self.parents[parent].lineage.child(self.cell, "refined", move, self.search, number): fit
-            for parent, move, number, fit in search_around(trainer, parents, rng)
-        }
 
 
 @dataclass(frozen=True)
@@ -150,3 +139,22 @@ class Orders:
 
     def run(self, corpus: Corpus, node: str) -> dict[str, pa.Table]:
         return order_tables.tables(self.source[0], corpus, self.orders, None, self.earlier)
+
+
+@dataclass(frozen=True)
+class Optima:
+    """A cell's rows of the table `optima`, from Parquet files that hold its runs, and perhaps others."""
+
+    cell: Cell
+    files: Sequence[bytes]
+    priority: float = URGENT
+
+    @property
+    def source(self) -> tuple[str, str]:
+        return self.cell.text, self.cell.spaces
+
+    def run(self, corpus: Corpus, node: str) -> optimum_rows.CellOptima:
+        columns = [*Cell._fields, *optimum_rows.COLUMNS]
+        rows = pa.concat_tables(decoded("runs", file, "a job's file", columns) for file in self.files)
+        cells = zip(*(rows[column].to_pylist() for column in Cell._fields), strict=True)
+        return optimum_rows.of_cell(self.cell, corpus, rows.filter([cell == self.cell for cell in cells]))

@@ -1,12 +1,17 @@
 """One text's runs during a plan: those that were stored already, and the keeping of new ones."""
 
+from collections import defaultdict
 from collections.abc import Callable, Sequence
 
 from sweep.planning.batches import RUN_COLUMNS, Batch, shortlist, shortlisted
+from sweep.planning.jobs import Optima
 from sweep.planning.schedule import Job, Task
 from sweep.storage.run_index import Entry, Index, fetch, index
 from sweep.storage.store import Store
+from sweep.tables.optimum_rows import CellOptima
 from sweep.tables.runs import Cell, Run, to_runs
+
+HELD_BYTES = 2 << 30  # of runs. Beyond this the driver works out the remaining optima itself, from the folder
 
 
 class Ledger:
@@ -15,6 +20,7 @@ class Ledger:
     def __init__(self, text: str, on_batch: Callable[[Batch], None]) -> None:
         self.text, self._on_batch = text, on_batch
         self.stored: Index = {}  # as the plan found it
+        self.holds_files = False  # whether new runs stay in memory, for `summarised`
 
     def entries(self, cell: Cell) -> Sequence[Entry]:
         return self.stored.get(cell, ())
@@ -30,6 +36,10 @@ class Ledger:
     def keep(self, batch: Batch) -> None:
         self._on_batch(batch)
 
+    def summarised(self, cell: Cell) -> Task[None]:
+        """Have an actor work out the optima of a cell's runs so far, unless that has been done."""
+        yield []
+
     def recorded(self, work: Job | Task[Batch]) -> Task[list[Run]]:
         """Do some work, keep its rows as soon as it ends, and return their shortlist."""
         [batch] = yield [work]
@@ -41,6 +51,9 @@ class FolderLedger(Ledger):
     def __init__(self, store: Store, text: str, on_batch: Callable[[Batch], None]) -> None:
         super().__init__(text, on_batch)
         self.store, self.stored = store, index(store, text)
+        self.optima: dict[Cell, CellOptima] = {}
+        self._held: dict[Cell, list[bytes]] = defaultdict(list)
+        self._held_bytes, self._changed = 0, set[Cell]()
 
     def recall(self, cell: Cell, entries: Sequence[Entry]) -> list[Run]:
         if not entries:
@@ -51,3 +64,17 @@ class FolderLedger(Ledger):
     def keep(self, batch: Batch) -> None:
         self.store.append(self.text, batch.files)
         super().keep(batch)
+        self._changed.add(batch.cell)
+        if self.holds_files and self._has_room(len(batch.files["runs"])):
+            self._held[batch.cell].append(batch.files["runs"])
+
+    def summarised(self, cell: Cell) -> Task[None]:
+        earlier = {entry.file for entry in self.entries(cell)}
+        if cell in self._changed and self._has_room(sum(file.size for file in earlier)):
+            self._changed.remove(cell)
+            files = [*map(self.store.place.read, earlier), *self._held[cell]]
+            [self.optima[cell]] = yield [Optima(cell, files)]
+
+    def _has_room(self, size: int) -> bool:
+        self._held_bytes += size
+        return self._held_bytes <= HELD_BYTES

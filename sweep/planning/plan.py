@@ -11,7 +11,7 @@ from sweep.planning.jobs import Orders, Restarts
 from sweep.planning.ledger import Ledger
 from sweep.planning.refinement import Refinement
 from sweep.planning.schedule import Shared, Task
-from sweep.planning.sizing import ARCS, restart_jobs, rings
+from sweep.planning.sizing import restart_jobs, rings, stages
 from sweep.settings import Settings
 from sweep.storage import derived
 from sweep.storage.store import Store
@@ -31,49 +31,54 @@ def plan_models(
     widen: Callable[[Explore], Task[None]] | None = None,
 ) -> Task[None]:
     """The runs of one text. `corpora` holds it in each space mode. `widen` may add state counts meanwhile."""
-    explored: dict[Cell, Shared] = {}  # each gives its cell's shortlist
+    opened: dict[Cell, Shared] = {}  # each gives the shortlist of its cell's restarts
+    later: dict[Cell, Shared] = {}  # in a large sweep, of those that run beside the refinement
 
     def explore(part: Settings) -> Task[None]:
-        search = _Exploration(corpora, part, ledger, explored)
         cells = [Cell(ledger.text, *parts) for parts in product(part.spaces, part.methods, part.states)]
-        explored.update({cell: Shared(search.explore(cell)) for cell in cells})
-        yield [explored[cell] for cell in cells]
+        for explored, restarts in zip((opened, later), stages(part), strict=False):
+            search = _Exploration(corpora, part, ledger, explored, restarts)
+            explored.update({cell: Shared(search.explore(cell)) for cell in cells})
+        yield [explored[cell] for explored in (opened, later) for cell in cells if cell in explored]
 
     def refine() -> Task[None]:
         yield [widen(explore)] if widen else []
-        for_each = ({cell: explored[cell] for cell in explored if cell.method == each} for each in settings.methods)
-        yield [Refinement(corpora, settings, ledger, cells).run() for cells in for_each if settings.refine]
+        for_each = ({cell: opened[cell] for cell in opened if cell.method == each} for each in settings.methods)
+        yield [Refinement(corpora, settings, ledger, cells, later).run() for cells in for_each if settings.refine]
 
+    ledger.holds_files = len(stages(settings)) > 1
     yield [explore(settings), refine()]
+    yield [ledger.summarised(cell) for cell in later]
 
 
 @dataclass
 class _Exploration:
-    """The runs from random starts, and those that continue from another method's best."""
+    """The runs from some random starts, and those that continue from the best that another method has from them."""
 
     corpora: Mapping[str, Corpus]
     settings: Settings
     ledger: Ledger
     explored: Mapping[Cell, Shared]
+    restarts: range
+
+    @property
+    def _later(self) -> bool:
+        return self.restarts.start > 0
 
     def explore(self, cell: Cell) -> Task[list[Run]]:
-        stored = self.ledger.restarts(cell, self.settings.restarts)
-        missing = sorted(set(range(self.settings.restarts)) - {entry.restart for entry in stored})
+        stored = [each for each in self.ledger.restarts(cell, self.restarts.stop) if each.restart in self.restarts]
+        missing = sorted(set(self.restarts) - {entry.restart for entry in stored})
         found = yield self._islands(cell, missing) if cell.traits.islands else self._restarts(cell, missing)
         return shortlist(chain(self.ledger.recall(cell, stored), *found))
 
     def _islands(self, cell: Cell, restarts: Sequence[int]) -> list[Task[list[Run]]]:
-        """A cell's only ring is spread over actors. Where there are many, each actor takes whole ones."""
-        needed = rings(cell, self.settings, restarts)
-        if len(needed) == 1:
-            return [self.ledger.recorded(needed[0].spread(-(-len(restarts) // ARCS)))]
-        return list(map(self.ledger.recorded, needed))
+        return list(map(self.ledger.recorded, rings(cell, self.settings, restarts, self._later)))
 
     def _restarts(self, cell: Cell, restarts: Sequence[int]) -> list[Task[list[Run]]]:
-        jobs = restart_jobs(cell, self.corpora[cell.spaces], self.settings, restarts)
+        jobs = restart_jobs(cell, self.corpora[cell.spaces], self.settings, restarts, self._later)
         if (other := cell.traits.continues) is None or other not in self.settings.methods:
             return list(map(self.ledger.recorded, jobs))
-        last = jobs.pop() if jobs else Restarts(cell, self.settings, [])
+        last = jobs.pop() if jobs else Restarts(cell, self.settings, [], later=self._later)
         return [self._after(cell._replace(method=other), last), *map(self.ledger.recorded, jobs)]
 
     def _after(self, other: Cell, job: Restarts) -> Task[list[Run]]:

@@ -9,10 +9,12 @@ from itertools import chain
 from typing import NamedTuple
 
 from models.corpus import Corpus
+from models.search.refining.races import LONG_FINAL
 from models.search.refining.searches import is_climbed
 from sweep.planning.batches import best_distinct, shortlist
-from sweep.planning.jobs import Embedding, Search
+from sweep.planning.jobs import Embedding
 from sweep.planning.ledger import Ledger
+from sweep.planning.racing import Search
 from sweep.planning.schedule import Shared, Task
 from sweep.settings import Settings
 from sweep.tables.runs import Cell, Run, name, seed_of
@@ -57,12 +59,13 @@ def variant_count(states: int) -> int:
 
 @dataclass
 class Refinement:
-    """Of one method's cells. `explored` gives each one's shortlist from its restarts."""
+    """Of one method's cells. `explored` gives each one's shortlist from its restarts, and `later` that of any more."""
 
     corpora: Mapping[str, Corpus]
     settings: Settings
     ledger: Ledger
     explored: Mapping[Cell, Shared]
+    later: Mapping[Cell, Shared]
 
     def run(self) -> Task[None]:
         """Improve the cells, and then make sure that no model is beaten by one it contains."""
@@ -70,6 +73,10 @@ class Refinement:
         rounds = {cell: Shared(_opening(explored)) for cell, explored in self.explored.items()}
         for number in range(MOST_ROUNDS):
             rounds = {cell: Shared(plan.round(number, rounds)) for cell, plan in plans.items()}
+        if self.later:
+            rounds = {cell: Shared(plan.joined(rounds[cell], self.later[cell])) for cell, plan in plans.items()}
+            for number in range(MOST_ROUNDS + 1, 2 * MOST_ROUNDS):
+                rounds = {cell: Shared(plan.round(number, rounds)) for cell, plan in plans.items()}
         standings = yield list(rounds.values())
         best = {cell: standing.shortlist for cell, standing in zip(rounds, standings, strict=True)}
         yield [_keep_nested(best, self.settings, self.ledger)]
@@ -77,7 +84,9 @@ class Refinement:
     def _plan(self, cell: Cell) -> "_CellPlan":
         structure = self.settings.constraint.structure(cell.states, self.corpora[cell.spaces])
         effort = CLIMBING if cell.traits.full_model and is_climbed(structure) else RACING
-        return _CellPlan(cell, self.settings, self.ledger, self._neighbours(cell), effort, structure.keeps_order)
+        spreads = cell.traits.full_model and not effort.climbs and len(self.corpora[cell.spaces]) >= LONG_FINAL
+        neighbours = self._neighbours(cell)
+        return _CellPlan(cell, self.settings, self.ledger, neighbours, effort, structure.keeps_order, spreads)
 
     def _neighbours(self, cell: Cell) -> dict[Cell, int]:
         """The nearest counts below and above, and the other space mode with as many states in all; with weights."""
@@ -104,6 +113,7 @@ class _CellPlan:
     neighbours: Mapping[Cell, int]
     effort: Effort
     constrained: bool
+    spreads: bool  # whether a race is long enough to be several jobs
 
     @property
     def _close(self) -> float:
@@ -114,8 +124,18 @@ class _CellPlan:
         leads = [
             Lead(other.shortlist[0], weight) for other, weight in zip(others, self.neighbours.values(), strict=True)
         ]
-        searches = self._searches(number, own, leads) if self.cell.states > 1 else []
-        if not searches:
+        return (yield from self._improved(own, self._searches(number, own, leads)))
+
+    def joined(self, before: Shared, later: Shared) -> Task[Standing]:
+        """Take in the later restarts, and search once around their best."""
+        own, runs = yield [before, later]
+        fresh = self._searches(MOST_ROUNDS, Standing(runs, own.tried), [])
+        own = yield from self._improved(own._replace(shortlist=shortlist([*own.shortlist, *runs])), fresh)
+        yield [self.ledger.summarised(self.cell)]  # its runs seldom change after this, and other cells may be slower
+        return own
+
+    def _improved(self, own: Standing, searches: Sequence[Search]) -> Task[Standing]:
+        if not searches or self.cell.states == 1:
             return own
         found = yield list(map(self._searched, searches))
         best = shortlist(chain(own.shortlist, *found))
@@ -155,7 +175,7 @@ class _CellPlan:
     def _searched(self, search: Search) -> Task[list[Run]]:
         if stored := [entry for entry in self.ledger.entries(self.cell) if entry.search == search.search]:
             return self.ledger.recall(self.cell, stored)
-        [runs] = yield [self.ledger.recorded(search)]
+        [runs] = yield [self.ledger.recorded(search.spread() if self.spreads else search)]
         return runs
 
 

@@ -13,12 +13,10 @@ from models.fits import Budget
 from models.search.genetic import Island, evolve, migrate
 from models.structure import Structure
 from sweep.planning.batches import Batch
-from sweep.planning.jobs import Fitting, Given
+from sweep.planning.jobs import URGENT, Fitting, Given
 from sweep.planning.schedule import Task, run_here
 from sweep.tables.runs import Lineage, random_lineage
 from sweep.tables.schema import SCHEMAS
-
-URGENT = 1000  # above every fit's priority: epochs are short, and other jobs wait for them
 
 
 class Arc(NamedTuple):
@@ -35,10 +33,12 @@ class Ring(Fitting):
 
     restarts: Sequence[int]
     given: Given | None = None  # the founder of a ring of one island
+    later: bool = False  # the refinement does not wait for it
 
     @property
     def priority(self) -> float:
-        return URGENT
+        """Before the restarts of its time, since Baum-Welch goes on from its best."""
+        return 0 if self.later else URGENT
 
     @property
     def budget(self) -> Budget:
@@ -89,7 +89,7 @@ class Epoch:
     @property
     def priority(self) -> float:
         """Later epochs first, so that few rings are in memory at once."""
-        return URGENT + self.epoch
+        return self.ring.priority + self.epoch
 
     def run(self, corpus: Corpus, node: str) -> Arc | pa.Table:
         ring, arc, began = self.ring, self.arc, time.thread_time()

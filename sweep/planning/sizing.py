@@ -1,18 +1,23 @@
 """How restarts are cut into jobs, and how much memory the largest job needs."""
 
+import math
 from collections.abc import Sequence
 
 from models.corpus import Corpus
 from models.search.methods import METHODS
 from models.search.refining.searches import MANY_STATES
+from sweep.planning.batches import Batch
 from sweep.planning.jobs import Restarts
 from sweep.planning.refinement import variant_count
 from sweep.planning.rings import Ring
+from sweep.planning.schedule import Task
 from sweep.resources import PROCESS_BYTES
 from sweep.settings import LARGEST_RING, Settings
 from sweep.tables.runs import Cell
 
-ARCS = 2  # the jobs that one epoch of a ring is cut into
+LONGEST_ARC, FEWEST_ARCS = 32, 2  # the most islands in one job of an epoch, and the fewest such jobs
+SPREAD_RINGS = 2  # where a cell has more, each actor takes whole ones
+OPENING, OPENING_BATCH = 50, 16  # the restarts that a large sweep's refinement starts from; and those in one job
 BATCH_STEPS = 1 << 27  # restarts × symbols in one job: seconds of work, which is all that a dead node costs
 BATCH_CELLS = 1 << 24  # restarts × entries of B in one job
 SMALLEST_BATCH, LARGEST_BATCH = 64, 1024
@@ -34,13 +39,29 @@ def _batch_size(corpus: Corpus, states: int, restarts: int) -> int:
     return min(wanted, max(16, BATCH_CELLS // (states * len(corpus.alphabet))))
 
 
-def rings(cell: Cell, settings: Settings, restarts: Sequence[int]) -> list[Ring]:
-    return [Ring(cell, settings, part) for part in _cut(restarts, LARGEST_RING)]
+def stages(settings: Settings) -> list[range]:
+    """The restarts that the refinement starts from, and in a large sweep the others, which run beside it."""
+    if settings.restarts <= LARGEST_RING:
+        return [range(settings.restarts)]
+    return [range(OPENING), range(OPENING, settings.restarts)]
 
 
-def restart_jobs(cell: Cell, corpus: Corpus, settings: Settings, restarts: Sequence[int]) -> list[Restarts]:
+def rings(cell: Cell, settings: Settings, restarts: Sequence[int], later: bool) -> list[Ring | Task[Batch]]:
+    whole = [Ring(cell, settings, part, later=later) for part in _cut(restarts, LARGEST_RING)]
+    return [ring.spread(_arc_length(len(ring.restarts))) if len(whole) <= SPREAD_RINGS else ring for ring in whole]
+
+
+def _arc_length(islands: int) -> int:
+    return math.ceil(islands / max(math.ceil(islands / LONGEST_ARC), FEWEST_ARCS))
+
+
+def restart_jobs(
+    cell: Cell, corpus: Corpus, settings: Settings, restarts: Sequence[int], later: bool
+) -> list[Restarts]:
     size = _batch_size(corpus, cell.states, len(restarts))
-    return [Restarts(cell, settings, part) for part in _cut(restarts, size)]
+    if len(stages(settings)) > 1 and not later:
+        size = min(size, OPENING_BATCH)
+    return [Restarts(cell, settings, part, later=later) for part in _cut(restarts, size)]
 
 
 def is_small(corpora: Sequence[Corpus], settings: Settings) -> bool:
@@ -55,7 +76,7 @@ def _models_per_job(corpus: Corpus, settings: Settings) -> int:
     has_islands = any(METHODS[method].islands for method in settings.methods)
     return max(
         min(settings.restarts, _batch_size(corpus, states, settings.restarts)),
-        islands * settings.budget(islands).population // ARCS if has_islands else 0,
+        islands * settings.budget(islands).population // FEWEST_ARCS if has_islands else 0,
         variant_count(states) if settings.refine else 0,
     )
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
+from typing import TYPE_CHECKING
 
 import pyarrow as pa
 
@@ -15,7 +16,11 @@ from sweep.tables.best import comparable
 from sweep.tables.runs import Cell
 from sweep.tables.schema import ORDER_TABLES, SCHEMAS
 
+if TYPE_CHECKING:
+    from sweep.tables.optimum_rows import CellOptima
+
 Tables = Mapping[str, pa.Table]
+Known = Mapping[Cell, "CellOptima"]
 
 FROM_RUNS = ("selection", "optima")  # in the order of writing: `optima` vouches for both
 FROM_FOLDS = ("held_out", "selection")
@@ -33,11 +38,18 @@ def summarised_runs(store: Store, text: str) -> set[str]:
     """The ids of the runs that the stored `optima` came from."""
     if not _is_readable(store, "optima", text):
         return set()
-    return {run for runs in store.read("optima", text, ["run_ids"])["run_ids"].to_pylist() for run in runs}
+    return set(_run_ids(store.read("optima", text, ["run_ids"])))
 
 
-def rebuilt_optima(store: Store, text: str, runs: Index) -> Tables | None:
-    """`optima` and `selection` from `runs`, or None where the stored ones are just that."""
+def _run_ids(optima: pa.Table) -> list[str]:
+    return optima["run_ids"].combine_chunks().flatten().to_pylist()
+
+
+def rebuilt_optima(store: Store, text: str, runs: Index, known: Known | None = None) -> Tables | None:
+    """`optima` and `selection` from `runs`, or None where the stored ones are just that.
+
+    `known` may hold some cells' optima already. They are used if they came from just these runs.
+    """
     ids = {entry.run_id for entries in runs.values() for entry in entries}
     if summarised_runs(store, text) == ids and all(_is_readable(store, table, text) for table in FROM_RUNS):
         return None
@@ -47,10 +59,14 @@ def rebuilt_optima(store: Store, text: str, runs: Index) -> Tables | None:
 
     base = catalog.stored_corpus(store, text)
     corpora = {spaces: base.with_spaces(spaces) for spaces in {cell.spaces for cell in runs}}
-    cells = (cell for cell in sorted(runs) if runs[cell])
-    return optimum_rows.tables(
-        (cell, corpora[cell.spaces], fetch(store, runs[cell], optimum_rows.COLUMNS)) for cell in cells
-    )
+
+    def of_cell(cell: Cell) -> "CellOptima":
+        found = (known or {}).get(cell)
+        if found and sorted(_run_ids(found.rows)) == sorted(entry.run_id for entry in runs[cell]):
+            return found
+        return optimum_rows.of_cell(cell, corpora[cell.spaces], fetch(store, runs[cell], optimum_rows.COLUMNS))
+
+    return optimum_rows.tables({cell: of_cell(cell) for cell in sorted(runs) if runs[cell]})
 
 
 def choices(store: Store, text: str, runs: Index, rebuilt: Tables | None) -> Tables:
@@ -81,9 +97,9 @@ def held_out_rows(store: Store, text: str, runs: Index) -> list[held_out.Row]:
     return [row | {"text": text, "size": depths.get((row["spaces"], row["kind"]), row["size"])} for row in rows]
 
 
-def store_summaries(store: Store, text: str, runs: Index) -> None:
+def store_summaries(store: Store, text: str, runs: Index, known: Known | None = None) -> None:
     """Write those of the tables from runs and folds that are out of date."""
-    rebuilt = rebuilt_optima(store, text, runs)
+    rebuilt = rebuilt_optima(store, text, runs, known)
     for table, rows in choices(store, text, runs, rebuilt).items():
         if not _is_readable(store, table, text) or store.read(table, text) != rows:
             store.replace(table, text, rows)

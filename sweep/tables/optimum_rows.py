@@ -1,8 +1,8 @@
 """The tables derived from a text's runs: its distinct optima, and the choice of a state count."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Mapping
-from typing import Any
+from collections.abc import Iterator, Mapping
+from typing import Any, NamedTuple
 
 import pyarrow as pa
 
@@ -18,16 +18,22 @@ COPIED = ("run_id", "log_prob", "pair_score", "pair_score_r", "parameters", "bic
 COLUMNS = (*COPIED, "seed", "origin", "status", *MODEL_COLUMNS)
 
 
-def tables(cells: Iterable[tuple[Cell, Corpus, pa.Table]]) -> dict[str, pa.Table]:
-    """From the COLUMNS of each cell's runs."""
-    parts, tops = [], {}
-    for cell, corpus, rows in cells:
-        found = list(optima(cell, corpus, rows))
-        parts.append(pa.Table.from_pylist(found, SCHEMAS["optima"]))
-        tops[cell] = found[0] | {"optima": len(found)}
+class CellOptima(NamedTuple):
+    rows: pa.Table  # of `optima`
+    top: Row  # the best, with all that `selection` says of it
+
+
+def of_cell(cell: Cell, corpus: Corpus, runs: pa.Table) -> CellOptima:
+    """From the COLUMNS of a cell's runs."""
+    found = list(optima(cell, corpus, runs))
+    return CellOptima(pa.Table.from_pylist(found, SCHEMAS["optima"]), found[0] | {"optima": len(found)})
+
+
+def tables(cells: Mapping[Cell, CellOptima]) -> dict[str, pa.Table]:
+    selection = _selection({cell: own.top for cell, own in cells.items()})
     return {
-        "optima": pa.concat_tables(parts),
-        "selection": pa.Table.from_pylist(_selection(tops), SCHEMAS["selection"]),
+        "optima": pa.concat_tables(own.rows for own in cells.values()),
+        "selection": pa.Table.from_pylist(selection, SCHEMAS["selection"]),
     }
 
 

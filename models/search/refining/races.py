@@ -1,6 +1,7 @@
 """A race: many starts share the lanes, on samples at first, and each heat drops the slowest."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
@@ -16,6 +17,7 @@ LONGEST_TRACK = 250_000  # symbols that suffice to tell the variants apart
 SETTLING = Stopping(iterations=40, tolerance=5e-5)
 SETTLING_ON_MORE = Stopping(iterations=12, tolerance=5e-5)  # where no small sample suits the starts
 FINALISTS = 3
+LONG_FINAL = 100_000  # from so many symbols, the finalists run one at a time, where they would leave most lanes empty
 CLOSE = 2e-5  # variants whose scores are this near are taken to be heading for one optimum
 
 
@@ -38,15 +40,19 @@ def course(problem: Problem, models: Sequence[Hmm], symbols: int, phase: float =
 
 
 def finished(problem: Problem, models: Sequence[Hmm]) -> list[Fit]:
-    """Fits to the whole text, from models that were fitted to the track."""
+    """Fits to the whole text, from models that were fitted to the track. None depends on another."""
+    problem = replace(problem, few=problem.few or len(problem.corpus) >= LONG_FINAL)
     return problem.baum_welch(warmed(problem, models, sample_sizes(problem.corpus, 2 * LONGEST_TRACK)))
 
 
 def race(problem: Problem, starts: Sequence[Hmm], rng: np.random.Generator) -> dict[int, Fit]:
-    """Baum-Welch from the most promising starts, by their place in `starts`.
+    """Baum-Welch from the most promising starts, by their place in `starts`."""
+    runners = after_heats(problem, starts, rng)
+    return dict(zip(runners, finished(problem, list(runners.values())), strict=True))
 
-    Until the end of the first heat, which is most of the work, no start depends on another.
-    """
+
+def after_heats(problem: Problem, starts: Sequence[Hmm], rng: np.random.Generator) -> dict[int, Hmm]:
+    """The finalists, by their place in `starts`."""
     small = telling_size(problem)
     first, opening, track = (
         course(problem, starts, size, rng.random()) for size in (small, small * RATIO, max(small, LONGEST_TRACK))
@@ -57,7 +63,7 @@ def race(problem: Problem, starts: Sequence[Hmm], rng: np.random.Generator) -> d
             heat = problem.on(track if on_track else opening).until(Stopping(iterations, problem.stopping.tolerance))
             fits, names = heat.baum_welch(list(runners.values())), list(runners)
             runners = {names[at]: fits[at].model for at in leaders([fit.history[-1] for fit in fits], places, CLOSE)}
-    return dict(zip(runners, finished(problem, list(runners.values())), strict=True))
+    return runners
 
 
 def _settled(problem: Problem, starts: Sequence[Hmm], corpus: Corpus, small: int) -> list[Hmm]:

@@ -29,10 +29,17 @@ CHANGES = 4  # that it tries, where there are many states
 AROUND = 48  # the variants of each further effort
 
 
-class Found(NamedTuple):
+class Finalist(NamedTuple):
     parent: int
     move: str
     number: int  # tells it from the others of its search
+    model: Hmm
+
+
+class Found(NamedTuple):
+    parent: int
+    move: str
+    number: int
     fit: Fit
 
 
@@ -66,14 +73,25 @@ def search_around(trainer: Trainer, parents: Sequence[Parent], rng: np.random.Ge
     problem, on_text = trainer.problem, isinstance(trainer, BaumWelch)
     if on_text and is_climbed(problem.structure):
         return [Found(index, *_climbed(problem, parent, index, rng)) for index, parent in enumerate(parents)]
-    drawn = [(index, each) for index, parent in enumerate(parents) for each in _variants(trainer, parent, rng)]
-    models = [variant.model for _, variant in drawn]
     if on_text:
-        fits = races.race(problem, models, rng)
-    else:
-        descended = trainer.continued(models)
-        fits = {(place := _best_place(trainer, descended)): descended[place]}
-    return [Found(drawn[place][0], drawn[place][1].move, place, fit) for place, fit in fits.items()]
+        last = finalists(trainer, parents, rng)
+        fits = races.finished(problem, [each.model for each in last])
+        return [Found(each.parent, each.move, each.number, fit) for each, fit in zip(last, fits, strict=True)]
+    drawn = _drawn(trainer, parents, rng)
+    fits = trainer.continued([variant.model for _, variant in drawn])
+    place = _best_place(trainer, fits)
+    return [Found(drawn[place][0], drawn[place][1].move, place, fits[place])]
+
+
+def finalists(trainer: Trainer, parents: Sequence[Parent], rng: np.random.Generator) -> list[Finalist]:
+    """The variants of `parents` that come through a race's heats, and are yet to be `races.finished`."""
+    drawn = _drawn(trainer, parents, rng)
+    models = races.after_heats(trainer.problem, [variant.model for _, variant in drawn], rng)
+    return [Finalist(drawn[place][0], drawn[place][1].move, place, model) for place, model in models.items()]
+
+
+def _drawn(trainer: Trainer, parents: Sequence[Parent], rng: np.random.Generator) -> list[tuple[int, Variant]]:
+    return [(index, each) for index, parent in enumerate(parents) for each in _variants(trainer, parent, rng)]
 
 
 def _variants(trainer: Trainer, parent: Parent, rng: np.random.Generator) -> list[Variant]:

@@ -16,9 +16,10 @@ from models.scores import pair_score, pair_score_r
 from models.search import trainers
 from models.search.problem import Problem
 from models.training.descent import Descended
-from sweep.planning.jobs import Orders, Restarts, Search
+from sweep.planning.jobs import Optima, Orders, Restarts
 from sweep.planning.ledger import Ledger
 from sweep.planning.plan import plan_models
+from sweep.planning.racing import Final, Search
 from sweep.planning.rings import Epoch
 from sweep.planning.schedule import Schedule, Shared, together
 from sweep.planning.sizing import is_small
@@ -191,6 +192,54 @@ def test_among_many_states_each_lead_has_a_job_and_the_tables_still_ignore_their
     with in_process(rng=random.Random(2)):
         sweep.run(TEXT, out=tmp_path / "broken", **request)
     assert outcome(tmp_path / "broken") == outcome(tmp_path / "whole")
+
+
+@pytest.fixture
+def _five_restarts_are_many(monkeypatch):
+    monkeypatch.setattr("sweep.planning.sizing.LARGEST_RING", 2)
+    monkeypatch.setattr("sweep.planning.sizing.OPENING", 2)
+
+
+@pytest.mark.usefixtures("_five_restarts_are_many")
+def test_a_large_sweep_refines_while_most_restarts_run_and_then_around_their_best():
+    corpus, settings = sweep.read(TEXT).corpus, Settings(states="2,3", restarts=40, methods="baum-welch")
+    schedule = Schedule(plan_models({"symbol": corpus}, settings, Ledger("text", lambda _: None)))
+    jobs = []
+    while ticket := schedule.take():
+        jobs.append(ticket.job)
+        schedule.finish(ticket, ticket.job.run(corpus, "here"))
+    bulk = next(place for place, job in enumerate(jobs) if isinstance(job, Restarts) and job.later)
+    before, after = (
+        {run.lineage.restart for job in part if isinstance(job, Search) for run in job.parents}
+        for part in (jobs[:bulk], jobs[bulk:])
+    )
+    assert before == {0, 1} and max(after) > 1
+
+
+@pytest.mark.usefixtures("_five_restarts_are_many")
+def test_a_large_sweep_leaves_its_optima_to_the_actors_and_they_are_the_same(tmp_path, monkeypatch):
+    rng = random.Random(0)
+    with in_process(30, rng), pytest.raises(KeyboardInterrupt):
+        sweep.run(TEXT, out=tmp_path / "actors", **REQUEST)
+    with in_process(rng=rng) as jobs, monkeypatch.context() as patch:
+        patch.delattr("sweep.storage.derived.fetch")  # which the driver would need
+        sweep.run(TEXT, out=tmp_path / "actors", **REQUEST)
+    assert any(isinstance(job, Optima) for job in jobs)
+    monkeypatch.setattr("sweep.planning.ledger.HELD_BYTES", 0)
+    with in_process() as jobs:
+        sweep.run(TEXT, out=tmp_path / "driver", **REQUEST)
+    assert not any(isinstance(job, Optima) for job in jobs)
+    assert outcome(tmp_path / "actors") == outcome(tmp_path / "driver")
+
+
+def test_a_race_gives_the_same_runs_as_one_job_and_as_several(tmp_path, monkeypatch):
+    with in_process():
+        sweep.run(TEXT, out=tmp_path / "whole", **REQUEST)
+    monkeypatch.setattr("sweep.planning.refinement.LONG_FINAL", 0)
+    with in_process(rng=random.Random(0)) as jobs:
+        sweep.run(TEXT, out=tmp_path / "spread", **REQUEST)
+    assert any(isinstance(job, Final) for job in jobs)
+    assert outcome(tmp_path / "spread") == outcome(tmp_path / "whole")
 
 
 def test_only_a_small_sweep_does_without_ray(tmp_path, monkeypatch):
