@@ -2,7 +2,6 @@
 
 import json
 import os
-import signal
 import sys
 from contextlib import suppress
 from dataclasses import asdict
@@ -21,7 +20,10 @@ from sweep.settings import FIT_RESTARTS, SPACE_MODES, Settings, Where
 if TYPE_CHECKING:
     from sweep import Model, Results, Text
 
+FIND, READ, CLAIM, USE = "Find models", "Read the results", "Make a claim", "Use a model"  # headings in `--help`
+
 app = typer.Typer(
+    cls=shell.Program,
     help="Find the hidden states, Markov order and grammar depth of a symbol sequence.",
     no_args_is_help=True,
     add_completion=False,
@@ -57,12 +59,6 @@ def read_text(path: Path | None, reading: Any, like: "Model | None" = None, name
     return introduce([api.read_one(path, name, like, reading)])[0]
 
 
-def end_quietly_if_unread() -> None:
-    """As other filters do under `| head`. Not for a sweep, whose sockets may close at any time."""
-    if hasattr(signal, "SIGPIPE"):
-        signal.signal(signal.SIGPIPE, signal.SIG_DFL)
-
-
 def give_model(model: "Model", out: str | None, as_json: bool, text: "Text | None" = None) -> None:
     from sweep.report.terminal import model_view
 
@@ -89,9 +85,9 @@ def give_claim(folder: str, command: str, report: bool, as_json: bool, **asked: 
     say_where(results, report)
 
 
-@app.command()
-@options.reads_text
+@app.command(rich_help_panel=FIND)
 @options.declared_by(Where, "where")
+@options.reads_text
 @options.declared_by(Settings, "settings", without=("auto_restarts",))
 def sweep(
     texts: options.TextFiles = None,
@@ -104,7 +100,7 @@ def sweep(
     where: Any,
     reading: Any,
 ) -> None:
-    """Fit many models for each state count, on Ray, and store them all."""
+    """Fit many models for each state count, and say which to believe."""
     from sweep import api
     from sweep.report.terminal import summary
 
@@ -117,16 +113,18 @@ def sweep(
     say_where(results, report)
 
 
-@app.command()
+@app.command(rich_help_panel=FIND)
 @options.reads_text
 @options.declared_by(
     Settings, "settings", without=("states", "restarts", "methods", "spaces", "orders", "folds", "auto_restarts")
 )
 def fit(
     text: options.OptionalText = None,
-    states: Annotated[int | None, Option(help="The number of hidden states.")] = None,
+    states: Annotated[int | None, Option(metavar="N", help="The number of hidden states.")] = None,
     method: Annotated[str, Option(metavar="NAME", help=f"One of {', '.join(METHODS)}.")] = BAUM_WELCH.name,
-    restarts: Annotated[int | None, Option(help=f"Seeds; for ga, islands. Default: {FIT_RESTARTS}.")] = None,
+    restarts: Annotated[
+        int | None, Option(metavar="N", help=f"Seeds; for ga, islands. Default: {FIT_RESTARTS}.")
+    ] = None,
     spaces: options.SpaceMode = None,
     init: Annotated[str | None, Option(metavar="MODEL", help="Make one run, from this model.")] = None,
     out: options.OutModel = None,
@@ -151,7 +149,7 @@ def fit(
     give_model(model, out, as_json, read)
 
 
-@app.command()
+@app.command(rich_help_panel=FIND)
 @options.reads_text
 def order(
     texts: options.TextFiles = None,
@@ -180,7 +178,7 @@ def order(
     say(f"The tables are in {api.load(out).folder}")
 
 
-@app.command()
+@app.command(rich_help_panel=FIND)
 @options.reads_text
 def inspect(
     text: options.OptionalText = None,
@@ -202,7 +200,7 @@ def inspect(
         inspection.show(each, mode)
 
 
-@app.command()
+@app.command(rich_help_panel=READ)
 def show(folder: options.Results = "results", text: options.SomeTexts = None, as_json: options.Json = False) -> None:
     """Show the summary of a stored sweep."""
     from sweep import api
@@ -215,7 +213,7 @@ def show(folder: options.Results = "results", text: options.SomeTexts = None, as
         summary.show(results, results.named(text))
 
 
-@app.command()
+@app.command(rich_help_panel=READ)
 def report(
     folder: options.Results = "results",
     figures: Annotated[str | None, Option(metavar="FORMAT", help="Also write each figure as svg, png or pdf.")] = None,
@@ -228,10 +226,10 @@ def report(
     say(f"The report is {results.report(figures)}{beside}")
 
 
-@app.command()
+@app.command(rich_help_panel=READ)
 def export(
     folder: options.Results = "results",
-    states: Annotated[int | None, Option(help="The state count. Default: the recommended one.")] = None,
+    states: Annotated[int | None, Option(metavar="N", help="The state count. Default: the recommended one.")] = None,
     out: options.OutModel = None,
     text: options.WhichText = None,
     method: Annotated[str | None, Option(metavar="NAME", help="Only models of this method.")] = None,
@@ -249,14 +247,14 @@ def export(
     give_model(model, out, as_json or not out)
 
 
-@app.command()
+@app.command(rich_help_panel=CLAIM)
 @options.asks_question
 def bootstrap(folder: options.Results = "results", text: options.WhichText = None, *, asked: Any) -> None:
     """Give a 95% interval for each number of the best model, and how firmly each symbol keeps its group."""
     give_claim(folder, "bootstrap", text=text, **asked)
 
 
-@app.command()
+@app.command(rich_help_panel=CLAIM)
 @options.asks_question
 def surrogates(
     folder: options.Results = "results",
@@ -269,7 +267,7 @@ def surrogates(
     give_claim(folder, "surrogates", text=text, against=against, **asked)
 
 
-@app.command()
+@app.command(rich_help_panel=CLAIM)
 @options.asks_question
 def compare(
     folder: options.Results = "results",
@@ -281,7 +279,7 @@ def compare(
     give_claim(folder, "compare", text=text or (), **asked)
 
 
-@app.command()
+@app.command(rich_help_panel=USE)
 @options.reads_text
 def score(
     model: options.ModelFile,
@@ -300,13 +298,13 @@ def score(
     loaded = api.as_model(model)
     read = read_text(text, reading, loaded)
     if each:
-        end_quietly_if_unread()
+        shell.end_quietly_if_unread()
         scored.show_each(read.name, *scoring.score_each(loaded, read, unknown), as_json)
     else:
         scored.show(asdict(scoring.score(loaded, read, unknown)), as_json)
 
 
-@app.command()
+@app.command(rich_help_panel=USE)
 @options.reads_text
 def decode(
     model: options.ModelFile,
@@ -327,7 +325,7 @@ def decode(
     loaded = api.as_model(model)
     decoding = scoring.decode(loaded, read_text(text, reading, loaded), unknown, posterior)
     scored.say_skipped(decoding.encoded.skipped)
-    end_quietly_if_unread()
+    shell.end_quietly_if_unread()
     if bed:
         paths.write_bed(decoding)
     elif segments:
@@ -336,11 +334,11 @@ def decode(
         paths.show(decoding, loaded.hmm.size)
 
 
-@app.command()
+@app.command(rich_help_panel=USE)
 def sample(
-    model: Annotated[str | None, Argument(metavar="[MODEL]", help="A JSON file.")] = None,
-    length: Annotated[int, Option(help="Symbols in each sequence.")] = 100,
-    count: Annotated[int, Option(help="Sequences, one on each line.")] = 1,
+    model: Annotated[str | None, Argument(metavar="MODEL", help="A JSON file.")] = None,
+    length: Annotated[int, Option(metavar="N", help="Symbols in each sequence.")] = 100,
+    count: Annotated[int, Option(metavar="N", help="Sequences, one on each line.")] = 1,
     seed: options.Seed = 0,
     forbid: Annotated[
         str | None, Option(metavar="WORDS", help="Draw uniformly from the strings without these, as in 0000,1111.")
@@ -355,7 +353,7 @@ def sample(
     from sweep.report.console import visible
 
     drawn = samples.draw(api.as_model(model) if model else None, length, count, seed, forbid, alphabet)
-    end_quietly_if_unread()
+    shell.end_quietly_if_unread()
     for lines in drawn.lines():
         print("\n".join(map(visible, lines) if sys.stdout.isatty() else lines))
 
@@ -391,9 +389,7 @@ def run_command() -> int:
 
 def main() -> NoReturn:
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # the cores are for the actors
-    for name in ("SIGTERM", "SIGHUP"):  # end as on Ctrl-C, keeping what has finished; but respect nohup
-        if hasattr(signal, name) and signal.getsignal(getattr(signal, name)) == signal.SIG_DFL:
-            signal.signal(getattr(signal, name), signal.default_int_handler)
+    shell.interrupt_on_signals()
     for command in app.registered_commands:
         command.cls = shell.Command
         command.callback = command.callback and shell.checked(command.callback)

@@ -11,21 +11,21 @@ from typer import Argument, Option
 
 from sweep.declaring import flag
 from sweep.readers.reading import Reading
-from sweep.settings import Question, Where
+from sweep.settings import Question, Settings, Where
 
 TextFile = Annotated[Path, Argument(metavar="TEXT", help="A file, or - for standard input.", readable=False)]
 OptionalText = Annotated[
     Path | None,
-    Argument(metavar="[TEXT]", help="A file, or - for standard input. Default: the bundled sample.", readable=False),
+    Argument(metavar="TEXT", help="A file, or - for standard input. Default: the bundled sample.", readable=False),
 ]
 TextFiles = Annotated[
     list[Path] | None,
-    Argument(metavar="[TEXT]...", help="Files, or - for standard input. Default: the bundled sample.", readable=False),
+    Argument(metavar="TEXT", help="Files, or - for standard input. Default: the bundled sample.", readable=False),
 ]
 ModelFile = Annotated[str, Argument(metavar="MODEL", help="A JSON file, as fit --out and export write.")]
-Results = Annotated[str, Argument(metavar="[RESULTS]", help="A results folder, here or at s3://… or gs://….")]
+Results = Annotated[str, Argument(metavar="RESULTS", help="A results folder, here or at s3://… or gs://….")]
 
-Seed = Annotated[int, Option(help="The same seed gives the same result.")]
+Seed = Annotated[int, Option(metavar="N", help="The same seed gives the same result.")]
 SpaceMode = Annotated[str | None, Option(metavar="MODE", help="symbol, state, drop or break.")]
 SpaceModes = Annotated[str, Option(metavar="MODES", help="Any of symbol, state, drop and break, with commas.")]
 Orders = Annotated[
@@ -45,6 +45,7 @@ Json = Annotated[bool, Option("--json", help="Print one JSON object, and nothing
 Unknown = Annotated[str | None, Option(metavar="skip", help="Pass over symbols that the model lacks, as unobserved.")]
 
 Command = Callable[..., None]
+TOPICS: dict[type, str] = {Reading: "Reading", Settings: "Search", Where: "Cluster"}  # headings in `--help`
 
 
 def _group(group: str, *options: inspect.Parameter) -> Callable[[Command], Command]:
@@ -67,10 +68,14 @@ def _group(group: str, *options: inspect.Parameter) -> Callable[[Command], Comma
 
 def declared_by(options: type, group: str, without: Collection[str] = ()) -> Callable[[Command], Command]:
     """A decorator that gives a command the options that a dataclass declares."""
-    return _group(group, *(_parameter(each) for each in fields(options) if each.name not in without))
+    return _group(group, *_parameters(options, without))
 
 
-def _parameter(declared: Field[Any]) -> inspect.Parameter:
+def _parameters(options: type, without: Collection[str] = ()) -> list[inspect.Parameter]:
+    return [_parameter(each, TOPICS.get(options)) for each in fields(options) if each.name not in without]
+
+
+def _parameter(declared: Field[Any], topic: str | None) -> inspect.Parameter:
     """Its default is None, so that the command can tell whether it was given. The help names the real one."""
     declaration, name = declared.metadata["declaration"], flag(declared.name)
     if declaration.typed is bool:
@@ -79,7 +84,8 @@ def _parameter(declared: Field[Any]) -> inspect.Parameter:
     default = (
         f" Default: {declared.default}." if declaration.typed is not bool and declared.default not in (None, ()) else ""
     )
-    option = Option(name, help=declaration.help + default, metavar=declaration.metavar, show_default=False)
+    metavar = declaration.metavar or {int: "N", float: "X"}.get(declaration.typed)
+    option = Option(name, help=declaration.help + default, metavar=metavar, show_default=False, rich_help_panel=topic)
     annotation = Annotated[declaration.typed | None, option]  # type: ignore[name-defined]
     return inspect.Parameter(declared.name, inspect.Parameter.KEYWORD_ONLY, default=None, annotation=annotation)
 
@@ -87,7 +93,8 @@ def _parameter(declared: Field[Any]) -> inspect.Parameter:
 reads_text = declared_by(Reading, "reading")
 asks_question = _group(
     "asked",
-    *map(_parameter, [*fields(Question), *fields(Where)]),
+    *_parameters(Question),
+    *_parameters(Where),
     inspect.Parameter("report", inspect.Parameter.KEYWORD_ONLY, default=True, annotation=Report),
     inspect.Parameter("as_json", inspect.Parameter.KEYWORD_ONLY, default=False, annotation=Json),
 )

@@ -91,6 +91,14 @@ def test_a_bad_model_gets_one_line(here, refusal, change, named):
     assert named in refusal("score model.json ab.txt --format chars")
 
 
+def test_help_groups_the_options_with_the_common_ones_first():
+    lines = hmmsweep("sweep", "--help").stdout.splitlines()
+    headings = [line for line in lines if line.endswith(":") and not line.startswith(" ")]
+    assert headings == ["Arguments:", "Options:", "Search:", "Reading:", "Cluster:"]
+    assert lines[lines.index("Options:") + 1].split()[0] == "--states"
+    assert "Make a claim:" in hmmsweep("--help").stdout
+
+
 def test_help_imports_nothing_heavy():
     code = "import sys, cli; sys.argv[1:] = ['sweep', '--help']; cli.run_command(); print(*sys.modules)"
     loaded = set(subprocess.check_output([sys.executable, "-c", code], cwd=ROOT, text=True).split())
