@@ -86,7 +86,7 @@ def give_claim(folder: str, command: str, report: bool, as_json: bool, **asked: 
 
 
 @app.command(rich_help_panel=FIND)
-@options.declared_by(Where, "where")
+@options.declared_by(Where, "placed")
 @options.reads_text
 @options.declared_by(Settings, "settings", without=("auto_restarts",))
 def sweep(
@@ -97,7 +97,7 @@ def sweep(
     as_json: options.Json = False,
     *,
     settings: Any,
-    where: Any,
+    placed: Any,
     reading: Any,
 ) -> None:
     """Fit many models for each state count, and say which to believe."""
@@ -105,7 +105,7 @@ def sweep(
     from sweep.report.terminal import summary
 
     read = read_texts(texts, name, reading)
-    results = api.run(*read, **settings, **where, out=out, report=False, progress=True)
+    results = api.run(*read, **settings, **placed, out=out, report=False, progress=True)
     if as_json:
         print(json.dumps(summary.facts(results, [text.name for text in read])))
     else:
