@@ -16,7 +16,8 @@ from models.corpus import Corpus
 from models.hmm import Hmm, long_run_shares
 from models.sampling import simulated
 from models.search.claims import uncertainty
-from models.search.claims.experiments import REAL, SURROGATES, Bootstrap, Comparison, Experiment
+from models.search.claims.experiments import REAL, Bootstrap, Comparison, Experiment
+from models.search.claims.nulls import SURROGATES
 from models.search.claims.pooling import pooled
 from models.search.claims.resampling import effective_sequences, has_many_sequences
 from models.search.optima import aligned

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import pyarrow as pa
 
@@ -15,9 +15,9 @@ from sweep import resources
 from sweep.checks import Names
 from sweep.commands import questions, sweeping
 from sweep.execution.driver import Placement
-from sweep.planning.replicates import Done, Replicates, plan_replicates
+from sweep.planning.replicates import Done, Replicates, plan_replicates, work
 from sweep.planning.schedule import Schedule, together
-from sweep.planning.sizing import job_bytes
+from sweep.planning.sizing import SMALL_WORK, job_bytes
 from sweep.report.terminal.progress import ReplicateProgress
 from sweep.settings import FIT_RESTARTS, Question, Settings, Where
 from sweep.storage.folder import StoredResults
@@ -63,33 +63,36 @@ class Claims:
         self, table: str, corpus: Corpus, experiments: Mapping[Claim, Experiment]
     ) -> Iterator[dict[Claim, tuple[Hmm, list[Replicate]]]]:
         """Each claim's reference and replicates, the real data first. Meanwhile no other command writes the text."""
-        store, first = self.results.store, next(iter(experiments))
+        first = next(iter(experiments))
         placement = self._placement(first, corpus)
+        with self.results.store.claimed([first.text]):
+            wanted = {claim: range(self._count(table, claim) + 1) for claim in experiments}
+            self._fit_missing(experiments, wanted, corpus, placement)
+            stored = self.results.store.read("replicates", first.text)
+            yield {claim: Replicated.of(claim, stored).of_numbers(wanted[claim]) for claim in experiments}
+
+    def _fit_missing(
+        self, experiments: Mapping[Claim, Experiment], wanted: Mapping[Claim, range], corpus: Corpus, place: Placement
+    ) -> None:
+        store, (text, spaces, *_) = self.results.store, next(iter(experiments))
 
         def keep(done: Done) -> None:
-            store.append(first.text, {"replicates": done.rows})
+            store.append(text, {"replicates": done.rows})
             self.progress.advance(sum(number != REAL for number in done.numbers))
 
-        with store.claimed([first.text]):
-            stored, plans = store.read("replicates", first.text), []
-            wanted = {claim: range(self._count(table, claim) + 1) for claim in experiments}
-            for claim, experiment in experiments.items():
-                reference, replicates = Replicated.of(claim, stored)
-                missing = set(wanted[claim]) - replicates.keys()
-                self.progress.expect(len(wanted[claim]) - 1, len(missing - {REAL}))
-                plans.append(plan_replicates(Replicates(claim, experiment, reference), missing, len(corpus), keep))
-            with self.progress, store.in_background(self.where.wait, self.progress.say):
-                corpora = {(first.text, first.spaces): corpus}
-                failures = sweeping.execute(Schedule(together(plans)), corpora, placement, self.progress)
-            store.drop_duplicates(first.text)
-            if failures:
-                raise SweepError(f"{failures[0]}; the other replicates are stored, and the same command tries it again")
-            stored, found = store.read("replicates", first.text), {}
-            for claim, numbers in wanted.items():
-                reference, replicates = Replicated.of(claim, stored)
-                assert reference
-                found[claim] = reference, [replicates[number] for number in numbers]
-            yield found
+        stored, plans, to_do = store.read("replicates", text), [], 0
+        for claim, experiment in experiments.items():
+            reference, replicates = Replicated.of(claim, stored)
+            missing = set(wanted[claim]) - replicates.keys()
+            self.progress.expect(len(wanted[claim]) - 1, len(missing - {REAL}))
+            plans.append(plan_replicates(Replicates(claim, experiment, reference), missing, corpus, keep))
+            to_do += len(missing) * work(experiment, corpus)
+        schedule, place = Schedule(together(plans)), replace(place, small=to_do < SMALL_WORK)
+        with self.progress, store.in_background(self.where.wait, self.progress.say):
+            failures = sweeping.execute(schedule, {(text, spaces): corpus}, place, self.progress)
+        store.drop_duplicates(text)
+        if failures:
+            raise SweepError(f"{failures[0]}; the other replicates are stored, and the same command tries it again")
 
     def _count(self, table: str, claim: Claim) -> int:
         """Asking again for fewer replicates does not make a stored answer worse."""
@@ -101,7 +104,7 @@ class Claims:
         if SUMMING_BYTES * entries * self.question.replicates > resources.local_memory():
             raise SweepError("this machine's memory cannot hold the models of so many replicates; lower --replicates")
         search = Settings(states=(claim.states,), restarts=FIT_RESTARTS, methods=(BAUM_WELCH.name,))
-        return sweeping.placed(self.where, job_bytes(corpus, search) + DRAWING_BYTES * len(corpus), small=False)
+        return sweeping.placed(self.where, job_bytes(corpus, search) + DRAWING_BYTES * len(corpus))
 
     def _store(self, table: str, claim: Claim, rows: pa.Table) -> pa.Table:
         stored = self.results.store.read(table, claim.text)

@@ -8,7 +8,8 @@ from scipy.sparse.csgraph import connected_components
 from models.constraints import Sized
 from models.corpus import SPACE, Corpus
 from models.errors import SweepError
-from models.search.claims.experiments import SURROGATES, Bootstrap, Comparison, Experiment
+from models.search.claims.experiments import Bootstrap, Comparison, Experiment
+from models.search.claims.nulls import SURROGATES
 from models.search.claims.pooling import Pool, pooled
 from models.search.claims.resampling import has_many_sequences
 from models.search.methods import BAUM_WELCH, METHODS

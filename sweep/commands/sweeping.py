@@ -78,10 +78,10 @@ def _placement(where: Where, corpora: Sequence[Corpus], settings: Settings) -> P
     parts = [settings, settings.larger(AUTO_STATES)] if settings.auto else [settings]
     needed = max(job_bytes(corpus, part) for corpus in corpora for part in parts)
     order_jobs = [order_tables.job_bytes(corpus, settings.orders) for corpus in corpora] * (1 + settings.folds)
-    return placed(where, needed, is_small(corpora, settings), order_jobs)
+    return placed(where, needed, order_jobs, is_small(corpora, settings))
 
 
-def placed(where: Where, needed: float, small: bool, order_jobs: Sequence[float] = ()) -> Placement:
+def placed(where: Where, needed: float, order_jobs: Sequence[float] = (), small: bool = False) -> Placement:
     """For jobs that fit models in so many bytes, beside any that find orders."""
     found = cluster.find(where.address)
     cpus = where.cpus

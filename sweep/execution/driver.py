@@ -80,7 +80,7 @@ class Driver:
 
     def _ends_here(self, fitter: threading.Thread) -> bool:
         """Whether this process does all the jobs soon. If the work was misjudged, Ray joins in after all."""
-        self._display.say("Running in this process: so small a sweep need not wait for Ray")
+        self._display.say("Running in this process: so little work need not wait for Ray")
         deadline = time.monotonic() + SMALL_SECONDS
         while fitter.is_alive() and time.monotonic() < deadline:
             fitter.join(REDRAW_SECONDS)

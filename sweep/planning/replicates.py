@@ -1,5 +1,6 @@
 """A claim's plan, and its one kind of job. A replicate follows from its number, so it can be made at any time."""
 
+import math
 from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass, replace
 from typing import NamedTuple
@@ -8,11 +9,11 @@ from models.corpus import Corpus
 from models.hmm import Hmm
 from models.search.claims.experiments import Experiment
 from sweep.planning.schedule import Task
+from sweep.planning.sizing import FIT_STEPS, FIT_SYMBOLS, SMALL_WORK
 from sweep.storage.parquet import encoded
 from sweep.tables.claim_rows import Claim, reference_rows, replicate_rows
 
-JOB_STEPS = 1 << 22  # places × states × replicates in one job: about a second's work
-LARGEST_JOB = 10
+JOB_WORK, LARGEST_JOB = SMALL_WORK / 20, 10
 
 
 class Done(NamedTuple):
@@ -48,7 +49,14 @@ class Replicates:
         return Done(self.numbers, encoded("replicates", rows), reference)
 
 
-def plan_replicates(job: Replicates, missing: Collection[int], places: int, keep: Callable[[Done], None]) -> Task[None]:
+def work(experiment: Experiment, corpus: Corpus) -> int:
+    """That of one replicate, in the units of SMALL_WORK."""
+    return experiment.fits * (len(corpus) + FIT_SYMBOLS) * (experiment.states**2 + FIT_STEPS)
+
+
+def plan_replicates(
+    job: Replicates, missing: Collection[int], corpus: Corpus, keep: Callable[[Done], None]
+) -> Task[None]:
     """`job` has the stored reference, if there is one."""
 
     def kept(job: Replicates) -> Task[Hmm]:
@@ -59,5 +67,5 @@ def plan_replicates(job: Replicates, missing: Collection[int], places: int, keep
     if job.reference is None:
         [reference] = yield [kept(job)]
         job = replace(job, reference=reference)
-    size, numbers = min(max(JOB_STEPS // (places * job.claim.states), 1), LARGEST_JOB), sorted(missing)
+    size, numbers = min(math.ceil(JOB_WORK / work(job.experiment, corpus)), LARGEST_JOB), sorted(missing)
     yield [kept(replace(job, numbers=numbers[first : first + size])) for first in range(0, len(numbers), size)]

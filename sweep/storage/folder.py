@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 import pyarrow as pa
+import pyarrow.compute as pc
 
 from models.constraints import Constraint, Language
 from models.corpus import Corpus
@@ -76,6 +77,9 @@ class StoredResults:
             return rebuilt[table]
         if table in derived.FROM_CURVES:
             return derived.joined([tables[table] for tables in self.order_tables(text).values()], table)
+        if table == "intervals":  # without those of a model that a later sweep has beaten
+            best = self._rows("selection", text, ["run_id"])["run_id"]
+            return self.store.read(table, text).filter(pc.field("run_id").isin(best))
         return self.store.read(table, text, columns)
 
     def _snapshot(self, text: str) -> _Snapshot:

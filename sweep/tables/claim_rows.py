@@ -76,6 +76,11 @@ class Replicated(NamedTuple):
         replicates = dict(zip(fits["replicate"].to_pylist(), map(Replicate._make, found), strict=True))
         return cls(next(iter(to_models(references)), None), replicates)
 
+    def of_numbers(self, numbers: Sequence[int]) -> tuple[Hmm, list[Replicate]]:
+        """The reference and these replicates, once all are stored."""
+        assert self.reference
+        return self.reference, [self.replicates[number] for number in numbers]
+
 
 def _entries(quantity: str, corpus: Corpus, **arrays: Floats) -> Iterator[Row]:
     """A row for each entry of some arrays of one shape."""

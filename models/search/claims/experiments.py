@@ -7,7 +7,7 @@ test that searched the real data any harder would find it special for that reaso
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import ClassVar, NamedTuple
 
 import numpy as np
 
@@ -31,7 +31,6 @@ DRAWS, SEARCHES = range(2)  # the streams of random numbers
 REFERENCE_EFFORT = 4
 NEGLIGIBLE_BITS = 0.02  # a refit stops at gains below this, over all the data
 FINEST_TOLERANCE = 1e-7  # which float32 can still tell from rounding
-SURROGATE_STOPPING = Stopping(iterations=200, tolerance=1e-5)  # on data with no structure, a fit would creep on and on
 
 
 class Replicate(NamedTuple):
@@ -46,6 +45,8 @@ class Experiment(ABC):
     spaces: str
     constraint: Constraint
     seed: int
+
+    fits: ClassVar[int] = 1  # about what a replicate costs, in restarts
 
     @abstractmethod
     def reference(self, corpus: Corpus) -> Hmm:
@@ -100,77 +101,13 @@ class Bootstrap(Experiment):
         return Replicate(None, self._refit(drawn, reference).model)
 
 
-class _Surrogates(Experiment):
-    """The statistic is the gain of so many states over the reference's kind of model."""
-
-    @abstractmethod
-    def _drawn(self, corpus: Corpus, reference: Hmm, rng: np.random.Generator) -> Corpus: ...
-
-    def replicate(self, corpus: Corpus, reference: Hmm, number: int) -> Replicate:
-        drawn = corpus if number == REAL else self._drawn(corpus, reference, self._rng(DRAWS, number))
-        simpler, guesses = self._simpler(drawn, reference)
-        log_prob, model = self._searched(self._problem(drawn, self.states, SURROGATE_STOPPING), guesses=guesses)
-        return Replicate(log_prob - float(simpler.history[-1]), model)
-
-    def _simpler(self, corpus: Corpus, reference: Hmm) -> tuple[Fit, list[Hmm]]:
-        """The fit to gain on, and the models that the search may start from."""
-        return self._one_state(corpus), []
-
-    def _one_state(self, corpus: Corpus) -> Fit:
-        """Free of any constraint, which may allow no such model."""
-        structure = Constraint().structure(1, corpus)
-        start = structure.random_model(corpus, self._rng(SEARCHES))
-        return Problem(corpus, structure, Stopping(), few=True).baum_welch([start])[0]
-
-
-class Shuffle(_Surrogates):
-    def reference(self, corpus: Corpus) -> Hmm:
-        return self._one_state(corpus).model
-
-    def _drawn(self, corpus: Corpus, reference: Hmm, rng: np.random.Generator) -> Corpus:
-        return resampling.shuffled(corpus, rng)
-
-
-class Chain(_Surrogates):
-    """Surrogates with the real data's pairs, by Besag and Clifford's scheme.
-
-    The real data is swapped into a hub, and the hub into each surrogate. Data that a chain made is then to the hub
-    as any surrogate is, however little the swaps mix. So the test is exact, and all may start from the hub's model.
-    """
-
-    def _hub(self, corpus: Corpus) -> Corpus:
-        return resampling.swapped(corpus, self._rng(DRAWS, REAL))
-
-    def reference(self, corpus: Corpus) -> Hmm:
-        return self.best(self._hub(corpus), self.states)
-
-    def _drawn(self, corpus: Corpus, reference: Hmm, rng: np.random.Generator) -> Corpus:
-        return resampling.swapped(self._hub(corpus), rng)
-
-    def _simpler(self, corpus: Corpus, reference: Hmm) -> tuple[Fit, list[Hmm]]:
-        return self._one_state(corpus), [reference]
-
-
-class Fewer(_Surrogates):
-    def reference(self, corpus: Corpus) -> Hmm:
-        return self.best(corpus, self.states - 1)
-
-    def _drawn(self, corpus: Corpus, reference: Hmm, rng: np.random.Generator) -> Corpus:
-        return simulated(reference, corpus, rng)
-
-    def _simpler(self, corpus: Corpus, reference: Hmm) -> tuple[Fit, list[Hmm]]:
-        fit = self._refit(corpus, reference)
-        return fit, [fit.model]
-
-
-SURROGATES: dict[str, type[_Surrogates]] = {"shuffle": Shuffle, "chain": Chain, "fewer": Fewer}
-
-
 @dataclass(frozen=True)
 class Comparison(Experiment):
     """The statistic is the gain of two models over the pooled one, which knows nothing of who has which sequence."""
 
     first: int  # so many of the sequences are the first text's
+
+    fits = 2
 
     def reference(self, corpus: Corpus) -> Hmm:
         return self._refit(corpus, self.best(corpus, self.states)).model

@@ -65,7 +65,7 @@ def intervals(
     """
     tail = TAIL if units is None else float(ndtr(np.sqrt(units / (units - 1)) * stdtrit(units - 1, TAIL)))
     found = {}
-    for name, free, counts in zip(PARAMETERS, structure.free, _row_counts(model, corpus), strict=True):
+    for name, free, counts in zip(PARAMETERS, _learned(structure), _row_counts(model, corpus), strict=True):
         estimate, low, high = _percentiles(getattr(model, name), [getattr(fit, name) for fit in fits], tail)
         room = (estimate * free).sum(axis=-1, keepdims=True)
         seen = _wilson((estimate * free / np.where(room, room, 1)).clip(0, 1), counts * room)
@@ -122,7 +122,12 @@ def differences(
     }
 
 
+def _learned(structure: Structure) -> list[Flags]:
+    """The free entries, less any that is alone in its row."""
+    return [free & (free.sum(axis=-1, keepdims=True) > 1) for free in structure.free]
+
+
 def _tested(structure: Structure) -> list[Flags]:
-    """The free entries, less a start that only repeats the space state's transitions."""
-    start, transition, emission = structure.free
+    """Less also a start that only repeats the space state's transitions."""
+    start, transition, emission = _learned(structure)
     return [start & (not structure.space_state), transition, emission]

@@ -9,7 +9,7 @@ from models.constraints import Language
 from models.corpus import Corpus
 from models.hmm import Hmm
 from sweep.report import findings
-from sweep.report.claim_findings import ClaimFindings
+from sweep.report.claims.claim_findings import ClaimFindings
 from sweep.report.evidence import Choice, Evidence
 from sweep.report.findings import Row
 from sweep.report.order_findings import OrderFindings

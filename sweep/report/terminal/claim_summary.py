@@ -8,7 +8,10 @@ from typing import Any
 from rich import box
 from rich.table import Table
 
-from sweep.report.claim_findings import DWELL, ClaimFindings, Listing, gain_listing, gain_notes
+from sweep.report.claims import gains
+from sweep.report.claims.claim_findings import ClaimFindings
+from sweep.report.claims.intervals import DWELL
+from sweep.report.claims.listing import Listing
 from sweep.report.console import out, visible
 from sweep.storage.folder import StoredResults
 
@@ -19,11 +22,11 @@ def show(results: StoredResults, text: str, claims: set[str]) -> None:
     for intervals in found.intervals:
         _print([intervals.listing()], [*intervals.notes(), DWELL])
     if found.surrogates:
-        _print([gain_listing(found.surrogates)], gain_notes(found.surrogates))
+        _print([gains.listing(found.surrogates)], gains.notes(found.surrogates))
     for contrast in found.contrasts:
         where = [contrast.differences(), contrast.states()] if contrast.clear else []
         _print(
-            [gain_listing([contrast.test]), *where, contrast.scores()], contrast.notes() + gain_notes([contrast.test])
+            [gains.listing([contrast.test]), *where, contrast.scores()], contrast.notes() + gains.notes([contrast.test])
         )
 
 

@@ -9,7 +9,7 @@ from rich.table import Table
 from rich.text import Text
 
 from sweep.report import advice, ciphers, findings
-from sweep.report.claim_findings import ClaimFindings
+from sweep.report.claims.claim_findings import ClaimFindings
 from sweep.report.console import new_table, out, visible
 from sweep.report.evidence import Choice, Evidence, Row
 from sweep.report.order_findings import OrderFindings

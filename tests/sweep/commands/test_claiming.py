@@ -10,12 +10,15 @@ from unittest.mock import patch
 import numpy as np
 import pandas as pd
 import pytest
+from buckets import s3_server
+from clusters import NODE, nodes
 from support import command, hmmsweep, in_process, model_of, random_words, wait_for
 
 import sweep
-from models.search.claims import experiments
+from models.search.claims import nulls
 from sweep import SweepError
-from sweep.report.claim_findings import OUTDATED, ClaimFindings
+from sweep.report.claims.claim_findings import ClaimFindings
+from sweep.report.claims.intervals import outdated
 
 EMISSION = [[0.55, 0.35, 0.05, 0.05], [0.05, 0.05, 0.35, 0.55]]
 STICKY = model_of("abcd", [0.5, 0.5], [[0.9, 0.1], [0.1, 0.9]], EMISSION)
@@ -75,6 +78,16 @@ def test_intervals_hold_the_stored_model_and_the_truth(results, text, resampled)
     assert "every symbol keeps its group" in sentences(results, text)
 
 
+def test_a_model_with_one_state_or_too_many_claims_no_more_than_it_can(results):
+    results.bootstrap("many", states=1, **QUICK)
+    assert sentences(results, "many").startswith("At 1 state, many determines each emission to within")
+    assert results.intervals.query("quantity == 'dwell'").low.tolist() == [np.inf]
+    results.bootstrap("many", **QUICK)
+    assert "may be noise" not in sentences(results, "many")
+    results.bootstrap("many", states=3, **QUICK)
+    assert "may be noise" in sentences(results, "many")
+
+
 def test_surrogates_tell_hidden_states_from_a_chain_and_from_too_many(results):
     tests = results.surrogates("many", **QUICK).set_index("against")
     assert tests.p_value.to_dict() == {"shuffle": 0.05, "chain": 0.05, "fewer": 0.05}
@@ -86,9 +99,9 @@ def test_surrogates_tell_hidden_states_from_a_chain_and_from_too_many(results):
     assert len(results.tests) == 5
 
 
-@pytest.mark.parametrize("null", experiments.SURROGATES)
+@pytest.mark.parametrize("null", nulls.SURROGATES)
 def test_the_real_data_gets_exactly_the_search_of_its_surrogates(results, null):
-    with patch.object(experiments.SURROGATES[null], "_drawn", lambda self, corpus, *_: corpus):
+    with patch.object(nulls.SURROGATES[null], "_drawn", lambda self, corpus, *_: corpus):
         [test] = results.surrogates("short", null, states=3, **QUICK).itertuples()
     assert (set(test.null_values), test.p_value) == ({test.statistic}, 1)
     assert "varies too little" in sentences(results, "short")
@@ -197,24 +210,40 @@ def test_intervals_follow_the_model_when_a_later_sweep_finds_a_better_one(tmp_pa
     results = swept(tmp_path, texts, states=4, restarts=1)
     with in_process():
         before = results.bootstrap(**QUICK)
-        assert OUTDATED not in sentences(results, "words")
+        assert "determines" in sentences(results, "words")
         swept(tmp_path, texts, states=4, restarts=32)
-        assert OUTDATED in sentences(results, "words")
+        assert sentences(results, "words") == outdated("symbol", 4)
+        assert results.intervals.empty
         after = results.bootstrap(**QUICK)
     assert set(before.run_id) != set(after.run_id) == set(results.intervals.run_id) == {results.best().run_id}
     assert after.query("quantity == 'share'").estimate.tolist() == results.best().shares.tolist()
 
 
-def test_on_ray_a_kill_and_a_resume_on_other_cpus_give_the_same_intervals(results, original, tmp_path):
+def test_a_bucket_holds_the_same_claims_as_a_folder(tmp_path):
+    texts = {"sticky": sweep.sample(STICKY, 40, 12, seed=1), "restless": sweep.sample(RESTLESS, 40, 12, seed=2)}
+    with s3_server() as server, in_process():
+        here, there = (swept(out, texts) for out in (tmp_path, f"s3://{server.bucket}/claims"))
+        for results in (here, there):
+            results.bootstrap("sticky", **QUICK)
+            results.compare(**QUICK)
+        for table in ("intervals", "tests", "differences"):
+            assert len(there.frame(table))
+            pd.testing.assert_frame_equal(here.frame(table), there.frame(table), check_exact=True)
+
+
+def test_a_kill_and_a_resume_on_a_cluster_give_the_intervals_of_one_process(results, original, tmp_path):
     folder = shutil.copytree(original, tmp_path / "killed")
-    arguments = "bootstrap", folder, "--text", "many", "--replicates", 800, "--no-report"
-    with subprocess.Popen(command(*arguments, "--cpus", 1), stderr=subprocess.DEVNULL) as killed:
+    asking = "bootstrap", folder, "--text", "many", "--no-report", "--replicates"
+    with subprocess.Popen(command(*asking, 100_000, "--cpus", 1), stderr=subprocess.DEVNULL) as killed:
         wait_for(lambda: len(list(folder.glob("replicates/many*"))))
         killed.send_signal(signal.SIGKILL)
     assert sweep.load(folder).intervals.empty
-    printed = json.loads(hmmsweep(*arguments, "--cpus", 2, "--json").stdout)
-    expected = results.bootstrap("many", replicates=800, report=False)
+    count = len(sweep.load(folder).frame("replicates")) + 60
+    with nodes() as cluster:
+        cluster.add_node(num_cpus=2, **NODE)
+        printed = json.loads(hmmsweep(*asking, count, "--address", cluster.address, "--json").stdout)
+    expected = results.bootstrap("many", replicates=count, report=False)
     pd.testing.assert_frame_equal(sweep.load(folder).intervals, expected, check_exact=True)
     assert [row["low"] for row in printed["intervals"]] == expected.low.tolist()
-    assert printed["findings"][0] in hmmsweep(*arguments).stdout
-    assert printed["findings"][0] in hmmsweep("show", folder).stdout
+    assert printed["findings"][0] in hmmsweep(*asking, count).stdout
+    assert printed["findings"][0] in hmmsweep("show", folder, "--text", "many").stdout

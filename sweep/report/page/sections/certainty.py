@@ -5,12 +5,14 @@ from itertools import groupby
 
 import numpy as np
 
-from sweep.report import claim_findings
-from sweep.report.claim_findings import FIRM, Contrast, Intervals, Listing, with_interval
+from sweep.report.claims import gains
+from sweep.report.claims.contrast import Contrast
+from sweep.report.claims.intervals import DWELL, FIRM, Intervals, outdated, with_interval
+from sweep.report.claims.listing import Listing, state_name
 from sweep.report.console import visible
 from sweep.report.findings import Row
 from sweep.report.page.blocks import Block, Figure, Note, Section, Spec, Table, columns_of
-from sweep.report.page.charts import evidence
+from sweep.report.page.charts import error_bars
 from sweep.report.page.study import Fits, Size, Study
 from sweep.report.page.style import cut_note, label, shortened, state_colour
 from sweep.report.page.symbols import commonest
@@ -28,14 +30,13 @@ def _table(caption: str, listing: Listing) -> Table:
 
 def intervals(study: Study, fits: Fits) -> list[Block]:
     """For the section of the best model."""
-    found = next((each for each in study.claims.intervals if each.size == fits.size), None)
-    if not found:
-        return []
     heading = Note("How sure these numbers are", "heading")
-    if not found.is_current:
-        return [heading, Note(claim_findings.OUTDATED, "warning")]
+    if fits.size in study.claims.outdated:
+        return [heading, Note(outdated(*fits.size), "warning")]
+    if not (found := next((each for each in study.claims.intervals if each.size == fits.size), None)):
+        return []
     opening = Note(visible(" ".join([found.finding(), *found.notes()])))
-    states = _table(f"Each state, with its 95% intervals. {claim_findings.DWELL}", found.listing())
+    states = _table(f"Each state, with its 95% intervals. {DWELL}", found.listing())
     return [heading, opening, states, *_firmness(found, fits), *_transitions(found, fits), *_emissions(found, fits)]
 
 
@@ -69,18 +70,18 @@ def _firmness(found: Intervals, fits: Fits) -> list[Figure]:
         f"group is in doubt.{cut_note(len(labels), fits.corpus.distinct)}"
     )
     name, cell = f"firmness-{fits.size.key}", min(44, WIDTH // len(labels))
-    return [_figure(name, caption, evidence.firmness(FIRM), found.of["group"], labels, cell)]
+    return [_figure(name, caption, error_bars.firmness(FIRM), found.of["group"], labels, cell)]
 
 
 def _transitions(found: Intervals, fits: Fits) -> list[Block]:
-    rows, names = found.of["transition"], list(map(claim_findings.state_name, found.of["share"]))
+    rows, names = found.of["transition"], list(map(state_name, found.of["share"]))
     if len(names) <= TABLED_STATES:
         cells = [[names[state], *map(with_interval, own)] for state, own in groupby(rows, lambda row: row["state"])]
         caption = "The chance of going from the row's state to the column's, with its 95% interval."
         return [Table(caption, ["state", *(f"→ {name}" for name in names)], cells)]
     if len(names) > DRAWN_STATES:
         return [Note("With so many states, the intervals of the matrices are left to the table intervals.")]
-    chart, labels = evidence.error_bars("Transitions", "next state"), {str(at): name for at, name in enumerate(names)}
+    chart, labels = error_bars.of_entries("Transitions", "next state"), {str(at): name for at, name in enumerate(names)}
     caption = "The chance of each next state, with its 95% interval, in the colour of the state that is left."
     return [_figure(f"intervals-{fits.size.key}-transitions", caption, chart, rows, labels, WIDTH // len(names))]
 
@@ -93,7 +94,7 @@ def _emissions(found: Intervals, fits: Fits) -> list[Figure]:
     caption = "What each state emits, in its colour, with the 95% interval." + cut_note(
         len(labels), fits.corpus.distinct
     )
-    chart, cell = evidence.error_bars("Emissions", "symbol"), min(WIDTH // len(labels), 3 * cell)
+    chart, cell = error_bars.of_entries("Emissions", "symbol"), min(WIDTH // len(labels), 3 * cell)
     return [_figure(f"intervals-{fits.size.key}", caption, chart, found.of["emission"], labels, cell)]
 
 
@@ -103,14 +104,14 @@ def section(study: Study) -> Section:
         tests = list(group)
         blocks += [Note(f"Against surrogates, at {size.phrase}", "heading"), _gains(tests)]
         for test in tests:
-            blocks += [Note(visible(claim_findings.surrogate_finding(test))), *_null(test, test["against"])]
+            blocks += [Note(visible(gains.finding(test))), *_null(test, test["against"])]
     for contrast in study.claims.contrasts:
         blocks += _contrast(contrast)
     return Section("Tests", blocks)
 
 
 def _gains(tests: Sequence[Row]) -> Table:
-    return _table(" ".join(claim_findings.gain_notes(tests)), claim_findings.gain_listing(tests))
+    return _table(" ".join(gains.notes(tests)), gains.listing(tests))
 
 
 def _null(test: Row, suffix: str) -> list[Figure]:
@@ -136,8 +137,8 @@ def _null(test: Row, suffix: str) -> list[Figure]:
     return [
         Figure(
             f"null-{Size(test['spaces'], test['states']).key}-{suffix}",
-            f"The gains of {len(nulls):,} {claim_findings.NULLS[test['against']]}, and the real one.",
-            evidence.null_distribution(),
+            f"The gains of {len(nulls):,} {gains.words(test).replicates}, and the real one.",
+            error_bars.null_distribution(),
             {"bins": columns_of(bins), "real": columns_of([mark])},
             size=(640, 140),
         )
@@ -157,7 +158,7 @@ def _contrast(contrast: Contrast) -> list[Block]:
         f"differences-{size.key}-{other}",
         "Where the two models differ most. A faint difference is one that chance can explain, given how many numbers "
         "were looked at.",
-        evidence.dumbbells(),
+        error_bars.dumbbells(),
         {"entries": columns_of(entries, 4)},
         {"labels": names, "texts": list(map(visible, contrast.texts))},
         (640, 22 * len(rows)),

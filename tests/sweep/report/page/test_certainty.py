@@ -10,7 +10,8 @@ from reports import HOSTILE_NAME, HOSTILE_TOKENS, hostile_lines
 from support import ROOT, in_process
 
 import sweep
-from sweep.report.claim_findings import ClaimFindings, with_interval
+from sweep.report.claims.claim_findings import ClaimFindings
+from sweep.report.claims.intervals import with_interval
 from sweep.report.console import visible
 from sweep.report.page import document
 from sweep.storage.store import slug

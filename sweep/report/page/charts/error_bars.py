@@ -25,7 +25,7 @@ def _across(title: str) -> alt.X:
 
 
 @chart
-def error_bars(title: str, across: str) -> Any:
+def of_entries(title: str, across: str) -> Any:
     """The dataset `entries`, with a bar for each state over each label."""
     base = dataset("entries").encode(
         _across(across), STATE_COLOUR, xOffset="state:O", tooltip=tooltips("state", "target", "estimate", "low", "high")

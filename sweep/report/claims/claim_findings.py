@@ -1,0 +1,51 @@
+"""All that is stored of a text's claims."""
+
+from collections import defaultdict
+from collections.abc import Collection
+from typing import NamedTuple
+
+from sweep.report.claims import gains
+from sweep.report.claims.contrast import Contrast
+from sweep.report.claims.intervals import Intervals, outdated
+from sweep.report.findings import Row
+from sweep.storage.folder import StoredResults
+
+
+class ClaimFindings(NamedTuple):
+    intervals: list[Intervals]
+    surrogates: list[Row]
+    contrasts: list[Contrast]
+    outdated: list[tuple[str, int]]  # the space modes and state counts whose intervals are of a beaten model
+
+    @classmethod
+    def of(cls, results: StoredResults, text: str, claims: Collection[str] | None = None) -> "ClaimFindings":
+        """Every claim, or those with these keys."""
+
+        def by_claim(table: str) -> dict[str, list[Row]]:
+            found = defaultdict(list)
+            for row in results.table(table, text).to_pylist():
+                if claims is None or row["claim"] in claims:
+                    found[row["claim"]].append(row)
+            return found
+
+        selection = results.table("selection", text).to_pylist()
+        counts = {row["spaces"]: row["states"] for row in selection if row["recommended"]}
+        intervals = [Intervals(rows, counts.get(rows[0]["spaces"])) for rows in by_claim("intervals").values()]
+        stored = results.store.read("intervals", text, ["spaces", "states"]).to_pylist() if claims is None else []
+        tests = [test for rows in by_claim("tests").values() for test in rows]
+        tests.sort(key=lambda test: (test["spaces"], test["states"], list(gains.NULLS).index(test["against"])))
+        differences = by_claim("differences")
+        return cls(
+            intervals,
+            [test for test in tests if test["other"] is None],
+            [Contrast(test, differences[test["claim"]]) for test in tests if test["other"] is not None],
+            sorted({(row["spaces"], row["states"]) for row in stored} - {each.size for each in intervals}),
+        )
+
+    def sentences(self) -> list[str]:
+        return [
+            *(each.finding() for each in self.intervals),
+            *(outdated(*size) for size in self.outdated),
+            *map(gains.finding, self.surrogates),
+            *(each.finding() for each in self.contrasts),
+        ]

@@ -1,0 +1,71 @@
+"""What a test found: the real data's gain beside those of its replicates."""
+
+import math
+import statistics
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from sweep.report.claims.listing import LEVEL, Listing, opening, p_phrase
+from sweep.report.findings import Row, states_phrase
+
+SAME_GROUPS = 0.95  # as a share of the text
+
+
+class Null(NamedTuple):
+    """The words for one value of `against`. {fewer} is the state count less one."""
+
+    replicates: str
+    baseline: str
+    if_beaten: str = ""
+    if_not: str = ""
+
+
+NULLS = {
+    "shuffle": Null(
+        "shuffled copies", "one state", "the order of its symbols matters", "the model finds no order in it"
+    ),
+    "chain": Null(
+        "first-order surrogates",
+        "one state",
+        "the states hold more than its pairs of symbols do",
+        "its pairs of symbols could explain what the states show",
+    ),
+    "fewer": Null("simulations with {fewer}", "{fewer}", "{fewer} cannot explain it", "{fewer} may be enough"),
+    "pooled": Null("random splits", "one model for both"),
+}
+
+
+def words(test: Row) -> Null:
+    fewer = states_phrase(test["states"] - 1, test["spaces"])
+    return Null._make(each.format(fewer=fewer) for each in NULLS[test["against"]])
+
+
+def finding(test: Row) -> str:
+    """Of a test against surrogates."""
+    null = words(test)
+    others = f"its {null.replicates} (p = {p_phrase(test['p_value'])})"
+    if set(test["null_values"]) == {test["statistic"]}:
+        return f"{opening(test)} ties with {others}: it varies too little for this test to tell anything."
+    if test["p_value"] > LEVEL:
+        return f"{opening(test)} does not clearly beat {others}: {null.if_not}."
+    same = test["against"] == "chain" and (test["same_groups"] or 0) >= SAME_GROUPS
+    caveat = ", though the pairs alone give the same groups" if same else ""
+    return f"{opening(test)} beats {others}: {null.if_beaten}{caveat}."
+
+
+def listing(tests: Sequence[Row]) -> Listing:
+    def cells(test: Row) -> list[str]:
+        nulls = test["null_values"]
+        gains = test["statistic"], statistics.median(nulls), max(nulls)
+        shown = (f"{gain:.5f}" if gain > -math.inf else "impossible" for gain in gains)
+        return [test["against"], words(test).baseline, *shown, f"{len(nulls):,}", p_phrase(test["p_value"])]
+
+    headings = ["against", "gain over", "real", "null: median", "highest", "replicates", "p"]
+    return Listing(headings, list(map(cells, tests)), words=2)
+
+
+def notes(tests: Sequence[Row]) -> list[str]:
+    said = ["A gain is in bits for each symbol."]
+    if any(max(test["null_values"]) < test["statistic"] for test in tests):
+        said.append("Where no replicate reaches the real gain, p is the least that so many can show.")
+    return said

@@ -1,0 +1,92 @@
+"""What a bootstrap found."""
+
+import math
+from collections import defaultdict
+from collections.abc import Sequence
+
+from sweep.report.claims.listing import Listing, opening, size_phrase, state_name
+from sweep.report.console import glyph
+from sweep.report.findings import Row
+from sweep.wording import with_and
+
+FIRM = 0.95  # the share of replicates in which a symbol must keep its group
+ENOUGH_FOR_TAILS = 39  # replicates; with fewer, even the lowest and the highest hold less than 95% between them
+NAMED_SYMBOLS = 8
+DWELL = "Dwell is the mean length of a stay in a state."
+
+
+def outdated(spaces: str, states: int) -> str:
+    return f"At {size_phrase(spaces, states)}, the best model has changed since its bootstrap: run that again."
+
+
+def with_interval(row: Row) -> str:
+    """Such as "0.25 (0.21 to 0.30)", with two digits of the interval's width."""
+    values = [row[column] for column in ("estimate", "low", "high")]
+    width = (row["high"] if row["high"] < math.inf else 2 * row["low"]) - row["low"]
+    digits = min(max(1 - math.floor(math.log10(width)), 0), 6) if 0 < width < math.inf else 3
+    estimate, low, high = (f"{value:,.{digits}f}" if value < 1e9 else "∞" for value in values)
+    return estimate if low == high else f"{estimate} ({low} to {high})"
+
+
+class Intervals:
+    """One bootstrap's rows, and the state count that is recommended for their text."""
+
+    def __init__(self, rows: Sequence[Row], recommended: int | None) -> None:
+        self.rows, self.first = rows, rows[0]
+        self.size = self.first["spaces"], self.first["states"]
+        self._is_too_large = recommended is not None and self.first["states"] > recommended
+        self.of: dict[str, list[Row]] = defaultdict(list)
+        for row in rows:
+            self.of[row["quantity"]].append(row)
+
+    def finding(self) -> str:
+        reaches = {quantity: max(map(_reach, self.of[quantity])) for quantity in ("transition", "emission")}
+        known = [f"each {quantity} to within {reach:.2g}" for quantity, reach in reaches.items() if reach]
+        said = f"{opening(self.first)} determines {with_and(known or ['only the start'])}"
+        if len(self.of["share"]) > 1:
+            loose = [glyph(row["target"]) for row in self.of["group"] if row["estimate"] < FIRM]
+            said += f"; the group is in doubt for {_some(loose)}" if loose else "; every symbol keeps its group"
+        if self._is_too_large:
+            said += ". But fewer states are recommended, so some of these may be noise that the replicates only repeat"
+        return f"{said}."
+
+    def notes(self) -> list[str]:
+        count, sequences = self.first["replicates"], self.first["resampled"]
+        if sequences:
+            said = [f"The 95% intervals come from {count:,} resamples of the {sequences:,} sequences."]
+        else:
+            said = [
+                f"The sequences are too few to resample, so the 95% intervals come from {count:,} simulations of the "
+                "model. They assume that it is true."
+            ]
+        if count < ENOUGH_FOR_TAILS:
+            said.append(f"With fewer than {ENOUGH_FOR_TAILS} replicates they are too narrow: raise --replicates.")
+        return said
+
+    def listing(self) -> Listing:
+        rows = []
+        for share, dwell in zip(self.of["share"], self.of["dwell"], strict=True):
+            group = [row for row in self.of["group"] if row["state"] == share["state"]]
+            firm = [glyph(row["target"]) for row in group if row["estimate"] >= FIRM]
+            loose = [f"{glyph(row['target'])} {_floored(row['estimate'])}" for row in group if row["estimate"] < FIRM]
+            symbols = _cut(firm, " ", 2 * NAMED_SYMBOLS), _cut(loose, ", ", NAMED_SYMBOLS // 2)
+            rows.append([state_name(share), *symbols, with_interval(share), with_interval(dwell)])
+        return Listing(["state", "firm symbols", "in doubt", "share", "dwell"], rows, words=3)
+
+
+def _reach(row: Row) -> float:
+    return float(max(row["high"] - row["estimate"], row["estimate"] - row["low"]))
+
+
+def _floored(share: float) -> str:
+    """So that a symbol in doubt never reads 95%."""
+    return f"{min(share, FIRM - 0.01):.0%}"
+
+
+def _some(names: Sequence[str]) -> str:
+    more = len(names) - NAMED_SYMBOLS
+    return with_and([*names[:NAMED_SYMBOLS], *([f"{more:,} more"] if more > 0 else [])])
+
+
+def _cut(items: Sequence[str], separator: str, most: int) -> str:
+    return separator.join(items[:most]) + (f" +{len(items) - most:,}" if len(items) > most else "")
