@@ -1,14 +1,23 @@
-"""Reading speed in every format, from the file's bytes to the corpus: `python -m benchmarks.reading`.
+"""Reading speed in every format, from the file's bytes to the corpus: `python -m benchmarks.reading [WORD]...`.
 
-Each file is about 10 MB: a text from the folder HMMSWEEP_CORPORA repeated, or made from one.
+Each file is about 10 MB: a text from the folder HMMSWEEP_CORPORA repeated, or made from one. Words choose files by
+name.
 """
 
+import bz2
+import gzip
+import io
+import lzma
+import sys
 import tempfile
 import time
 import unicodedata
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import NamedTuple
+
+import openpyxl
+import pandas as pd
 
 from benchmarks import timing
 from sweep.readers.reading import Reading
@@ -24,6 +33,7 @@ class Case(NamedTuple):
     reading: Reading
     header: str = ""
     encoding: str = "utf-8"
+    convert: Callable[[bytes], bytes] = bytes  # to the file that is read; the speed is per MB of what goes in
 
 
 def cases(corpora: Path) -> Iterator[Case]:
@@ -53,11 +63,43 @@ def cases(corpora: Path) -> Iterator[Case]:
     log = "".join(f"station {day % 7},{day},{value}\n" for day, value in enumerate(rain))
     yield Case("event log, --by", log, Reading("table", column="rain", by="station"), "station,day,rain\n")
     yield Case("one column", "\n".join(rain) + "\n", Reading("table"), "rain\n")
+    yield from other_cases(corpora, bases, log)
+
+
+def other_cases(corpora: Path, bases: str, log: str) -> Iterator[Case]:
+    by_station, names = Reading("table", column=("rain",), by=("station",)), "station,day,rain\n"
+    header, _, careers = (corpora / "mvad.csv").read_text().partition("\n")
+    yield Case("wide", careers, Reading("table", column=("Jul.93..Jun.99",)), header + "\n")
+    yield Case("event log, a third NA", log.replace(",1-5\n", ",NA\n"), by_station, names)
+    yield Case("event log, Parquet", log, by_station, names, convert=as_parquet)
+    yield Case("event log, xlsx", log, by_station, names, convert=as_workbook)
+    reads = "".join(f"@r{at}\n{bases[at : at + 100]}\n+\n{'I' * 100}\n" for at in range(9000))
+    yield Case("short reads", reads, Reading())
+    for packer in (gzip, bz2, lzma):
+        yield Case(f"short reads, {packer.__name__}", reads, Reading(), convert=packer.compress)
+    yield Case("orchids", gzip.decompress((corpora / "ls_orchid.gbk.gz").read_bytes()).decode(), Reading())
+    block = "".join(f"taxon{at:<11}{bases[at * 60 : at * 60 + 60]}\n" for at in range(100)) + "\n"
+    yield Case("100 genomes", block, Reading(), "CLUSTAL W (1.83) multiple sequence alignment\n\n\n")
+
+
+def as_parquet(csv: bytes) -> bytes:
+    return pd.read_csv(io.BytesIO(csv), dtype={"rain": str}).to_parquet()
+
+
+def as_workbook(csv: bytes) -> bytes:
+    book, file = openpyxl.Workbook(write_only=True), io.BytesIO()
+    sheet = book.create_sheet()
+    for line in csv.decode().splitlines():
+        sheet.append(line.split(","))
+    book.save(file)
+    return file.getvalue()
 
 
 def measure(case: Case, path: Path) -> str:
     copies = max(1, round(FILE_BYTES / len(case.body.encode(case.encoding))))
-    megabytes = path.write_bytes((case.header + case.body * copies).encode(case.encoding)) / 1e6
+    content = (case.header + case.body * copies).encode(case.encoding)
+    path.write_bytes(case.convert(content))
+    megabytes = len(content) / 1e6
     seconds = []
     for _ in range(REPEATS):
         start = time.process_time()
@@ -70,7 +112,8 @@ def main() -> None:
     print(f"{'format':8}{'file':32}{'MB':>6}{'symbols':>12}{'MB/s':>8}")
     with tempfile.TemporaryDirectory() as folder:
         for case in cases(timing.corpora()):
-            print(measure(case, Path(folder, "input.txt")), flush=True)
+            if not sys.argv[1:] or any(word in case.name for word in sys.argv[1:]):
+                print(measure(case, Path(folder, "input.txt")), flush=True)
 
 
 if __name__ == "__main__":

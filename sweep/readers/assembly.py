@@ -14,7 +14,7 @@ from models.corpus import SPACE, Corpus
 from models.errors import SweepError
 from sweep import limits
 from sweep.readers.reading import Reading
-from sweep.readers.stream import NOT_AVAILABLE, Stream, case_note, check_alphabet, occurring, padding, some
+from sweep.readers.stream import NOT_AVAILABLE, Stream, alike_note, check_alphabet, occurring, padding, some
 from sweep.readers.text import Text
 
 RARE = "<rare>"
@@ -104,7 +104,7 @@ def _with_rare(symbols: dict[int, str], stream: Stream, least: int, common: Sequ
 def _notes(alphabet: Sequence[str], reading: Reading) -> tuple[str, ...]:
     if reading.format not in ("tokens", "table"):
         return ()
-    notes = case_note(alphabet, "symbols") if reading.format == "table" else ()
+    notes = alike_note(alphabet, "symbols") if reading.format == "table" else ()
     for name in NOT_AVAILABLE if reading.missing is None else ():
         if name in alphabet:
             notes += (f"{name} is read as a symbol; give --missing {name} if it means 'not observed'",)

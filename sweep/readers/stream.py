@@ -2,6 +2,7 @@
 
 from collections.abc import Hashable, Iterable, Sequence
 from typing import NamedTuple, SupportsInt
+from unicodedata import normalize
 
 import numpy as np
 
@@ -119,12 +120,14 @@ def is_double_spaced(filled: Flags) -> bool:
     return not (filled[1:] & filled[:-1]).any()
 
 
-def case_note(names: Iterable[str], noun: str) -> tuple[str, ...]:
-    """A note on the first two of these distinct names that differ only in case."""
+def alike_note(names: Iterable[str], noun: str) -> tuple[str, ...]:
+    """A note on the first two of these distinct names that differ only in case, blanks, width or a full stop."""
     first_spelled: dict[str, str] = {}
     for name in names:
-        if (first := first_spelled.setdefault(name.casefold(), name)) != name:
-            return (f"{listed([first])} and {listed([name])} are two {noun}; give --fold-case if they are one",)
+        plain = " ".join(normalize("NFKC", name).casefold().split()).rstrip(".\0") or name
+        if (first := first_spelled.setdefault(plain, name)) != name:
+            remedy = "give --fold-case" if first.casefold() == name.casefold() else "spell them alike"
+            return (f"{first!r:.60} and {name!r:.60} are two {noun}; {remedy} if they are one",)
     return ()
 
 

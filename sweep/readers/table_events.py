@@ -8,7 +8,7 @@ import numpy as np
 from models.arrays import Flags, Integers
 from models.errors import SweepError
 from sweep.readers.reading import Reading
-from sweep.readers.stream import GAP, NOT_AVAILABLE, Numbering, Stream, case_note, changes, listed, some
+from sweep.readers.stream import GAP, NOT_AVAILABLE, Numbering, Stream, alike_note, changes, listed, some
 from sweep.readers.table_columns import Choice
 from sweep.readers.text import Origin
 
@@ -44,7 +44,7 @@ def table_stream(table: Table, choice: Choice, reading: Reading) -> Stream:
     if reading.fold_case:
         folded = {at: cells.renamed([name.casefold() for name in cells.names]) for at, cells in table.keys.items()}
         table = table._replace(keys=folded)
-    notes = [note for at, key in table.keys.items() for note in case_note(key.names, f"values of {choice.names[at]}")]
+    notes = [note for at, key in table.keys.items() for note in alike_note(key.names, f"values of {choice.names[at]}")]
     table, left_out = _selected(table, choice, reading)
     if not len(table.rows):
         return Stream([], table.rows, np.zeros(1, np.int64), Origin(table.rows), left_out=left_out)

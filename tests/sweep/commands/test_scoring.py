@@ -116,7 +116,7 @@ def test_no_option_is_ignored(arguments, message):
 
 def test_a_note_is_printed_once_and_is_a_warning_in_python(tmp_path):
     (path := tmp_path / "log.csv").write_text("did\nrest\nRest\n")
-    assert hmmsweep("fit", path, "--states", 1).stderr.count("Rest and rest") == 1
+    assert hmmsweep("fit", path, "--states", 1).stderr.count("'Rest' and 'rest'") == 1
     with pytest.warns(UserWarning, match="--fold-case"):
         sweep.read(path)
 

@@ -122,10 +122,15 @@ def test_tables_from_other_programs(content, options, expected):
 
 def test_spellings_that_differ_in_case_are_named():
     log = "who,did\nowl,rest\nOwl,Rest\n"
-    assert table(log, column="did").notes == ("Rest and rest are two symbols; give --fold-case if they are one",)
-    assert "owl and Owl" in table(log, column="did", by="who").notes[0]
+    assert table(log, column="did").notes == ("'Rest' and 'rest' are two symbols; give --fold-case if they are one",)
+    assert "'owl' and 'Owl'" in table(log, column="did", by="who").notes[0]
     folded = table(log, column="did", by="who", where="who=OWL", fold_case=True)
     assert (sequences(folded), folded.notes) == ([["rest", "rest"]], ())
+
+
+@pytest.mark.parametrize("other", ["look up.", "look\u00a0up", "look  up", "ｌook up"])
+def test_spellings_that_only_look_alike_are_named(other):
+    assert repr(other) in table(f"id,did\n1,look up\n1,{other}\n", column="did").notes[0]
 
 
 def test_the_errors_advice_fits_the_table():
