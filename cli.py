@@ -47,10 +47,10 @@ def introduce(texts: list["Text"]) -> list["Text"]:
     return texts
 
 
-def read_texts(paths: list[Path] | None, names: list[str] | None, reading: Any) -> list["Text"]:
+def read_texts(paths: list[Path] | None, names: list[str] | None, reading: Any, out: str | None = None) -> list["Text"]:
     from sweep import api
 
-    return introduce(api.read_all(paths or [], names, reading))
+    return introduce(api.read_all(paths or [], names, reading, out))
 
 
 def read_text(path: Path | None, reading: Any, like: "Model | None" = None, name: str | None = None) -> "Text":
@@ -104,7 +104,7 @@ def sweep(
     from sweep import api
     from sweep.report.terminal import summary
 
-    read = read_texts(texts, name, reading)
+    read = read_texts(texts, name, reading, out)
     results = api.run(*read, **settings, **placed, out=out, report=False, progress=True)
     if as_json:
         print(json.dumps(summary.facts(results, [text.name for text in read])))
@@ -171,7 +171,7 @@ def order(
     from sweep.report import console
     from sweep.report.terminal import order_summary
 
-    found = api.find_orders(read_texts(texts, name, reading), orders, sizes, spaces, out)
+    found = api.find_orders(read_texts(texts, name, reading, out), orders, sizes, spaces, out)
     for (text, mode), tables in found.items():
         console.out.print(console.visible(f"{text}, --spaces {mode}"), style="bold")
         order_summary.show(tables)

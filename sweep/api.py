@@ -52,14 +52,28 @@ def read_one(source: object, name: str | None, like: Model | None, options: Mapp
     return readers.read(source, reading, name, like.reading if like else None, like.alphabet if like else ())
 
 
-def read_all(sources: Sequence[object], names: Names | None, options: Mapping[str, Any]) -> list[Text]:
+def read_all(
+    sources: Sequence[object], names: Names | None, options: Mapping[str, Any], out: Folder | None = None
+) -> list[Text]:
+    """The texts of these sources, for the results folder `out` if there is one."""
     sources, given = sources or [None], [names] if isinstance(names, str) else list(names or [])
     if given and len(given) != len(sources):
         raise SweepError(f"--name was given {len(given)} times for {len(sources)} texts; give it once for each")
     reading = Reading(**separated(options, Reading)[0])
     _check_conditions_are_shared(sources, reading)
-    named = zip_longest(sources, given)
-    return [text for source, name in named for text in readers.read_texts(source, reading, name)]
+    texts = []
+    for source, name in zip_longest(sources, given):
+        like = None if out is None or reading.split else _kept_reading(out, str(name or readers.name_of(source)))
+        texts += readers.read_texts(source, reading, name, like)
+    return texts
+
+
+def _kept_reading(out: Folder, name: str) -> Reading | None:
+    from sweep.storage import catalog, upgrades
+    from sweep.storage.store import Store
+
+    store = Store(out)
+    return upgrades.kept_reading(catalog.stored_reading(store, name)) if store.files("texts", name) else None
 
 
 def _check_conditions_are_shared(sources: Sequence[object], reading: Reading) -> None:
@@ -118,7 +132,7 @@ def run(
 
     given, where, reading = separated(options, Settings, Where, Reading)
     settings, placed = Settings.asked(**constraining.with_contents(given)), Where(**where)
-    texts = _noted(read_all(sources, name, reading), sources)
+    texts = _noted(read_all(sources, name, reading, out), sources)
     settings = constraining.checked(settings, texts, states_given="states" in given)
     from sweep.commands import sweeping
     from sweep.report.terminal.progress import Progress
@@ -165,7 +179,7 @@ def orders(
     """The `orders` table of a source. With `out`, it is stored there too, beside what was inferred."""
     import pyarrow as pa
 
-    texts = _noted(read_all([source], name, options), [source])
+    texts = _noted(read_all([source], name, options, out), [source])
     found = find_orders(texts, orders, sizes, spaces, out)
     return pa.concat_tables(tables["orders"] for tables in found.values()).to_pandas()
 

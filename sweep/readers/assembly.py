@@ -13,19 +13,19 @@ from models.arrays import looked_up
 from models.corpus import SPACE, Corpus
 from models.errors import SweepError
 from sweep import limits
+from sweep.readers.doubts import symbol_notes
 from sweep.readers.reading import Reading
-from sweep.readers.stream import NOT_AVAILABLE, Stream, alike_note, check_alphabet, occurring, padding, some
+from sweep.readers.stream import Stream, check_alphabet, occurring, padding, some
 from sweep.readers.text import Text
 
 RARE = "<rare>"
-IN_MEMORY = "sequences"  # the name of data that has none
 
 
 class Request(NamedTuple):
     """What is asked of a source."""
 
     reading: Reading  # as the user gave it
-    name: str | None
+    name: str
     like: Reading  # how a model's own text was read; it supplies what `reading` leaves unsaid
     alphabet: Sequence[str]  # that model's
 
@@ -33,7 +33,7 @@ class Request(NamedTuple):
         """What `reader` gives for these options in `format`."""
         reading = self.reading.resolved(format, self.like)
         common = self.alphabet if reading.rare == self.like.rare else ()
-        return _assembled(reader(reading), reading, self.name or IN_MEMORY, common)
+        return _assembled(reader(reading), reading, self.name, common)
 
     def without(self, option: str, reason: str) -> "Request":
         """For a source to which an option cannot apply: an error if it was given, and dropped if it is the model's."""
@@ -56,7 +56,7 @@ def _assembled(stream: Stream, reading: Reading, name: str, common: Sequence[str
         if has_gaps:
             raise SweepError(f"read as {reading.format}, nothing in it is observed; check the input and --missing")
         raise SweepError(f"read as {reading.format}, it is empty{omitted}; check the input and --format")
-    stream = stream._replace(notes=stream.notes + _notes(stream.names, reading))
+    stream = stream._replace(notes=stream.notes + symbol_notes(stream, reading))
     if not reading.split:
         return [_text(stream, reading, name, has_gaps)]
     parts, left_out = _parts(stream, reading.split)
@@ -99,16 +99,6 @@ def _with_rare(symbols: dict[int, str], stream: Stream, least: int, common: Sequ
         common = [symbol for symbol, total in totals.items() if total >= least]
     kept = {*common, SPACE}
     return {number: symbol if symbol in kept else RARE for number, symbol in symbols.items()}
-
-
-def _notes(alphabet: Sequence[str], reading: Reading) -> tuple[str, ...]:
-    if reading.format not in ("tokens", "table"):
-        return ()
-    notes = alike_note(alphabet, "symbols") if reading.format == "table" else ()
-    for name in NOT_AVAILABLE if reading.missing is None else ():
-        if name in alphabet:
-            notes += (f"{name} is read as a symbol; give --missing {name} if it means 'not observed'",)
-    return notes
 
 
 def _parts(stream: Stream, key: str) -> tuple[dict[str, Stream], tuple[str, ...]]:

@@ -76,7 +76,7 @@ def decode(data: bytes, encoding: str | None) -> Decoded:
         if confidence < LEAST_CONFIDENCE:
             raise unknown_encoding() from None
         place = f" at byte {error.start + 1:,}" if isinstance(error, UnicodeDecodeError) else ""
-        raise SweepError(f"this is not valid {encoding}{place}; name its encoding with --encoding") from None
+        raise SweepError(f"this is not valid {encoding}{place}; correct it there, or name another --encoding") from None
 
 
 def tidied(content: str) -> str:

@@ -2,82 +2,18 @@
 
 import re
 import shlex
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
-from numbers import Integral
 from typing import Any, Literal
-from unicodedata import normalize
 
 from models.errors import SweepError
 from sweep import checks
 from sweep.declaring import Check, Declaration, check_fields, declarations, declared, flag
+from sweep.readers import option_values as values
 
-RESIDUES = ("fasta", "fastq", "genbank", "embl", "clustal", "stockholm", "phylip", "nexus", "msf")
+RESIDUES = ("fasta", "fastq", "genbank", "embl", "swiss", "clustal", "stockholm", "phylip", "nexus", "msf", "pir")
 FORMATS = ("text", "ivtff", "chars", "tokens", "table", *RESIDUES)
 KEYED, LISTED = ("table", "ivtff"), ("chars", "tokens", "table")
-LOCUS_TYPES = "PLCR"
-
-
-def _word(option: str, value: object) -> str:
-    """A name, which in Python may be a whole number."""
-    is_number = isinstance(value, Integral) and not isinstance(value, bool)
-    return normalize("NFC", checks.text(option, str(value) if is_number else value))
-
-
-def _words(option: str, value: object) -> tuple[str, ...]:
-    """One name or several, in their order. The empty string is none."""
-    values = value if isinstance(value, Iterable) and not isinstance(value, str) else [value]
-    return tuple(_word(option, each) for each in values if each != "")
-
-
-def _set(option: str, value: object) -> tuple[str, ...]:
-    """Items with commas between them, in no order."""
-    return tuple(sorted({item.strip() for word in _words(option, value) for item in word.split(",")} - {""}))
-
-
-def _one_of(*choices: str) -> Check:
-    return lambda option, value: checks.choice(option, _word(option, value), choices)
-
-
-def _encoding(option: str, value: object) -> str:
-    name = _word(option, value)
-    try:
-        "a".encode(name)
-    except (LookupError, ValueError):
-        raise SweepError(f"there is no {option} {name!r}; use a name such as utf-8, utf-16 or cp1252") from None
-    return name
-
-
-def _groups(option: str, value: object) -> tuple[str, ...]:
-    for group in (groups := _set(option, value)):
-        if len(group.split()) > 1:
-            raise SweepError(f"{option} {group!r} holds a blank; separate the groups with commas, as in ch,sh,cth")
-    return groups
-
-
-def _conditions(option: str, value: object) -> tuple[str, ...]:
-    conditions = set()
-    for word in _words(option, value):
-        pieces = word.strip(",").split(",")
-        for condition in pieces if all("=" in piece for piece in pieces) else [word]:  # a value may hold a comma
-            key, equals, wanted = condition.partition("=")
-            if not (key.strip() and equals):
-                raise SweepError(f"{option} takes a column or page variable and its value, as in L=B, not {word!r}")
-            conditions.add(f"{key.strip()}={wanted.strip()}")
-    return tuple(sorted(conditions))
-
-
-def _loci(option: str, value: object) -> str:
-    chosen = set(_word(option, value).upper()) - set(", ")
-    if not chosen or not chosen <= set(LOCUS_TYPES):
-        raise SweepError(f"{option} takes P (paragraph), L (label), C (circle) and R (radius), not {value!r}")
-    return "".join(each for each in LOCUS_TYPES if each in chosen)
-
-
-def _least_count(option: str, value: object) -> int:
-    if not isinstance(value, Integral) or isinstance(value, bool) or int(value) < 0 or value == 1:
-        raise SweepError(f"{option} must be a whole number from 2 up, or 0 for none, not {value!r}")
-    return int(value)
 
 
 @dataclass(frozen=True)
@@ -102,24 +38,24 @@ class Reading:
 
     format: str | None = _option(
         f"One of {', '.join(FORMATS)}. Default: by the file's first lines and suffix.",
-        _one_of(*FORMATS),
+        values.one_of(*FORMATS),
         str,
         "FORMAT",
         inherited="never",
     )
     encoding: str | None = _option(
-        "Such as utf-8 or cp1252. Default: detected.", _encoding, str, "NAME", inherited="never"
+        "Such as utf-8 or cp1252. Default: detected.", values.encoding, str, "NAME", inherited="never"
     )
     column: tuple[str, ...] | None = _option(
         "the column of symbols. With several, or FIRST..LAST, each row is a sequence.",
-        _words,
+        values.words,
         list[str],
         "NAME",
         formats=("table",),
     )
     by: tuple[str, ...] | None = _option(
         "a sequence for each value of these columns, or for each page.",
-        _words,
+        values.words,
         list[str],
         "KEY",
         formats=KEYED,
@@ -127,16 +63,16 @@ class Reading:
     )
     where: tuple[str, ...] | None = _option(
         "keep only what has this value in a column or page variable.",
-        _conditions,
+        values.conditions,
         list[str],
         "KEY=VALUE",
         formats=KEYED,
         inherited="in the same format",
     )
     split: str | None = _option(
-        "a text for each value of a column or page variable.", _word, str, "KEY", formats=KEYED, inherited="never"
+        "a text for each value of a column or page variable.", values.word, str, "KEY", formats=KEYED, inherited="never"
     )
-    sheet: str | None = _option("which sheet of a workbook.", _word, str, "NAME", formats=("table",))
+    sheet: str | None = _option("which sheet of a workbook.", values.word, str, "NAME", formats=("table",))
     no_header: bool | None = _option(
         "the first row is data. Columns are then named by number, from 1.",
         formats=LISTED,
@@ -144,13 +80,13 @@ class Reading:
     )
     missing: tuple[str, ...] | None = _option(
         "The symbols that mean 'not observed', or '' for none. Default: NA in a table, N in DNA, X in a protein.",
-        _set,
+        values.items,
         list[str],
         "LIST",
     )
     gaps: str | None = _option(
         "At an unobserved place, keep the sequence going, or break it. Default: keep.",
-        _one_of("keep", "break"),
+        values.one_of("keep", "break"),
         str,
         "keep|break",
     )
@@ -159,16 +95,16 @@ class Reading:
     join: bool | None = _option("all lines are one sequence.", formats=LISTED, inherited="in the same format")
     glyphs: tuple[str, ...] | None = _option(
         "each of these groups is one symbol, as in ch,sh,cth.",
-        _groups,
+        values.groups,
         list[str],
         "GROUPS",
         formats=("text", "ivtff", "chars", *RESIDUES),
     )
     fold_case: bool | None = _option("what differs only in case is one symbol.", formats=LISTED)
-    rare: int | None = _option("Symbols seen fewer than K times become one, <rare>.", _least_count, int, "K")
-    loci: str | None = _option("keep these types, of P, L, C and R.", _loci, str, "TYPES", formats=("ivtff",))
+    rare: int | None = _option("Symbols seen fewer than K times become one, <rare>.", values.least_count, int, "K")
+    loci: str | None = _option("keep these types, of P, L, C and R.", values.loci, str, "TYPES", formats=("ivtff",))
     transcriber: str | None = _option(
-        "whose lines to read. Default: the one with the most.", _word, str, "CODE", formats=("ivtff",)
+        "whose lines to read. Default: the one with the most.", values.word, str, "CODE", formats=("ivtff",)
     )
     join_doubtful: bool | None = _option("a doubtful word break is no break.", formats=("ivtff",))
 
@@ -182,6 +118,11 @@ class Reading:
         if version == 1:
             reading = cls(**_implied_by_version_1(reading.format) | reading.given())
         return reading._plain()
+
+    @property
+    def is_version_1(self) -> bool:
+        """Whether nothing can be unobserved, which marks a reading of format version 1 after its upgrade."""
+        return self.gaps == "break" and self.missing == ()
 
     def given(self) -> dict[str, Any]:
         return {name: value for name, value in vars(self).items() if value is not None}
@@ -205,10 +146,10 @@ class Reading:
 
     def resolved(self, format: str, like: "Reading | None" = None) -> "Reading":
         """These options for a text in `format`. Any not given, and of use to that format, is taken from `like`."""
-        for name in self.misfits(format):
-            takers = " or ".join(OPTIONS[name].formats)
+        if misfits := self.misfits(format):
+            option, takers = flag(misfits[0]), " or ".join(OPTIONS[misfits[0]].formats)
             raise SweepError(
-                f"{flag(name)} applies to {takers}, and this is read as {format}; leave it out or change --format"
+                f"{option} applies to {takers}, and this is read as {format}; leave it out or change --format"
             )
         like = like or Reading()
         carried = ("always", "in the same format") if like.format == format else ("always",)
@@ -244,7 +185,7 @@ class Reading:
                 raise SweepError(f"IVTFF has no key {key}; use page, or a page variable's letter, as in L")
             return "page" if key.lower() == "page" else key[-1].upper()
 
-        where = tuple(f"{spelled(key)}={value}" for key, values in self.wanted().items() for value in values)
+        where = tuple(f"{spelled(key)}={value}" for key, wanted in self.wanted().items() for value in wanted)
         by, split = tuple(map(spelled, self.by or ())), self.split and spelled(self.split)
         return replace(self, where=where or None, by=by or None, split=split)
 
@@ -255,8 +196,8 @@ OPTIONS: dict[str, ReadingOption] = declarations(Reading)
 def _typed(name: str, value: Any) -> str:
     if value is True:
         return flag(name)
-    values = value if isinstance(value, tuple) else [value]
-    return " ".join(f"{flag(name)} {shlex.quote(str(each))}" for each in values or [""])
+    several = value if isinstance(value, tuple) else [value]
+    return " ".join(f"{flag(name)} {shlex.quote(str(each))}" for each in several or [""])
 
 
 def _implied_by_version_1(format: str | None) -> dict[str, Any]:

@@ -1,5 +1,6 @@
 """Which reader takes some bytes or a string, and the doubts about that choice."""
 
+import re
 from dataclasses import replace
 from functools import partial
 
@@ -9,6 +10,7 @@ from sweep.readers.assembly import Request
 from sweep.readers.formats import binary_tables
 from sweep.readers.formats.all_formats import GLANCE, READERS, evident_format
 from sweep.readers.formats.ivtff import is_interlinear
+from sweep.readers.formats.ivtff_lines import HEADER
 from sweep.readers.formats.lists import read_tabbed, separator_for
 from sweep.readers.formats.not_prose import check_is_prose
 from sweep.readers.reading import RESIDUES, Reading
@@ -20,6 +22,7 @@ from sweep.readers.text import Text
 # above it. Code pages stay below the second.
 BELIEVABLE, CERTAIN = 0.25, 0.9
 SHORT_TEXT = 1000  # characters
+SUFFIXES_OF_VERSION_1 = (".fa", ".fasta", ".fna", ".faa", ".csv", ".tsv")  # all that release 0.1.0 knew
 
 
 def read_bytes(data: bytes, suffix: str, request: Request) -> list[Text]:
@@ -32,7 +35,7 @@ def read_bytes(data: bytes, suffix: str, request: Request) -> list[Text]:
     decoded = loading.decode(data, request.reading.encoding)
     del data  # or the bytes would stay in memory beside all that follows
     default = "fasta" if request.like.format in RESIDUES else request.like.format or "text"  # the others are evident
-    texts = read_string(decoded.content, request, evident_format(decoded.content, suffix), default)
+    texts = read_string(decoded.content, request, default, suffix)
     return [_with_encoding(text, decoded) for text in texts]
 
 
@@ -49,21 +52,30 @@ def _with_encoding(text: Text, decoded: loading.Decoded) -> Text:
     return replace(text, encoding=decoded.encoding, notes=notes)
 
 
-def read_string(content: str, request: Request, evident: str | None, default: str) -> list[Text]:
-    """In the format that is given, or else evident, or else implied by naming columns, or else the default."""
+def read_string(content: str, request: Request, default: str, suffix: str = "") -> list[Text]:
     given, like = request.reading, request.like
     if separator := _separator_of_sample(content, request):
         return request.texts("tokens", partial(read_tabbed if separator == "\t" else READERS["tokens"].read, content))
-    format = given.format or evident or default
-    if not (given.format or evident) and asked_for(given) and given.misfits(format):
-        format = "table"
-    notes = check_is_prose(content, like.format == "text") if format == "text" and not given.format else ()
+    format, notes = (given.format, ()) if given.format else _chosen_format(content, request, default, suffix)
     if like.transcriber and not is_interlinear(content):
         request = request._replace(like=replace(like, transcriber=None))
     texts = request.texts(format, partial(READERS[format].read, content))
     if format not in ("tokens", "table"):
         _check_characters(given, texts[0].reading)
     return [replace(text, notes=notes + text.notes) for text in texts]
+
+
+def _chosen_format(content: str, request: Request, default: str, suffix: str) -> tuple[str, tuple[str, ...]]:
+    """The format that is evident, or else implied by naming columns, or else the default; and any doubt about it."""
+    given, like, evident = request.reading, request.like, evident_format(content, suffix)
+    is_newly_evident = suffix not in SUFFIXES_OF_VERSION_1 and not re.match(rf"\s*{HEADER}", content)
+    if evident and is_newly_evident and like.is_version_1 and like.format in ("text", "chars", "tokens"):
+        return default, (f"this looks like {evident}, but is read as {default}, as it was in release 0.1.0",)
+    if evident:
+        return evident, ()
+    if asked_for(given) and given.misfits(default):
+        return "table", ()
+    return default, check_is_prose(content, was_prose=like.format == "text") if default == "text" else ()
 
 
 def _separator_of_sample(content: str, request: Request) -> str | None:

@@ -11,13 +11,13 @@ from typing import Any
 from models.errors import SweepError
 from sweep.readers import in_memory, loading
 from sweep.readers.assembly import Request
-from sweep.readers.formats.all_formats import evident_format
 from sweep.readers.reading import Reading
 from sweep.readers.recognition import read_bytes, read_string
 from sweep.readers.stream import Stream
 from sweep.readers.text import Text
 
 SAMPLE = Path(__file__).with_name("herbal.txt")
+IN_MEMORY = "sequences"  # the name of data that has none
 PATH_MARKS = re.compile(r"[/\\]|\.\w{1,8}\s*$")
 LONGEST_PATH = 4096
 NEAR_MISS = 0.75  # how alike a string and a file's name must be for the one to be a slip for the other
@@ -37,15 +37,15 @@ def read_texts(
     """
     if name is not None and not (isinstance(name, str) and name.strip()):
         raise SweepError(f"--name must be some text, not {name!r}")
-    request = Request(reading or Reading(), name, like or Reading(), alphabet)
+    request = Request(reading or Reading(), name or name_of(source), like or Reading(), alphabet)
     if isinstance(source, Text):
         if request.reading not in (Reading(), source.reading):
             raise SweepError(f"{source.name} has been read already; give the reading options to read()")
         return [replace(source, name=name) if name else source]
     if source is None:
         return [replace(text, is_sample=True) for text in _read_file(SAMPLE, request)]
-    if isinstance(source, os.PathLike) or (isinstance(source, str) and _is_path(source)):
-        return _read_file(None if str(source) == "-" else Path(os.path.expanduser(source)), request)  # noqa: PTH111
+    if path := _as_path(source):
+        return _read_file(None if str(source) == "-" else path, request)
     return _read_memory(source, request.without("encoding", "this data is in memory"))
 
 
@@ -62,6 +62,23 @@ def read(
     return read_texts(source, reading, name, like, alphabet)[0]
 
 
+def name_of(source: object) -> str:
+    """The name that a source's text has without --name."""
+    if isinstance(source, Text):
+        return source.name
+    path = SAMPLE if source is None else _as_path(source)
+    if path is None:
+        return IN_MEMORY
+    # A file's name need not be valid Unicode, and a text's name is stored.
+    return "stdin" if str(source) == "-" else loading.unpacked_name(path).stem.encode(errors="replace").decode()
+
+
+def _as_path(source: object) -> Path | None:
+    if isinstance(source, os.PathLike) or (isinstance(source, str) and _is_path(source)):
+        return Path(os.path.expanduser(source))  # noqa: PTH111
+    return None
+
+
 def _is_path(string: str) -> bool:
     """Whether a bare string names a file, or was meant to. If not, it is the data itself."""
     if "\n" in string.strip() or "\0" in string or len(string) > LONGEST_PATH:
@@ -69,17 +86,16 @@ def _is_path(string: str) -> bool:
     if string == "-" or os.path.lexists(string) or PATH_MARKS.search(string):
         return True
     nearby = {key.lower(): path.name for path in Path().glob("*") if path.is_file() for key in (path.name, path.stem)}
-    for key in difflib.get_close_matches(string.lower(), nearby, 1, NEAR_MISS):
-        raise SweepError(f"there is no file {string}; did you mean {nearby[key]}? For symbols, give list({string!r})")
+    if close := difflib.get_close_matches(string.lower(), nearby, 1, NEAR_MISS):
+        meant = nearby[close[0]]
+        raise SweepError(f"there is no file {string}; did you mean {meant}? For symbols, give list({string!r})")
     return False
 
 
 def _read_file(path: Path | None, request: Request) -> list[Text]:
-    inner = loading.unpacked_name(path) if path else Path("stdin")
-    # A file's name need not be valid Unicode, and a text's name is stored.
-    request = request._replace(name=request.name or inner.stem.encode(errors="replace").decode())
+    suffix = loading.unpacked_name(path).suffix.lower() if path else ""
     try:
-        return read_bytes(loading.load(path), inner.suffix.lower(), request)
+        return read_bytes(loading.load(path), suffix, request)
     except SweepError as error:
         raise SweepError(f"{path or 'standard input'}: {error}") from None
 
@@ -91,15 +107,14 @@ def _read_memory(data: Any, request: Request) -> list[Text]:
         return request.texts("table", lambda reading: _not_one_hot(in_memory.read_frame(data, reading), request))
     inherited = {"text": "text", "tokens": "tokens", "table": "tokens"}.get(like.format or "", "chars")
     if isinstance(data, str):
-        content = loading.tidied(data)
-        return read_string(content, request, evident_format(content), inherited)
+        return read_string(loading.tidied(data), request, inherited)
     items = in_memory.as_items(data)
     if len(items) and all(isinstance(item, str) for item in items):
         format = request.reading.format or (
             _format_of_strings(items, like.format and inherited) if isinstance(data, list | tuple) else "tokens"
         )
         if format != "tokens":
-            return read_string(loading.tidied("\n".join(items)), request, format, format)
+            return read_string(loading.tidied("\n".join(items)), request, format)
     request.check_format("tokens", "a list or an array of symbols")
     for option in ("skip_empty", "no_header"):
         request = request.without(option, "this data is in memory, and has no lines")

@@ -2,7 +2,6 @@
 
 from collections.abc import Hashable, Iterable, Sequence
 from typing import NamedTuple, SupportsInt
-from unicodedata import normalize
 
 import numpy as np
 
@@ -118,17 +117,6 @@ def changes(*keys: Integers) -> Integers:
 def is_double_spaced(filled: Flags) -> bool:
     """Whether an empty line follows every line that is filled."""
     return not (filled[1:] & filled[:-1]).any()
-
-
-def alike_note(names: Iterable[str], noun: str) -> tuple[str, ...]:
-    """A note on the first two of these distinct names that differ only in case, blanks, width or a full stop."""
-    first_spelled: dict[str, str] = {}
-    for name in names:
-        plain = " ".join(normalize("NFKC", name).casefold().split()).rstrip(".\0") or name
-        if (first := first_spelled.setdefault(plain, name)) != name:
-            remedy = "give --fold-case" if first.casefold() == name.casefold() else "spell them alike"
-            return (f"{first!r:.60} and {name!r:.60} are two {noun}; {remedy} if they are one",)
-    return ()
 
 
 def some(count: SupportsInt, noun: str, which: str = "") -> tuple[str, ...]:

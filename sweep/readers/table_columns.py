@@ -4,7 +4,7 @@ import re
 import shlex
 from collections import Counter
 from collections.abc import Callable, Sequence
-from itertools import zip_longest
+from itertools import pairwise, zip_longest
 from typing import NamedTuple
 from unicodedata import normalize
 
@@ -16,6 +16,7 @@ Rows = Sequence[Sequence[str]]
 NUMBER = re.compile(r"[-+]?\d+([.,:]\d+)*([eE][-+]?\d+)?")
 FRACTION = re.compile(r"-?\d+[.,]\d+")
 LEAST_SHARED = 0.25  # of their cells, by neighbouring columns of a wide table
+LEAST_KEYS = 5  # rows
 SHORTEST_RANGE = 3  # columns; fewer that share their values are no sign of a wide table
 
 
@@ -65,41 +66,71 @@ def choose_columns(names: Sequence[str], reading: Reading, first_rows: Callable[
     return Choice(names, symbols, by, where, split)
 
 
+def columns_of(rows: Rows) -> list[list[str]]:
+    return [[cell.strip() for cell in column] for column in zip_longest(*rows, fillvalue="")]
+
+
 def advice(names: Sequence[str], rows: Rows, has_header: bool = True) -> str:
     """How to choose among these columns, going by the rows under them."""
-    columns = [[cell.strip() for cell in column] for column in zip_longest(*rows, fillvalue="")][: len(names)]
-    values, opening = {cell for column in columns for cell in column}, ""
-    if has_header and _has_words(names) and values.issuperset(names):
-        return "its first row holds symbols, and no names; give --format tokens if each row is a sequence"
-    if has_header and _is_data(names, columns, values):
-        has_header, names, opening = False, numbered(len(names)), "give --no-header, as its first row is data, and "
+    columns = columns_of(rows)[: len(names)]
+    if not has_header or not _is_data(names, columns):
+        return _choices(names, columns, has_header)
+    columns = columns_of([names, *rows])
+    choices = _choices(numbered(len(columns)), columns, has_header=False)
+    first, *others = columns
+    are_alike = len({_has_words(column) for column in columns if any(column)}) == 1
+    if are_alike and not _is_key(first) and set(first) & set().union(*others):
+        return (
+            "its first row holds symbols, and no names; give --format tokens if each row is a sequence, "
+            "or else --no-header and the number of a --column"
+        )
+    return f"give --no-header, as its first row is data, and {choices}"
+
+
+def _choices(names: Sequence[str], columns: Rows, has_header: bool) -> str:
     worded = [name for name, cells in zip(names, columns, strict=False) if _has_words(cells)]
     choices = listed(filter(None, names if has_header else worded or names))
-    first, last = _longest_alike(columns)
-    if last > first and names[first] and names[last]:
-        whole_rows = shlex.quote(f"{names[first]}..{names[last]}")
-        return f"{opening}choose --column {whole_rows} if each row is a sequence, or else one --column: {choices}"
-    return f"{opening}choose the column of symbols with --column: {choices}"
+    run = [names[at] for at in _longest_alike(columns) if at < len(names) and names[at]]
+    dated = [name for name in run if re.search(r"\d", name)]
+    if 2 * len(dated) > len(run):  # t1, t2 and so on, beside a covariate that happens to have their codes
+        run = dated
+    if len(run) < 2:
+        return f"choose the column of symbols with --column: {choices}"
+    whole_rows = shlex.quote(f"{run[0]}..{run[-1]}")
+    return f"choose --column {whole_rows} if each row is a sequence, or else one --column: {choices}"
 
 
 def _has_words(cells: Sequence[str]) -> bool:
-    return any(cell and not NUMBER.fullmatch(cell) for cell in cells)
+    return any(cell and cell not in NOT_AVAILABLE and not NUMBER.fullmatch(cell) for cell in cells)
 
 
-def _is_data(first_row: Sequence[str], columns: Rows, values: set[str]) -> bool:
-    """Whether a supposed header is like the rows under it: no name above numbers, and a fraction or a known word."""
-    for cell, column in zip(first_row, columns, strict=False):
-        if not NUMBER.fullmatch(cell) and any(column) and not _has_words(column):
-            return False
-    return any(FRACTION.fullmatch(cell) or (_has_words([cell]) and cell in values) for cell in first_row)
+def _is_key(column: Sequence[str]) -> bool:
+    """Whether every row has a value of its own, in too many rows for chance."""
+    return len(set(column)) == len(column) >= LEAST_KEYS
 
 
-def _longest_alike(columns: Rows) -> tuple[int, int]:
-    """The first and last of a run of columns that hold much the same values: the run that holds the most."""
+def _is_data(first_row: Sequence[str], columns: Rows) -> bool:
+    """Whether a supposed header is like the rows under it."""
+    above = list(zip(first_row, columns, strict=False))
+    if any(_has_words([cell]) and any(column) and not _has_words(column) for cell, column in above):
+        return False  # a name above numbers
+    if all(cell.isdecimal() for cell in first_row):  # as names, they would count up
+        return any(int(left) >= int(right) for left, right in pairwise(first_row))
+    kinds = {_kind_of(cell) for column in columns for cell in column}
+    return any(FRACTION.fullmatch(cell) or (_has_words([cell]) and _kind_of(cell) in kinds) for cell in first_row)
+
+
+def _kind_of(cell: str) -> str:
+    """The same for bird1 and bird2."""
+    return re.sub(r"\d+", "0", cell)
+
+
+def _longest_alike(columns: Rows) -> list[int]:
+    """A run of columns that hold much the same values: the run that holds the most."""
     tallies = [Counter(cell for cell in column if cell and cell not in NOT_AVAILABLE) for column in columns]
     runs: list[list[int]] = []
     for at, tally in enumerate(tallies):
-        if not tally:
+        if not tally or _is_key(columns[at]):
             continue
         before = tallies[runs[-1][-1]] if runs else Counter[str]()
         if (tally & before).total() > LEAST_SHARED * min(tally.total(), before.total()):
@@ -107,8 +138,7 @@ def _longest_alike(columns: Rows) -> tuple[int, int]:
         else:
             runs.append([at])
     ranges = [run for run in runs if len(run) >= SHORTEST_RANGE]
-    best = max(ranges, key=lambda run: len(run) * len(set().union(*(tallies[at] for at in run))), default=[0])
-    return best[0], best[-1]
+    return max(ranges, key=lambda run: len(run) * len(set().union(*(tallies[at] for at in run))), default=[])
 
 
 def _matches(names: Sequence[str], wanted: str) -> list[int]:
@@ -141,7 +171,10 @@ def _indices(names: Sequence[str], given: str, option: str) -> list[int]:
     for first, last in _ranges(names, given) or [(given, given)]:
         start, end = _index(names, first, option), _index(names, last, option)
         if end < start:
-            raise SweepError(f"{first} comes after {last} in the table; give {option} {last}..{first}")
+            raise SweepError(
+                f"{first} comes after {last} in the table; give {option} {last}..{first} to read from left to right, "
+                "or name each column in your own order"
+            )
         indices += range(start, end + 1)
     return indices
 

@@ -7,8 +7,9 @@ import numpy as np
 
 from models.arrays import Flags, Integers
 from models.errors import SweepError
+from sweep.readers.doubts import alike_note
 from sweep.readers.reading import Reading
-from sweep.readers.stream import GAP, NOT_AVAILABLE, Numbering, Stream, alike_note, changes, listed, some
+from sweep.readers.stream import GAP, NOT_AVAILABLE, Numbering, Stream, changes, listed, some
 from sweep.readers.table_columns import Choice
 from sweep.readers.text import Origin
 
@@ -38,9 +39,10 @@ class Table(NamedTuple):
 
 def table_stream(table: Table, choice: Choice, reading: Reading) -> Stream:
     """A sequence for each row of a wide table, and for each group of rows of a long one."""
-    width = len(choice.symbols)
-    if choice.by or (width == 1 and table.blocks is None):
-        reading.refuse("join", "--by makes the sequences" if choice.by else "the column is one sequence already")
+    if choice.by:
+        reading.refuse("join", "--by makes the sequences")
+    if len(choice.symbols) == 1 and table.blocks is None:
+        reading.refuse("join", "the column is one sequence already")
     if reading.fold_case:
         folded = {at: cells.renamed([name.casefold() for name in cells.names]) for at, cells in table.keys.items()}
         table = table._replace(keys=folded)
@@ -48,16 +50,23 @@ def table_stream(table: Table, choice: Choice, reading: Reading) -> Stream:
     table, left_out = _selected(table, choice, reading)
     if not len(table.rows):
         return Stream([], table.rows, np.zeros(1, np.int64), Origin(table.rows), left_out=left_out)
-    table, firsts = _in_sequences(table, choice, each_row=width > 1 and not reading.join, join=bool(reading.join))
+    table, firsts = _in_sequences(table, choice, bool(reading.join))
+    return _stream(table, firsts, choice)._replace(left_out=left_out, notes=tuple(notes))
+
+
+def _stream(table: Table, firsts: Integers, choice: Choice) -> Stream:
+    """The cells row by row, with a sequence from each of the rows `firsts`."""
+    width = len(choice.symbols)
     symbols = _alike_in_every_column(table.symbols) if width > 1 else table.symbols
     origin = Origin(np.arange(0, len(table.rows) * width, width, dtype=np.int32), "row", table.rows, table.index)
     keys = zip(*(_names_at(table.keys[at], firsts) for at in choice.by), strict=True)
-    stream = Stream(symbols.names, symbols.numbers.ravel(), firsts * width, origin, list(map("/".join, keys)) or None)
-    if choice.split is not None:
-        starts = changes(table.keys[choice.split].numbers[firsts])
-        values = _names_at(table.keys[choice.split], firsts[starts])
-        stream = stream._replace(parts=list(zip(values, starts.tolist(), strict=True)))
-    return stream._replace(left_out=left_out, notes=tuple(notes))
+    names = ["/".join(key) for key in keys]
+    stream = Stream(symbols.names, symbols.numbers.ravel(), firsts * width, origin, names or None)
+    if choice.split is None:
+        return stream
+    starts = changes(table.keys[choice.split].numbers[firsts])
+    values = _names_at(table.keys[choice.split], firsts[starts])
+    return stream._replace(parts=list(zip(values, starts.tolist(), strict=True)))
 
 
 def _selected(table: Table, choice: Choice, reading: Reading) -> tuple[Table, tuple[str, ...]]:
@@ -96,8 +105,9 @@ def _matching(cells: Cells, column: str, values: list[str], reading: Reading) ->
     return matches
 
 
-def _in_sequences(table: Table, choice: Choice, each_row: bool, join: bool) -> tuple[Table, Integers]:
+def _in_sequences(table: Table, choice: Choice, join: bool) -> tuple[Table, Integers]:
     """The rows, sequence after sequence and text after text, and the first row of each sequence."""
+    each_row = len(choice.symbols) > 1 and not join
     keys = [] if each_row else [table.keys[at].numbers for at in choice.by]
     if table.blocks is not None and not join:
         keys.append(table.blocks)

@@ -95,13 +95,20 @@ def _sheets(data: bytes, asked: str | None) -> dict[str, str]:
 def _as_text(sheet: Any, has_merges: bool) -> str:
     check_size((sheet.total_height + 1) * (sheet.total_width + 1), "unpacked, ")
     rows = [list(map(_shown, row)) for row in sheet.to_python(skip_empty_area=False, preserve_errors=True)]
-    for (top, left), (bottom, right) in sheet.merged_cell_ranges if has_merges else ():
-        is_title = top == bottom and top < len(rows) and filled(rows[top]) == 1
-        for row in [] if is_title else rows[top : bottom + 1]:  # a merged cell shows its value in every place
-            row[left : right + 1] = rows[top][left : left + 1] * len(row[left : right + 1])
+    if has_merges:
+        _fill_merged(rows, sheet.merged_cell_ranges)
     text = io.StringIO()
     csv.writer(text, delimiter="\t", lineterminator="\n").writerows(row if any(row) else [] for row in rows)
     return tidied(text.getvalue())
+
+
+def _fill_merged(rows: list[list[str]], ranges: Any) -> None:
+    """A merged cell shows its value in every place. One that is alone in its row is a title, and stays alone."""
+    for (top, left), (bottom, right) in ranges:
+        if top >= len(rows) or (top == bottom and filled(rows[top]) == 1):
+            continue
+        for row in rows[top : bottom + 1]:
+            row[left : right + 1] = rows[top][left : left + 1] * len(row[left : right + 1])
 
 
 def _shown(value: object) -> str:
@@ -111,7 +118,9 @@ def _shown(value: object) -> str:
         return f"{value:.15g}"  # the digits that a spreadsheet keeps
     if type(value).__name__ == "CellError":  # a formula that failed
         return "#N/A"
-    return "" if value is None else str(value).upper() if isinstance(value, bool) else str(value)
+    if isinstance(value, bool):
+        return str(value).upper()
+    return "" if value is None else str(value)
 
 
 def _chosen(sheets: dict[str, str], reading: Reading) -> str:

@@ -1,7 +1,9 @@
-"""FASTQ, GenBank, EMBL and alignments, parsed by Biopython."""
+"""FASTQ, GenBank, EMBL, Swiss-Prot and alignments, parsed by Biopython."""
 
 import io
 import warnings
+from collections.abc import Iterable
+from contextlib import suppress
 
 import numpy as np
 
@@ -11,7 +13,7 @@ from sweep.readers.reading import Reading
 from sweep.readers.stream import Stream
 from sweep.readers.text import Origin
 
-BIOPYTHON_NAMES = {"phylip": "phylip-relaxed"}  # whose names may be of any length
+PHYLIP_LAYOUTS = ("phylip-relaxed", "phylip", "phylip-sequential")  # in the last two, a name has 10 characters
 
 
 class Finite(io.StringIO):
@@ -28,11 +30,13 @@ class Finite(io.StringIO):
 
 
 def read_records(text: str, reading: Reading) -> Stream:
-    format = str(reading.format)
+    format, names, bodies = str(reading.format), list[str](), list[str]()
     with warnings.catch_warnings(record=True) as complaints:
         warnings.simplefilter("always")
         try:
-            names, bodies = _records(text.strip() + "\n", format)
+            for name, body in _records(text.strip() + "\n", format):
+                names.append(name or str(len(names) + 1))
+                bodies.append(body)
         except MemoryError:
             raise
         except Exception as error:  # the parsers raise many kinds, assertions too
@@ -45,18 +49,27 @@ def read_records(text: str, reading: Reading) -> Stream:
     return stream._replace(origin=Origin(stream.cuts, "sequence"), notes=notes)
 
 
-def _records(text: str, format: str) -> tuple[list[str], list[str]]:
-    from Bio import SeqIO
-    from Bio.SeqIO.QualityIO import FastqGeneralIterator
+def _records(text: str, format: str) -> Iterable[tuple[str, str]]:
+    """Each record's name and residues."""
+    if format == "fastq":  # several times as fast as the general parser, as it leaves the qualities alone
+        from Bio.SeqIO.QualityIO import FastqGeneralIterator
 
-    if format == "fastq":  # several times as fast, as it leaves the qualities alone
-        reads = FastqGeneralIterator(io.StringIO(text))
-        pairs = ((title.partition(" ")[0], body) for title, body, _ in reads)
-    else:
-        records = SeqIO.parse(Finite(text), BIOPYTHON_NAMES.get(format, format))
-        pairs = ((record.id, str(record.seq)) for record in records)
-    names, bodies = list[str](), list[str]()
-    for name, body in pairs:
-        names.append(name or str(len(names) + 1))
-        bodies.append(body)
-    return names, bodies
+        return ((title.partition(" ")[0], body) for title, body, _ in FastqGeneralIterator(io.StringIO(text)))
+    return _phylip_records(text) if format == "phylip" else _parsed(text, format)
+
+
+def _parsed(text: str, format: str) -> Iterable[tuple[str, str]]:
+    from Bio import SeqIO
+
+    return ((record.id, str(record.seq)) for record in SeqIO.parse(Finite(text), format))
+
+
+def _phylip_records(text: str) -> list[tuple[str, str]]:
+    """In the layout that gives the stated length. A wrong one may parse, and take residues for a part of each name."""
+    length = int(text.split(maxsplit=2)[1])
+    for layout in PHYLIP_LAYOUTS:
+        with suppress(ValueError):
+            records = list(_parsed(text, layout))
+            if all(len(body) == length for _, body in records):
+                return records
+    raise ValueError(f"its records do not all have the {length:,} residues that its first line states")

@@ -6,7 +6,7 @@ import numpy as np
 
 from models.arrays import Integers
 from models.errors import SweepError
-from sweep.readers.characters import NEWLINE, character_stream, code_points, mapped
+from sweep.readers.formats.characters import NEWLINE, character_stream, code_points, mapped
 from sweep.readers.reading import Reading
 from sweep.readers.stream import Stream, some
 from sweep.readers.text import Origin
@@ -61,7 +61,9 @@ def _residues(text: str, signs: set[str], unit: str) -> tuple[Integers, int]:
     def residue(char: str) -> int:
         if char == "\n" or char in signs or (char.isascii() and char.isalpha()):
             return ord(char.upper())
-        return LAYOUT if char.isspace() or char.isdigit() else ALIGNMENT_GAP if char in "-." else FOREIGN
+        if char.isspace() or char.isdigit():
+            return LAYOUT
+        return ALIGNMENT_GAP if char in "-." else FOREIGN
 
     points = mapped(code_points(text), residue)
     if (points == FOREIGN).any():

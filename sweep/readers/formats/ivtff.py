@@ -8,7 +8,7 @@ import numpy as np
 
 from models.arrays import Integers
 from models.errors import SweepError
-from sweep.readers.characters import character_stream, padded, single_spaced, substitute
+from sweep.readers.formats.characters import character_stream, padded, single_spaced, substitute
 from sweep.readers.formats.ivtff_lines import HEADER, Line, malformed, parse
 from sweep.readers.reading import Reading
 from sweep.readers.stream import Numbering, Stream, changes, listed, some
@@ -128,9 +128,9 @@ def _transcriber(lines: list[Line], asked: str | None) -> str | None:
 def _check_conditions(lines: list[Line], wanted: dict[str, list[str]]) -> None:
     for key, values in wanted.items():
         found = {line.value(key) for line in lines} - {""}
-        for value in sorted(set(values) - found):
+        if absent := set(values) - found:
             remedy = f"use one of {listed(sorted(found), 62)}" if found else "no page sets that variable"
-            raise SweepError(f"no line matches --where {key}={value}; {remedy}")
+            raise SweepError(f"no line matches --where {key}={min(absent)}; {remedy}")
 
 
 def _words(text: str, has_fillers: bool, join_doubtful: bool) -> str:

@@ -8,7 +8,7 @@ from itertools import pairwise
 import numpy as np
 
 from models.errors import SweepError
-from sweep.readers.characters import SPACE, code_points, mapped
+from sweep.readers.formats.characters import SPACE, code_points, mapped
 from sweep.readers.formats.prose import DISCARDED, letter_or_kind
 from sweep.readers.formats.table_header import find_header
 from sweep.readers.reading import Reading
@@ -17,10 +17,15 @@ from sweep.readers.table_columns import NUMBER, advice
 GLANCE = 20_000  # characters
 MOST = 0.8  # the share of lines or words that makes a pattern
 WORDS_IN_A_CELL = 4  # more, on average, are sentences
-LONGEST_WORD = 30  # on average
+LONGEST_WORD = 30
+LEAST_GROUPS = 12  # distinct ones; fewer words may have one length by chance
 VERY_FEW_WORDS, FEW_WORDS = 6, 40  # distinct ones: certainly labels, and perhaps
 SHORTEST = 8  # characters; fewer are evidence of nothing
-MARKUP = re.compile(r'\s*(?:<\?xml|<!doctype|<html|\{\s*"|\[\s*(?:[\[{]|(?:"[^"]*"|\d+)\s*,))', re.IGNORECASE)
+MARKUP = re.compile(
+    r'\s*(?:<\?xml|<!doctype|<html|File type = "ooText|\{\s*"|\[\s*(?:[\[{]|(?:"[^"]*"|\d+)\s*,))', re.IGNORECASE
+)
+JOINED = re.compile(r"\w++( ?(?:->|[->/→]) ?)\w++(?:\1\w++){2,}")
+INNER_CAPITAL = re.compile(r"[a-z]\d*[A-Z]")
 CHARS, TOKENS = "--format chars for a symbol per character", "--format tokens for separated values"
 
 
@@ -46,17 +51,28 @@ def check_is_prose(text: str, was_prose: bool) -> tuple[str, ...]:
 
 def _objection(text: str, lines: list[str]) -> str | None:
     if MARKUP.match(text[:GLANCE]):
-        return "this looks like JSON, XML or HTML; save its symbols as plain text or CSV"
+        return "this looks like JSON, XML, HTML or a TextGrid; save its symbols as plain text or CSV"
     words = [word for line in lines for word in line.split()]
     if rows := _delimited(lines):
         return _table_advice(text) if _is_table(rows) else f"this is a list; give {TOKENS}"
     if len(text.strip()) < SHORTEST or not _parts_its_words(words):
         return None
-    if _share([len(line.split()) == 1 for line in lines]) > MOST or len("".join(words)) > LONGEST_WORD * len(words):
+    if _are_few_names(lines, FEW_WORDS) and len(lines) < len(words) <= WORDS_IN_A_CELL * len(lines):
+        return _phrases_advice(lines)
+    if sign := _joining_sign(lines):
+        return f"its symbols are joined by {sign!r}; put commas in its place and give {TOKENS}, or else {CHARS}"
+    if _has_no_words(lines, words):
         return f"this has no words; {_list_advice(lines)}"
+    if width := _group_width(words):
+        return (
+            f"its letters stand in groups of {width}; give --format fasta if they are residues, "
+            "--format tokens if each group is a symbol, or else remove the blanks and give --format chars --join"
+        )
+    rows = [line.split() for line in lines]
     if _are_labels(words):
-        rows = [line.split() for line in lines]
         return _table_advice(text) if _is_table(rows) else f"this holds labels, and no sentences; give {TOKENS}"
+    if len(words) >= 5 and _share([bool(INNER_CAPITAL.search(word)) for word in words]) > 1 / 3:
+        return f"its words have capitals inside them, which would be lost; give {CHARS}, or else {TOKENS}"
     return None
 
 
@@ -100,10 +116,39 @@ def _table_advice(text: str) -> str:
     return f"this looks like a table, for --format table; {advice(header.names, header.first_rows)}"
 
 
+def _phrases_advice(lines: list[str]) -> str:
+    """For a symbol on each line, where `tokens` would cut some at their blanks."""
+    header = " --no-header" if lines[0] in lines[1:] else ", and --no-header if the first line is a symbol too"
+    return f"its few lines come again and again; to make each a symbol, give --format table{header}"
+
+
+def _joining_sign(lines: list[str]) -> str | None:
+    """What stands between the symbols in lines such as rest-walk-walk-feed."""
+    signs = [match[1] for match in map(JOINED.fullmatch, lines) if match]
+    return signs[0].strip() if len(signs) > MOST * len(lines) else None
+
+
+def _has_no_words(lines: list[str], words: list[str]) -> bool:
+    unbroken = sum(len(word) for word in words if len(word) > LONGEST_WORD and "://" not in word)
+    return _share([len(line.split()) == 1 for line in lines]) > MOST or 2 * unbroken > sum(map(len, words))
+
+
+def _group_width(words: list[str]) -> int | None:
+    """Where the words have one length, as codons have, and the blocks in which residues and ciphers are printed."""
+    groups = [word for word in words if word.isalpha()]
+    if len(set(groups)) < LEAST_GROUPS:
+        return None
+    letters = "".join(groups)
+    width, count = Counter(map(len, groups)).most_common(1)[0]
+    is_code = letters.isupper() or set(letters) <= set("acgtun") or width in (5, 10)
+    return width if is_code and width > 1 and count > 0.9 * len(groups) else None
+
+
 def _are_labels(words: list[str]) -> bool:
-    """Whether these are single letters, codes with digits, the items of a list, or a very few names."""
+    """Whether these are single letters, codes with digits, the items of a list, or a few names."""
+    have_capitals = _share([word[0].isupper() for word in words]) > MOST
     return len(words) >= 6 and (
-        _are_few_names(words, VERY_FEW_WORDS)
+        _are_few_names(words, FEW_WORDS if have_capitals else VERY_FEW_WORDS)
         or _share([len(word) == 1 for word in words]) > MOST
         or _share([word[-1] in ",;" for word in words]) > MOST
         or _share([bool(re.search(r"\d|\w_\w", word)) for word in words]) > 1 / 3
@@ -113,7 +158,7 @@ def _are_labels(words: list[str]) -> bool:
 def _are_few_names(words: list[str], most: int) -> bool:
     """Whether a few words come again and again, with no punctuation, and in more orders than one phrase has."""
     distinct = set(words)
-    are_few = len(distinct) <= min(most, len(words) // 5) and all(word[-1].isalnum() for word in distinct)
+    are_few = len(distinct) <= min(most, len(words) // 5) and not any(word[-1] in ".,;:!?" for word in distinct)
     return are_few and len(set(pairwise(words))) > 1.5 * len(distinct)
 
 

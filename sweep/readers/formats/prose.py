@@ -7,9 +7,10 @@ from bisect import bisect_left
 import numpy as np
 
 from models.errors import SweepError
-from sweep.readers.characters import NEWLINE, SPACE, character_stream, mapped, padded, single_spaced
+from sweep.readers.formats.characters import NEWLINE, SPACE, character_stream, mapped, padded, single_spaced
 from sweep.readers.reading import Reading
 from sweep.readers.stream import Stream, some
+from sweep.wording import with_and
 
 APOSTROPHES = "'’‘ʼ＇"
 VANISHES, DISCARDED = 0, 1  # in place of a code point
@@ -49,7 +50,7 @@ def _without_licences(text: str) -> tuple[str, tuple[str, ...]]:
     for start, end in books:
         body += ["\n" * text.count("\n", done, start), text[start:end]]
         done = end
-    return "".join(body), (f"Project Gutenberg's {' and '.join(parts)}",)
+    return "".join(body), (f"Project Gutenberg's {with_and(parts)}",)
 
 
 def _without_credits(text: str, start: int, end: int) -> tuple[int, int]:

@@ -10,6 +10,7 @@ import numpy as np
 
 from models.arrays import Flags, Integers
 from models.errors import SweepError
+from sweep.readers.doubts import MOST_TITLES, status_note
 from sweep.readers.formats.lists import SEPARATOR_HINT
 from sweep.readers.formats.table_header import DELIMITERS, Header, filled, find_header, rows_of
 from sweep.readers.reading import Reading
@@ -18,7 +19,6 @@ from sweep.readers.table_columns import FRACTION, Choice, choose_columns
 from sweep.readers.table_events import Cells, Table, table_stream
 
 BATCH = 256  # rows at a time: few enough to be freed before the garbage collector looks at them
-MOST_TITLES = 5  # rows
 EMPTY_LINE, REPEATED_HEADER = -2, -3  # in place of the number of a row's first symbol
 BLANKS_AFTER_QUOTE = re.compile(r'" +(?=[,;\t\n]|\Z)')
 QUOTED_NOT_AVAILABLE = re.compile(rf'"(?<![^{DELIMITERS}\n]")(?=(?:{"|".join(NOT_AVAILABLE)})"(?![^{DELIMITERS}\n]))')
@@ -38,7 +38,9 @@ def read_table(text: str, reading: Reading, delimiters: str = DELIMITERS) -> Str
     table = _table(text, header, choice, reading)
     first = table.symbols.numbers[:, 0]
     is_event = first >= GAP
-    notes = () if reading.no_header or len(choice.symbols) > 1 else _check_header(table, header, choice, reading)
+    notes = status_note(choice, header.first_rows)
+    if not reading.no_header and len(choice.symbols) == 1:
+        notes += _check_header(table, header, choice, reading)
     if filled(header.cells) == 1:
         table = table._replace(blocks=_blocks(first, header.names[choice.symbols[0]], reading))
     stream = table_stream(table if is_event.all() else table.take(is_event), choice, reading)
@@ -111,9 +113,10 @@ def _fitted(row: list[str], header: Header, number: int) -> list[str]:
     if ["", *row] == header.cells:
         return header.cells
     if "".join(row[width:]).strip() and not header.is_numbered:
-        raise SweepError(
-            f"row {number} has more cells than the header; put quotes around a cell that holds a delimiter"
-        )
+        remedy = "put quotes around a cell that holds a delimiter"
+        if all(len(each) == width + 1 for each in header.first_rows):
+            remedy += ", or give the first column a name if the header lacks one"
+        raise SweepError(f"row {number} has more cells than the header; {remedy}")
     return row + [""] * (width - len(row))
 
 

@@ -10,7 +10,7 @@ from statistics import median_high
 from typing import TYPE_CHECKING, NamedTuple
 
 from models.errors import SweepError
-from sweep.readers.characters import blocks
+from sweep.readers.formats.characters import blocks
 from sweep.readers.reading import Reading
 from sweep.readers.table_columns import NUMBER, has_columns, numbered
 

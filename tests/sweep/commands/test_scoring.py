@@ -96,6 +96,9 @@ def test_a_model_of_format_version_1_reads_as_it_did(tmp_path):
     assert sweep.read(tmp_path / "list.txt", like=old(format="tokens")).corpus.bounds.tolist() == [0, 2, 8]
     assert sweep.read(["a", None, "b"], like=old(format="tokens")).corpus.sequences == 2
     assert sweep.read(">x\nANA\n", like=old(format="fasta")).corpus.alphabet == ("A", "N")
+    (tmp_path / "reads.fastq").write_text("@r\nAC\n+\nII\n")
+    with pytest.warns(UserWarning, match="looks like fastq"):
+        assert sweep.read(tmp_path / "reads.fastq", like=old(format="text")).corpus.alphabet == tuple(" acir")
     assert Reading.stored({"format": "table"}, 2) == Reading("table")
 
 

@@ -30,6 +30,18 @@ def drawn(symbols, separator, width, lines=30):
         (drawn(["rest", "walk", "feed"], " ", 8), "give --format tokens"),
         (drawn(["rest", "look up", "feed"], ",", 8), "give --format tokens"),
         (drawn(["rest", "walk", "feed"], ", ", 20, lines=1), "give --format tokens"),
+        (drawn(["rest", "walk", "feed"], "-", 8), "joined by '-'"),
+        (drawn(["rest", "walk", "feed"], " > ", 8), "joined by '>'"),
+        (drawn(["rest", "look up", "feed"], "", 1), "give --format table --no-header"),
+        (drawn(["C", "Am", "F#m", "Bb", "Dm", "Em", "G", "C#"], " ", 8), "give --format tokens"),
+        (drawn(list(map("".join, product("ACGT", repeat=3))), " ", 20), "groups of 3; give --format fasta"),
+        (drawn(list(map("".join, product("acgt", repeat=5))), " ", 6), "groups of 5"),
+        (
+            drawn(["iaabE", "iabbE", "icdE", "iabcdE"] * 2 + ["x" * n + "E" for n in range(50)], " ", 4),
+            "--format chars",
+        ),
+        ("#mega\n!Title two of them;\n!Format is DNA;\n#one\n" + "ACGT" * 30, "no words"),
+        ('File type = "ooTextFile"\nObject class = "TextGrid"\n', "TextGrid"),
         ("a b c a d e b\n", "give --format tokens"),
         ("Begin Time\tView\tSpecies\n" + "0.5\tSpectrogram one\tWOTH\n" * 5, "--format table; .*: Begin Time, View"),
         ("who,did\nowl,rest\ncat,walk\nowl,walk\n", "--format table; .*: who, did"),
@@ -55,6 +67,9 @@ def test_what_is_not_prose_is_refused_with_its_format(saved, content, advice):
         "Roses, red,\nviolets, blue,\nsugar, sweet,\nand so are you.\n",
         "> Will you come tomorrow\nYes, I shall be there by noon.\n",
         "[1] The first verse of it,\nand then the second.\n",
+        "THE CAT SAT ON THE MAT AND THE DOG RAN OFF TO SEE WHO WAS OUT IN THE SUN\n",
+        "See https://example.org/a/long/path/to/some/page/of/the/book for more.\n",
+        "Row, row, row your boat\nGently down the stream\n" * 20,
         FRENCH,
     ],
 )
@@ -65,6 +80,12 @@ def test_prose_of_many_shapes_is_prose(saved, content):
 
 def test_a_small_vocabulary_gets_a_note(saved):
     assert "12 distinct words" in saved(drawn(list(map("".join, product("bcd", "aeio"))), " ", 8)).notes[0]
+
+
+def test_the_advice_for_labels_with_blanks_keeps_them_whole(saved):
+    labels = ["rest", "look up", "feed", "rest"] * 5
+    assert sequences(saved("\n".join(labels), format="table", no_header=True)) == [labels]
+    assert "line 2, 'look up', is several symbols" in saved("\n".join(labels), format="tokens").notes[0]
 
 
 def test_naming_a_column_makes_a_table(saved):

@@ -69,6 +69,19 @@ def test_the_command_that_made_an_old_folder_fits_nothing_again(folder):
     assert set(results.runs["version"]) == {"0.1.0"}
 
 
+def test_an_old_table_keeps_its_blanks_and_its_na_when_it_is_widened(folder):
+    request = {"column": "act", "by": "id", "states": "2..3", "restarts": 2, "methods": "baum-welch", "report": False}
+    before = sweep.load(folder).frame("texts")
+    for _ in ("as written", "once upgraded"):
+        with in_process():
+            results = sweep.run(OLD / "log.csv", out=folder, folds=0, **request)
+    assert results.frame("texts").equals(before) and "NA" in results.best(3, text="log").alphabet
+    assert sweep.orders(OLD / "log.csv", column="act", by="id", out=folder)["order"].min() == 0
+    with pytest.raises(sweep.SweepError, match="to read it as before, give --gaps break"):
+        sweep.run(OLD / "log.csv", out=folder, gaps="keep", **request)
+    assert "NA" not in sweep.read(OLD / "log.csv", column="act", by="id").corpus.alphabet
+
+
 def test_an_old_folder_recommends_as_bic_did_until_it_gains_folds(folder):
     results = sweep.load(folder)
     assert set(results.frame("requests")["folds"]) == {0}

@@ -34,14 +34,19 @@ second  GGCATTACGA TTACAGGCAT TACGN
 """
 
 
+SWISS = "ID   {0}   Reviewed;   25 AA.\nAC   {0};\nSQ   SEQUENCE   25 AA;  1 MW;  0 CRC64;\n     {1}\n//\n"
+
+
 def written(format, bases=BASES):
+    if format in ("msf", "swiss"):  # Biopython only reads these
+        return MSF if format == "msf" else "".join(SWISS.format(*record) for record in bases.items())
     records = [
         SeqRecord(Seq(body), name, name, "", annotations={"molecule_type": "DNA"}) for name, body in bases.items()
     ]
     for record in records:
         record.letter_annotations["phred_quality"] = [31] * len(record)  # written as @, which also opens a read
     file = io.StringIO()
-    SeqIO.write(records, file, format) if format != "msf" else file.write(MSF)
+    SeqIO.write(records, file, format)
     return file.getvalue()
 
 
@@ -62,6 +67,26 @@ def test_alignment_gaps_are_left_out_unless_they_are_named_missing(saved, format
     content = written(format, {"x": "ACGTACGTAC--GT", "y": "ACGTACGTACGTAC"})
     assert (strings(saved(content))[0], saved(content).left_out) == ("ACGTACGTACGT", ("2 alignment gaps",))
     assert strings(saved(content, missing="-"))[0] == "ACGTACGTAC??GT"
+
+
+@pytest.mark.parametrize(
+    "rows",
+    [
+        "Homo_sapiens {} {}\nPan {} {}\n",
+        "Homo_sapie{} {}\nPan_troglo{} {}\n",
+        "Homo sapie{}{}\nPan       {}{}\n",
+        "Homo      {}\n{}\nPan       {}\n{}\n",
+    ],
+)
+def test_every_layout_of_phylip(saved, rows):
+    blocks = ["ACGTACGTAC", "GGGGGTTTTT", "CCCCCAAAAA", "TGCATGCATG"]
+    assert strings(saved("2 20\n" + rows.format(*blocks), "x.phy")) == ["".join(blocks[:2]), "".join(blocks[2:])]
+    with pytest.raises(SweepError, match="the 21 residues"):
+        saved("2 21\n" + rows.format(*blocks), "x.phy")
+
+
+def test_a_long_read_is_known_before_its_qualities_come(saved):
+    assert saved(written("fastq", {"long": "ACGT" * 10_000})).corpus.observed == 40_000
 
 
 @pytest.mark.parametrize("opening", ["; a comment\n", "# one\n# two\n\n", "Fetched on Monday, by me\n"])

@@ -14,7 +14,7 @@ from support import ROOT, sequences, strings
 
 from models.errors import SweepError
 from sweep import limits
-from sweep.readers import characters
+from sweep.readers.formats import characters
 from sweep.readers.reading import Reading
 from sweep.readers.source import read
 from sweep.report.terminal import inspection
@@ -162,17 +162,37 @@ def test_rare_symbols_become_one_but_never_the_space(saved):
     assert read([10, 9, 10, 9, 7], Reading(rare=2)).corpus.alphabet == ("9", "10", "<rare>")
 
 
-@pytest.mark.parametrize("title", ["Weather at Alofi, dry season\n", "Weather\n\n", "Rain 1987\nby day\n\n"])
+@pytest.mark.parametrize(
+    "title", ["Weather at Alofi, dry season\n", "Weather\n\n", "Rain 1987\nby day\n\n", "dry and wet days\n"]
+)
 @pytest.mark.parametrize("body", ["dry\nwet\nwet\n" * 3, "dry wet wet\n" * 3])
 def test_a_title_above_tokens_is_named(saved, title, body):
     with pytest.raises(SweepError, match=r"line 1, .* looks like a title"):
         saved(title + body, format="tokens")
-    assert title.split()[0] in saved(title + body, format="tokens", no_header=True).corpus.alphabet
+    assert title.split()[-1] in saved(title + body, format="tokens", no_header=True).corpus.alphabet
 
 
 def test_one_odd_first_token_gets_a_note(saved):
     assert "line 1, 'rain'" in saved("rain\n" + "dry\nwet\n" * 5, format="tokens").notes[0]
     assert not saved("dry\nwet\n" * 5, format="tokens").notes
+
+
+@pytest.mark.parametrize(
+    ("content", "format"),
+    [
+        ('"x"\n' + '"dry"\n"wet"\n' * 5, "tokens"),
+        ("id,t1,t2\n1,dry,dry\n2,dry,wet\n3,wet,wet\n4,dry,wet\n", "tokens"),
+        ("Songs of bird 12\naabE\nabbE\n", "chars"),
+    ],
+)
+def test_a_likely_header_gets_a_note(saved, content, format):
+    assert saved(content, format=format).notes[0].startswith("line 1, ")
+    assert not saved(content, format=format, no_header=True).notes
+
+
+def test_tokens_that_differ_in_case_are_named_unless_they_are_single_letters(saved):
+    assert "'Rest' and 'rest'" in saved("rest Rest walk\n", format="tokens").notes[0]
+    assert not saved("a A b\n", format="tokens").notes
 
 
 def test_joined_gutenberg_books_are_all_read(saved):

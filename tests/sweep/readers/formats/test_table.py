@@ -1,6 +1,7 @@
 """Event logs, as spreadsheets save them."""
 
 import random
+import shlex
 
 import pytest
 from support import sequences, strings
@@ -53,7 +54,7 @@ def test_a_blank_is_unobserved_and_padding_is_dropped(blank):
 def test_what_is_missing_can_be_chosen():
     log = 'id,state\n9,a\n9,NA\n9,9\n9,"NA"\n9,\n9,b\n'
     assert sequences(quoted := table(log, column="state")) == [["a", "?", "9", "NA", "?", "b"]]
-    assert "--missing NA" in quoted.notes[0]
+    assert "--missing 'NA," in quoted.notes[0]
     assert sequences(table(log, column="state", missing="")) == [["a", "NA", "9", "NA", "?", "b"]]
     assert strings(table(log, column="state", by="id", missing="9,NA")) == ["a????b"]
 
@@ -133,6 +134,42 @@ def test_spellings_that_only_look_alike_are_named(other):
     assert repr(other) in table(f"id,did\n1,look up\n1,{other}\n", column="did").notes[0]
 
 
+@pytest.mark.parametrize("mark", ["nan", "<NA>", "n/a", "NULL", ".", "*", "-99"])
+def test_other_marks_of_a_missing_value_are_named_and_the_advice_keeps_the_usual_ones(mark):
+    log = f"id,did\n1,a\n1,{mark}\n1,NA\n1,b\n"
+    [note] = table(log, column="did").notes
+    advised = table(log, column="did", missing=shlex.split(note.partition("--missing ")[2].partition(" to ")[0]))
+    assert (strings(advised), advised.notes) == (["a??b"], ())
+
+
+def test_a_column_that_hardly_repeats_is_doubted():
+    log = "time,dose,song\n" + "".join(f"{row}.25,{row % 4}.5,ab{'c' * row}\n" for row in range(50))
+    assert [len(table(log, column=name).notes) for name in ("time", "dose", "song")] == [1, 0, 1]
+
+
+def test_events_that_start_and_stop_are_not_counted_twice_in_silence():
+    log = "did,Status\nrest,START\npeck,POINT\nrest,STOP\n"
+    assert table(log, column="did").notes[0].endswith("give --where Status=START --where Status=POINT")
+    advised = table(log, column="did", where=["Status=START", "Status=POINT"])
+    assert (sequences(advised), advised.notes) == ([["rest", "peck"]], ())
+
+
+@pytest.mark.parametrize(
+    ("content", "advice"),
+    [
+        ("id,sex,t1,t2,t3\n1,1,1,2,2\n2,2,1,1,2\n3,1,2,2,1\n", "choose --column t1..t3 "),
+        ("1,1,2,2\n1,2,2,3\n3,3,2,2\n", "its first row holds symbols"),
+        ("".join(f"{row},1,1,2\n" for row in range(1, 7)), "give --no-header"),
+        ("hen,rest\nhen,walk\nowl,rest\n", "give --no-header"),
+        ("bird1,abc\nbird2,abd\n", "give --no-header"),
+        ("2001,2002,2003\n1,1,2\n2,2,2\n1,2,2\n", "choose --column 2001..2003 "),
+    ],
+)
+def test_advice_takes_no_key_for_a_symbol_and_no_data_for_a_header(content, advice):
+    with pytest.raises(SweepError, match=f"^{advice}"):
+        table(content)
+
+
 def test_the_errors_advice_fits_the_table():
     rows = [
         f"{number},{'yn'[number % 2]},{','.join(random.Random(number).choices('abc', k=4))}" for number in range(30)
@@ -183,6 +220,7 @@ def test_decimal_commas_in_a_named_single_column():
         ('a,b\n",x\nc,y\n",z\n', {"column": "b"}, "row 2 opens a quotation"),
         ("0.0\t0.5\tA\n0.5\t0.9\tB\n1\t2\tA\n", {}, "--no-header.*--column: 3$"),
         ("0.0\t0.5\tA\n0.5\t0.9\tB\n1\t2\tA\n", {"column": "A"}, "--no-header --column 3"),
+        ("id,did\nr1,7,a\nr2,7,b\n", {"column": "did"}, "give the first column a name"),
         ("a,a,,b\nb,b,a,\n", {}, "--format tokens"),
         (WIDE, {"column": "t4..t2"}, "give --column t2..t4"),
         (WIDE, {"column": "id..t2", "by": "id"}, "different columns"),
