@@ -1,15 +1,19 @@
 """Do intervals cover, and do tests keep their level? `python -m benchmarks.claims [PART...]`; see --help.
 
-Each set is drawn from a random model of its own, of 2 or 3 states and 6 symbols. All runs in this process, without Ray.
+Each set is drawn from a random model of its own, of 2 or 3 states and 6 symbols, and is fitted in this process.
+The parts `time` and `texts` run whole commands on real texts.
 """
 
 import argparse
+import json
+import subprocess
+import tempfile
 from collections.abc import Callable
 from dataclasses import replace
 
 import numpy as np
 
-from benchmarks.timing import heading, row
+from benchmarks.timing import command, command_seconds, corpora, heading, row
 from models.arrays import Flags, normalised
 from models.constraints import Constraint
 from models.corpus import Corpus
@@ -26,7 +30,8 @@ SHAPES = {"1 sequence of 2,000": (1, 2000), "80 sequences of 25": (80, 25)}
 ALPHABET, UNOBSERVED = tuple("abcdef"), 0.03
 LEVEL, MARGIN = 0.05, 0.05  # a probability within the margin of 0 or 1 is left out
 SHIFT = 0.1  # how much less the states of a second text stay, where the two differ
-PARTS = ("bootstrap", *SURROGATES, "compare")
+TESTS = (*SURROGATES, "compare")
+PARTS = ("bootstrap", *TESTS, "time", "texts")
 
 
 def hmm(transition: np.ndarray, emission: np.ndarray) -> Hmm:
@@ -101,20 +106,60 @@ def rate(part: str, is_null: bool, shape: tuple[int, int], sets: int, replicates
     return f"{count / sets:.1%} of {sets}"
 
 
+def coverage(shape: tuple[int, int], sets: int, replicates: int) -> str:
+    held = np.concatenate([covered(shape, seed, replicates) for seed in range(sets)])
+    return f"{held.mean():.1%} of {len(held):,}"
+
+
+def simulations(given: argparse.Namespace) -> None:
+    heading("", *SHAPES, "target")
+    if "bootstrap" in given.parts:
+        covers = (coverage(shape, given.sets, given.resamples) for shape in SHAPES.values())
+        row("95% intervals cover", *covers, "90 to 98%")
+    for part in (part for part in TESTS if part in given.parts):
+        for is_null, sets in ((True, given.sets), (False, given.power_sets)):
+            rates = (rate(part, is_null, shape, sets, given.replicates) for shape in SHAPES.values())
+            row(f"`{part}` rejects a {'true' if is_null else 'false'} null", *rates, "at most 9%" if is_null else "")
+
+
+def times(repeats: int = 2) -> None:
+    """Each repeat has a new folder, since a command does not do its work twice."""
+    sweeps, bootstraps = [], []
+    for _ in range(repeats):
+        with tempfile.TemporaryDirectory() as folder:
+            sweeps.append(command_seconds("sweep", corpora() / "latin-plants.txt", "--out", folder))
+            bootstraps.append(command_seconds("bootstrap", folder, "--states", 6))
+    heading("`latin-plants.txt`", "seconds", "target")
+    row("the default sweep", f"{min(sweeps):.1f}", "")
+    row("200 bootstrap replicates at 6 states", f"{min(bootstraps):.1f}", "less than the sweep")
+
+
+def texts() -> None:
+    heading("sweep", "claim", "real gain", "highest null", "p")
+    for sweep, claim in (
+        ("ZL3b-n.txt --split L --by page --spaces state --states 4", "compare"),
+        ("latin-plants.txt --states 6", "surrogates --against chain"),
+    ):
+        name, *options = sweep.split()
+        with tempfile.TemporaryDirectory() as folder:
+            command_seconds("sweep", corpora() / name, *options, "--folds", 0, "--no-report", "--out", folder)
+            asking = command(*claim.split(), folder, "--no-report", "--json")
+            [test] = json.loads(subprocess.run(asking, check=True, capture_output=True).stdout)["tests"]
+        gains = (f"{gain:.4f}" for gain in (test["statistic"], max(test["null_values"])))
+        row(f"`{sweep}`", f"`{claim}`", *gains, f"{test['p_value']:.3f}")
+
+
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("parts", nargs="*", metavar="PART", default=PARTS, help=f"any of {', '.join(PARTS)}")
     parser.add_argument("--sets", type=int, default=200, help="for coverage and for each true null")
-    parser.add_argument("--power-sets", type=int, default=40, help="for each false null")
-    parser.add_argument("--resamples", type=int, default=59, help="replicates of a bootstrap")
+    parser.add_argument("--power-sets", type=int, default=50, help="for each false null")
+    parser.add_argument("--resamples", type=int, default=200, help="replicates of a bootstrap")
     parser.add_argument("--replicates", type=int, default=19, help="replicates of a test")
     given = parser.parse_args()
-    heading("", *SHAPES)
-    for part in given.parts:
-        if part == "bootstrap":
-            found = ([covered(shape, seed, given.resamples) for seed in range(given.sets)] for shape in SHAPES.values())
-            row("95% intervals cover", *(f"{each.mean():.1%} of {len(each):,}" for each in map(np.concatenate, found)))
-            continue
-        for is_null, sets in ((True, given.sets), (False, given.power_sets)):
-            rates = (rate(part, is_null, shape, sets, given.replicates) for shape in SHAPES.values())
-            row(f"`{part}` rejects a {'true' if is_null else 'false'} null", *rates)
+    if {"bootstrap", *TESTS} & set(given.parts):
+        simulations(given)
+    if "time" in given.parts:
+        times()
+    if "texts" in given.parts:
+        texts()

@@ -33,6 +33,10 @@ NEGLIGIBLE_BITS = 0.02  # a refit stops at gains below this, over all the data
 FINEST_TOLERANCE = 1e-7  # which float32 can still tell from rounding
 
 
+def generator(seed: int, stream: int, number: int = 0) -> np.random.Generator:
+    return np.random.default_rng([stream, number, seed])
+
+
 class Replicate(NamedTuple):
     statistic: float | None  # in bits for each symbol
     model: Hmm
@@ -58,9 +62,6 @@ class Experiment(ABC):
     def structure(self, corpus: Corpus) -> Structure:
         return self.constraint.structure(self.states, corpus)
 
-    def _rng(self, stream: int, number: int = 0) -> np.random.Generator:
-        return np.random.default_rng([stream, number, self.seed])
-
     def _problem(self, corpus: Corpus, states: int, stopping: Stopping, few: bool = False) -> Problem:
         corpus = corpus.with_spaces(self.spaces)
         return Problem(corpus, self.constraint.structure(states, corpus), stopping, few)
@@ -71,10 +72,10 @@ class Experiment(ABC):
 
     def _searched(self, problem: Problem, effort: int = 1, guesses: Sequence[Hmm] = ()) -> tuple[float, Hmm]:
         """The best log_prob that a search finds, and its model. A structure may rule the data out."""
-        any_model = problem.structure.random_model(problem.corpus, self._rng(SEARCHES))
+        any_model = problem.structure.random_model(problem.corpus, generator(self.seed, SEARCHES))
         if problem.structure.has_zeros and _log_prob(any_model, problem.corpus) == -np.inf:
             return -np.inf, any_model
-        fit = small_search(BaumWelch(problem), self._rng(SEARCHES), effort, guesses)
+        fit = small_search(BaumWelch(problem), generator(self.seed, SEARCHES), effort, guesses)
         return float(fit.history[-1]), fit.model
 
     def _refit(self, corpus: Corpus, start: Hmm) -> Fit:
@@ -96,7 +97,7 @@ class Bootstrap(Experiment):
     def replicate(self, corpus: Corpus, reference: Hmm, number: int) -> Replicate:
         if number == REAL:
             return Replicate(None, reference)
-        rng = self._rng(DRAWS, number)
+        rng = generator(self.seed, DRAWS, number)
         drawn = resampling.resampled(corpus, rng) if self.resamples else simulated(reference, corpus, rng)
         return Replicate(None, self._refit(drawn, reference).model)
 
@@ -113,9 +114,9 @@ class Comparison(Experiment):
         return self._refit(corpus, self.best(corpus, self.states)).model
 
     def parts(self, corpus: Corpus, number: int) -> list[Corpus]:
-        order = (
-            np.arange(corpus.sequences) if number == REAL else self._rng(DRAWS, number).permutation(corpus.sequences)
-        )
+        order = np.arange(corpus.sequences)
+        if number != REAL:
+            generator(self.seed, DRAWS, number).shuffle(order)
         halves = np.split(order, [self.first])
         return [resampling.chosen(corpus, np.sort(half)).with_spaces(self.spaces) for half in halves]
 

@@ -1,6 +1,7 @@
 """The three kinds of surrogate: data with less structure than a model claims to have found."""
 
 from abc import abstractmethod
+from functools import lru_cache
 
 import numpy as np
 
@@ -10,7 +11,7 @@ from models.fits import Fit, Stopping
 from models.hmm import Hmm
 from models.sampling import simulated
 from models.search.claims import resampling
-from models.search.claims.experiments import DRAWS, REAL, SEARCHES, Experiment, Replicate
+from models.search.claims.experiments import DRAWS, REAL, SEARCHES, Experiment, Replicate, generator
 from models.search.problem import Problem
 
 SURROGATE_STOPPING = Stopping(iterations=200, tolerance=1e-5)  # on data with no structure, a fit would creep on and on
@@ -25,7 +26,7 @@ class Surrogates(Experiment):
     def _drawn(self, corpus: Corpus, reference: Hmm, rng: np.random.Generator) -> Corpus: ...
 
     def replicate(self, corpus: Corpus, reference: Hmm, number: int) -> Replicate:
-        drawn = corpus if number == REAL else self._drawn(corpus, reference, self._rng(DRAWS, number))
+        drawn = corpus if number == REAL else self._drawn(corpus, reference, generator(self.seed, DRAWS, number))
         simpler, guesses = self._simpler(drawn, reference)
         log_prob, model = self._searched(self._problem(drawn, self.states, SURROGATE_STOPPING), guesses=guesses)
         return Replicate(log_prob - float(simpler.history[-1]), model)
@@ -37,7 +38,7 @@ class Surrogates(Experiment):
     def _one_state(self, corpus: Corpus) -> Fit:
         """Free of any constraint, which may allow no such model."""
         structure = Constraint().structure(1, corpus)
-        start = structure.random_model(corpus, self._rng(SEARCHES))
+        start = structure.random_model(corpus, generator(self.seed, SEARCHES))
         return Problem(corpus, structure, Stopping(), few=True).baum_welch([start])[0]
 
 
@@ -56,17 +57,19 @@ class Chain(Surrogates):
     as any surrogate is, however little the swaps mix. So the test is exact, and all may start from the hub's model.
     """
 
-    def _hub(self, corpus: Corpus) -> Corpus:
-        return resampling.swapped(corpus, self._rng(DRAWS, REAL))
-
     def reference(self, corpus: Corpus) -> Hmm:
-        return self.best(self._hub(corpus), self.states)
+        return self.best(_hub(corpus, self.seed), self.states)
 
     def _drawn(self, corpus: Corpus, reference: Hmm, rng: np.random.Generator) -> Corpus:
-        return resampling.swapped(self._hub(corpus), rng)
+        return resampling.swapped(_hub(corpus, self.seed), rng)
 
     def _simpler(self, corpus: Corpus, reference: Hmm) -> tuple[Fit, list[Hmm]]:
         return self._one_state(corpus), [reference]
+
+
+@lru_cache(maxsize=1)
+def _hub(corpus: Corpus, seed: int) -> Corpus:
+    return resampling.swapped(corpus, generator(seed, DRAWS, REAL))
 
 
 class Fewer(Surrogates):

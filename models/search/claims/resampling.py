@@ -36,9 +36,15 @@ def resampled(corpus: Corpus, rng: np.random.Generator) -> Corpus:
 
 def _permutation_within(groups: Integers, rng: np.random.Generator) -> Integers:
     """For each place, a random one of the same group."""
+    ranks = np.unique(groups, return_inverse=True)[1]
     mixed, sources = rng.permutation(len(groups)), np.empty(len(groups), np.int64)
-    sources[np.argsort(groups, kind="stable")] = mixed[np.argsort(groups[mixed], kind="stable")]
+    sources[_stable_order(ranks)] = mixed[_stable_order(ranks[mixed])]
     return sources
+
+
+def _stable_order(ranks: Integers) -> Integers:
+    """A stable argsort of numbers below 2³¹, by way of a plain sort, which is many times quicker."""
+    return np.sort(ranks << 32 | np.arange(len(ranks))) & (1 << 32) - 1
 
 
 def shuffled(corpus: Corpus, rng: np.random.Generator) -> Corpus:
