@@ -18,6 +18,7 @@ from sweep.readers.reading import Reading
 from sweep.readers.text import Text
 from sweep.settings import Settings, Where
 from sweep.storage.model import Model
+from sweep.wording import counted
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -58,7 +59,8 @@ def read_all(
     """The texts of these sources, for the results folder `out` if there is one."""
     sources, given = sources or [None], [names] if isinstance(names, str) else list(names or [])
     if given and len(given) != len(sources):
-        raise SweepError(f"--name was given {len(given)} times for {len(sources)} texts; give it once for each")
+        counts = f"{counted(len(given), 'time')} for {counted(len(sources), 'text')}"
+        raise SweepError(f"--name was given {counts}; give it once for each")
     reading = Reading(**separated(options, Reading)[0])
     _check_conditions_are_shared(sources, reading)
     texts = []

@@ -13,7 +13,7 @@ from models.arrays import looked_up
 from models.corpus import SPACE, Corpus
 from models.errors import SweepError
 from sweep import limits
-from sweep.readers.doubts import symbol_notes
+from sweep.readers.doubts import check_not_one_hot, symbol_notes
 from sweep.readers.reading import Reading
 from sweep.readers.stream import Stream, check_alphabet, occurring, padding, some
 from sweep.readers.text import Text
@@ -33,7 +33,10 @@ class Request(NamedTuple):
         """What `reader` gives for these options in `format`."""
         reading = self.reading.resolved(format, self.like)
         common = self.alphabet if reading.rare == self.like.rare else ()
-        return _assembled(reader(reading), reading, self.name, common)
+        stream = reader(reading)
+        if format in ("tokens", "table") and not self.reading.format and set(self.alphabet) != {"0", "1"}:
+            check_not_one_hot(stream)
+        return _assembled(stream, reading, self.name, common)
 
     def without(self, option: str, reason: str) -> "Request":
         """For a source to which an option cannot apply: an error if it was given, and dropped if it is the model's."""

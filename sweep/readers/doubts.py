@@ -17,6 +17,7 @@ MISSING_WORDS = {"na", "n/a", "#n/a", "nan", "<na>", "n.a.", "null", "missing", 
 MISSING_SIGNS = {".", "?", "-", "*", "%", "-9", "-99", "-999"}
 MOST_LABELS = 1000  # more distinct tokens are a language's words, in which `The` and `the` are no slip
 LEAST_UNIQUE = 8  # symbols; fewer may all differ by chance
+LEAST_HOT = 0.7  # of the rows of a one-hot array; the others are padding, or were not observed
 LONGEST_LABEL = 3  # words
 MOST_TITLES = 5  # lines
 FIRST_SYMBOLS = 100_000  # enough to tell a title from the symbols under it
@@ -44,6 +45,22 @@ def alike_note(names: Iterable[str], noun: str) -> tuple[str, ...]:
             remedy = "give --fold-case" if first.casefold() == name.casefold() else "spell them alike"
             return (f"{first!r:.60} and {name!r:.60} are two {noun}; {remedy} if they are one",)
     return ()
+
+
+def check_not_one_hot(stream: Stream) -> None:
+    """Refuse rows of noughts with a single one in each, where there are too many of them to be chance."""
+    rows = len(stream.cuts)
+    if rows < 3 or sorted(stream.names) != ["0", "1"]:
+        return
+    widths = np.diff(stream.cuts, append=len(stream.numbers))
+    if widths[0] < 2 or (widths != widths[0]).any():
+        return
+    ones = (stream.numbers == stream.names.index("1")).reshape(rows, -1).sum(axis=1)
+    if ones.max() == 1 and ones.sum() >= max(3, LEAST_HOT * rows):
+        raise SweepError(
+            "each row holds a single 1, as in a one-hot array; give its argmax(axis=1), "
+            "or name the format if each row is a sequence: 'tokens' for an array, 'table' for a table"
+        )
 
 
 def status_note(choice: Choice, first_rows: Rows) -> tuple[str, ...]:

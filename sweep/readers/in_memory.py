@@ -18,6 +18,7 @@ from sweep.readers.table_events import Cells, Table, table_stream
 from sweep.readers.text import Origin
 
 FIRST_ROWS = 200  # enough to advise on the columns
+MASKED = type(np.ma.masked)
 
 
 class Values(Numbering):
@@ -73,6 +74,8 @@ def as_items(data: Any) -> Any:
     """A list or an array, whatever kind of collection `data` is."""
     if isinstance(data, Mapping | Set | bytes | bytearray) or not isinstance(data, Iterable):
         raise SweepError(f"a {type(data).__name__} is not a sequence of symbols; give a path, a list or an array")
+    if hasattr(data, "to_pylist"):  # an Arrow array
+        return data.to_pylist()
     items = data.to_numpy() if hasattr(data, "to_numpy") else data
     if not isinstance(items, np.ndarray):
         return list(items)
@@ -84,13 +87,15 @@ def as_items(data: Any) -> Any:
 
 def read_items(items: Any, reading: Reading, index: Any = None) -> Stream:
     """One sequence of symbols, or a sequence for each list or row. `index` is that of a pandas column."""
-    values = Values()
+    values, kinds = Values(), _kinds(items)
+    if MASKED in kinds:  # it is an array itself, and cannot be hashed
+        items, kinds = [None if item is np.ma.masked else item for item in items], kinds - {MASKED}
     if isinstance(items, np.ndarray) and items.ndim == 2:
         numbers, starts = values.of(items.ravel()), np.arange(len(items)) * items.shape[1]
-    elif _is_nested(items):
+    elif any(issubclass(kind, Iterable) and not issubclass(kind, str | bytes) for kind in kinds):
         sequences = [list(item) if isinstance(item, str) else as_items(item) for item in items]
-        kinds = {getattr(sequence, "dtype", None) for sequence in sequences}
-        are_alike = len(kinds) == 1 and all(type(each) is np.ndarray and each.ndim == 1 for each in sequences)
+        dtypes = {getattr(sequence, "dtype", None) for sequence in sequences}
+        are_alike = len(dtypes) == 1 and all(type(each) is np.ndarray and each.ndim == 1 for each in sequences)
         numbers = values.of(np.concatenate(sequences) if are_alike else chain.from_iterable(sequences))
         starts = np.cumsum([0, *map(len, sequences)])[:-1]
     else:
@@ -99,20 +104,6 @@ def read_items(items: Any, reading: Reading, index: Any = None) -> Stream:
     if index is not None and len(index) != len(starts):
         origin = Origin(np.arange(len(index), dtype=np.int32), "row", None, index)
     return Stream(values.names, numbers, starts[:1] if reading.join else starts, origin, numeric=values.numeric)
-
-
-def check_not_one_hot(stream: Stream) -> None:
-    """Refuse rows of noughts with a single one in each, where there are too many of them to be chance."""
-    rows = len(stream.cuts)
-    if rows < 3 or sorted(stream.names) != ["0", "1"]:
-        return
-    ones = np.flatnonzero(stream.numbers == stream.names.index("1"))
-    width = len(stream.numbers) // rows
-    if (np.diff(stream.cuts, append=len(stream.numbers)) == width).all() and np.array_equal(ones // width, range(rows)):
-        raise SweepError(
-            "each row holds a single 1, as in a one-hot array; give its argmax(axis=1), "
-            "or name the format if each row is a sequence: 'tokens' for an array, 'table' for a DataFrame"
-        )
 
 
 def read_frame(frame: Any, reading: Reading) -> Stream:
@@ -138,7 +129,6 @@ def _first_rows(frame: Any) -> list[list[str]]:
     return frame.head(FIRST_ROWS).astype(object).map(Keys().spell, na_action="ignore").fillna("").to_numpy().tolist()
 
 
-def _is_nested(items: Any) -> bool:
-    if isinstance(items, np.ndarray) and items.dtype != object:
-        return False
-    return any(issubclass(kind, Iterable) and not issubclass(kind, str | bytes) for kind in set(map(type, items)))
+def _kinds(items: Any) -> set[type]:
+    """The types of the items, where they are Python's objects."""
+    return set() if isinstance(items, np.ndarray) and items.dtype != object else set(map(type, items))

@@ -55,7 +55,8 @@ def unpacked_name(path: Path) -> Path:
     return Path(path.stem) if path.suffix.lower() in PACKED_SUFFIXES else path
 
 
-def decode(data: bytes, encoding: str | None) -> Decoded:
+def decode(data: bytes, encoding: str | None, any_era: bool = False) -> Decoded:
+    """With `any_era`, chardet's guess is taken as it comes, and may be a DOS, Mac or EBCDIC code page."""
     for signature, kind in MARKUP_KINDS.items():
         if data.startswith(signature):
             raise _not_text(kind)
@@ -63,13 +64,14 @@ def decode(data: bytes, encoding: str | None) -> Decoded:
     if encoding is None:
         import chardet
 
-        found = chardet.detect(data, max_bytes=len(data), encoding_era=chardet.EncodingEra.MODERN_WEB)
+        era = chardet.EncodingEra.ALL if any_era else chardet.EncodingEra.MODERN_WEB
+        found = chardet.detect(data, max_bytes=len(data), encoding_era=era)
         if found["encoding"] is None:
             media_type = found["mime_type"] or "unknown"
             kinds = (kind for clue, kind in BINARY_KINDS.items() if clue in media_type)
             raise _not_text(next(kinds, f"binary data ({media_type})"))
         confidence = found["confidence"]
-        encoding = found["encoding"] if confidence >= LEAST_CONFIDENCE else "windows-1252"
+        encoding = found["encoding"] if any_era or confidence >= LEAST_CONFIDENCE else "windows-1252"
     try:
         return Decoded(tidied(data.decode(encoding)), encoding.lower(), confidence)
     except UnicodeError as error:

@@ -13,8 +13,11 @@ LOCUS_TYPES = "PLCR"
 
 def word(option: str, value: object) -> str:
     """A name, which in Python may be a whole number."""
-    is_number = isinstance(value, Integral) and not isinstance(value, bool)
-    return normalize("NFC", checks.text(option, str(value) if is_number else value))
+    if isinstance(value, Integral) and not isinstance(value, bool):
+        return str(value)
+    if isinstance(value, float) and value.is_integer():  # as in an array that has NaN too
+        return str(int(value))
+    return normalize("NFC", checks.text(option, value))
 
 
 def words(option: str, value: object) -> tuple[str, ...]:

@@ -121,8 +121,8 @@ class Reading:
 
     @property
     def is_version_1(self) -> bool:
-        """Whether nothing can be unobserved, which marks a reading of format version 1 after its upgrade."""
-        return self.gaps == "break" and self.missing == ()
+        """Whether it has all that format version 1 implied, which marks such a reading after its upgrade."""
+        return _implied_by_version_1(self.format).items() <= self.given().items()
 
     def given(self) -> dict[str, Any]:
         return {name: value for name, value in vars(self).items() if value is not None}
@@ -202,7 +202,9 @@ def _typed(name: str, value: Any) -> str:
 
 def _implied_by_version_1(format: str | None) -> dict[str, Any]:
     """Format version 1 knew no unobserved symbols, and looked for no title above a list."""
-    implied = {"gaps": "break", "missing": ()}
+    implied: dict[str, Any] = {"gaps": "break", "missing": ()}
     if format in ("chars", "tokens"):
-        return implied | {"no_header": True, "skip_empty": format == "tokens"}
+        implied["no_header"] = True
+    if format == "tokens":
+        implied["skip_empty"] = True
     return implied

@@ -12,16 +12,18 @@ from sweep.readers.formats.all_formats import GLANCE, READERS, evident_format
 from sweep.readers.formats.ivtff import is_interlinear
 from sweep.readers.formats.ivtff_lines import HEADER
 from sweep.readers.formats.lists import read_tabbed, separator_for
-from sweep.readers.formats.not_prose import check_is_prose
+from sweep.readers.formats.not_prose import check_is_prose, looks_like_prose
+from sweep.readers.formats.table_header import find_header
 from sweep.readers.reading import RESIDUES, Reading
 from sweep.readers.stream import listed
 from sweep.readers.table_columns import asked_for, has_columns
 from sweep.readers.text import Text
 
-# chardet's confidence. Below the first, a book's letters are as often wrong as right, though a short text is never
-# above it. Code pages stay below the second.
-BELIEVABLE, CERTAIN = 0.25, 0.9
-SHORT_TEXT = 1000  # characters
+# chardet's confidence
+BELIEVABLE = 0.25  # below it, a book's letters are as often wrong as right
+BELIEVABLE_WESTERN = 0.35  # for Windows-1252, which is also its guess for UTF-8 with a stray byte
+CERTAIN = 0.9  # code pages stay below it
+SHORT_TEXT = 1000  # characters; it is never confident of fewer
 SUFFIXES_OF_VERSION_1 = (".fa", ".fasta", ".fna", ".faa", ".csv", ".tsv")  # all that release 0.1.0 knew
 
 
@@ -32,11 +34,16 @@ def read_bytes(data: bytes, suffix: str, request: Request) -> list[Text]:
     if reader:
         request.check_format("table", "a workbook or Parquet file")
         return request.without("encoding", "this file is not text").texts("table", partial(reader, data))
-    decoded = loading.decode(data, request.reading.encoding)
+    decoded = loading.decode(data, request.reading.encoding, any_era=_guesses_as_version_1(request.like))
     del data  # or the bytes would stay in memory beside all that follows
     default = "fasta" if request.like.format in RESIDUES else request.like.format or "text"  # the others are evident
     texts = read_string(decoded.content, request, default, suffix)
     return [_with_encoding(text, decoded) for text in texts]
+
+
+def _guesses_as_version_1(like: Reading) -> bool:
+    """Whether a stored text or model has symbols that rest on release 0.1.0's guesses at encodings and formats."""
+    return like.is_version_1 and like.format in ("text", "chars", "tokens")
 
 
 def _with_encoding(text: Text, decoded: loading.Decoded) -> Text:
@@ -44,12 +51,17 @@ def _with_encoding(text: Text, decoded: loading.Decoded) -> Text:
     notes = text.notes
     is_guess = decoded.confidence < CERTAIN and not decoded.encoding.startswith("utf")
     if is_guess and not "".join(text.unbroken.alphabet).isascii():
-        least = BELIEVABLE if len(decoded.content) > SHORT_TEXT else loading.LEAST_CONFIDENCE
-        if text.reading.format == "text" and decoded.confidence < least:
+        if text.reading.format == "text" and not _is_believable(decoded) and not text.reading.is_version_1:
             raise loading.unknown_encoding()
         letters = listed([symbol for symbol in text.unbroken.alphabet if not symbol.isascii()], 5)
         notes += (f"the encoding {decoded.encoding} is a guess; give --encoding if these are wrong: {letters}",)
     return replace(text, encoding=decoded.encoding, notes=notes)
+
+
+def _is_believable(decoded: loading.Decoded) -> bool:
+    if len(decoded.content) <= SHORT_TEXT:
+        return decoded.confidence >= loading.LEAST_CONFIDENCE
+    return decoded.confidence >= (BELIEVABLE_WESTERN if decoded.encoding == "windows-1252" else BELIEVABLE)
 
 
 def read_string(content: str, request: Request, default: str, suffix: str = "") -> list[Text]:
@@ -69,13 +81,18 @@ def _chosen_format(content: str, request: Request, default: str, suffix: str) ->
     """The format that is evident, or else implied by naming columns, or else the default; and any doubt about it."""
     given, like, evident = request.reading, request.like, evident_format(content, suffix)
     is_newly_evident = suffix not in SUFFIXES_OF_VERSION_1 and not re.match(rf"\s*{HEADER}", content)
-    if evident and is_newly_evident and like.is_version_1 and like.format in ("text", "chars", "tokens"):
+    if evident and is_newly_evident and _guesses_as_version_1(like):
         return default, (f"this looks like {evident}, but is read as {default}, as it was in release 0.1.0",)
     if evident:
         return evident, ()
-    if asked_for(given) and given.misfits(default):
+    if asked_for(given) and given.misfits(default) and (_has_columns(content, given) or not looks_like_prose(content)):
         return "table", ()
     return default, check_is_prose(content, was_prose=like.format == "text") if default == "text" else ()
+
+
+def _has_columns(content: str, reading: Reading) -> bool:
+    header = find_header(content, reading)
+    return header.fit.has_columns and bool(header.first_rows)
 
 
 def _separator_of_sample(content: str, request: Request) -> str | None:
@@ -91,8 +108,8 @@ def _separator_of_sample(content: str, request: Request) -> str | None:
 
 def _check_characters(given: Reading, reading: Reading) -> None:
     """Refuse what can have no effect in a format whose symbols are characters."""
-    if given.gaps == "break" and not reading.missing:
-        given.refuse("gaps", "nothing here is unobserved without --missing")
+    if given.gaps == "break" and not reading.missing and reading.format not in RESIDUES:
+        given.refuse("gaps", "nothing here is unobserved unless --missing names it")
     for symbol in given.missing or ():
         is_group = symbol.casefold() in {group.casefold() for group in reading.glyphs or ()}
         if len(symbol) > 1 and not is_group and not (reading.format == "ivtff" and symbol.startswith("@")):

@@ -5,6 +5,7 @@ import os
 import re
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -13,7 +14,6 @@ from sweep.readers import in_memory, loading
 from sweep.readers.assembly import Request
 from sweep.readers.reading import Reading
 from sweep.readers.recognition import read_bytes, read_string
-from sweep.readers.stream import Stream
 from sweep.readers.text import Text
 
 SAMPLE = Path(__file__).with_name("herbal.txt")
@@ -104,28 +104,31 @@ def _read_memory(data: Any, request: Request) -> list[Text]:
     request, like = request.without("sheet", "this is no workbook"), request.like
     if in_memory.is_frame(data):
         request.check_format("table", "a DataFrame")
-        return request.texts("table", lambda reading: _not_one_hot(in_memory.read_frame(data, reading), request))
+        return request.texts("table", partial(in_memory.read_frame, data))
     inherited = {"text": "text", "tokens": "tokens", "table": "tokens"}.get(like.format or "", "chars")
     if isinstance(data, str):
         return read_string(loading.tidied(data), request, inherited)
-    items = in_memory.as_items(data)
+    items, index = in_memory.as_items(data), data.index if hasattr(data, "iloc") else None
     if len(items) and all(isinstance(item, str) for item in items):
-        format = request.reading.format or (
-            _format_of_strings(items, like.format and inherited) if isinstance(data, list | tuple) else "tokens"
-        )
-        if format != "tokens":
-            return read_string(loading.tidied("\n".join(items)), request, format)
+        format = request.reading.format
+        if not format and isinstance(data, list | tuple):
+            format = _format_of_strings(items, like.format and inherited)
+        if format and format != "tokens":
+            return _read_lines(items, index, request, format)
     request.check_format("tokens", "a list or an array of symbols")
     for option in ("skip_empty", "no_header"):
         request = request.without(option, "this data is in memory, and has no lines")
-    index = data.index if hasattr(data, "iloc") else None
-    return request.texts("tokens", lambda reading: _not_one_hot(in_memory.read_items(items, reading, index), request))
+    return request.texts("tokens", partial(in_memory.read_items, items, index=index))
 
 
-def _not_one_hot(stream: Stream, request: Request) -> Stream:
-    if not request.reading.format:
-        in_memory.check_not_one_hot(stream)
-    return stream
+def _read_lines(lines: Sequence[str], index: Any, request: Request, format: str) -> list[Text]:
+    """Strings as the lines of a file. Those of a pandas column keep its index."""
+    content = loading.tidied("\n".join(lines))
+    texts = read_string(content, request, format)
+    origin = texts[0].origin
+    if index is None or origin is None or origin.unit != "line" or content.count("\n") >= len(lines):
+        return texts
+    return [replace(texts[0], origin=origin._replace(index=index))]
 
 
 def _format_of_strings(strings: list[str], inherited: str | None) -> str:

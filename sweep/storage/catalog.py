@@ -39,11 +39,13 @@ def writing(store: Store, texts: Sequence[Text], settings: Settings | None = Non
 
 def _check_text(store: Store, text: Text) -> None:
     """Refuse a text whose name is taken by other symbols, and say if the reading options explain that."""
-    for row in store.read("texts", text.name, ["digest", "symbols"]).to_pylist():
+    for row in store.read("texts", text.name, ["digest", "symbols", "encoding"]).to_pylist():
         if row["digest"] == text.digest:
             return
         content = f"other content ({row['symbols']:,} symbols there, {text.corpus.observed:,} here)"
         options = stored_reading(store, text.name).as_options(instead_of=text.reading)
+        if not options and text.encoding and row["encoding"] not in (None, "ascii", "utf-8", text.encoding):
+            options = f"--encoding {row['encoding']}"
         _refuse(store, text.name, f"{content}: to read it as before, give {options}" if options else content)
 
 

@@ -2,6 +2,7 @@
 
 import csv
 import io
+import re
 import zipfile
 from collections.abc import Callable
 from dataclasses import replace
@@ -17,6 +18,7 @@ from sweep.readers.stream import Stream, listed, some
 from sweep.readers.table_columns import asked_for, choose_columns, numbered
 
 OLD_OFFICE = b"\xd0\xcf\x11\xe0"
+PANDAS_INDEX = re.compile(r"^__index_level_\d+__$")  # its name for an index that has none
 OPEN_SHEET = b"mimetypeapplication/vnd.oasis.opendocument.spreadsheet"
 
 
@@ -36,23 +38,28 @@ def read_parquet(data: bytes, reading: Reading) -> Stream:
 
     try:
         file = pq.ParquetFile(pa.BufferReader(data))
-        names = file.schema_arrow.names
-        shown = numbered(len(names)) if reading.no_header else [name.strip() for name in names]
-        choice = choose_columns(shown, reading, lambda: _first_rows(file))
+        names = [PANDAS_INDEX.sub("", name.strip()) for name in file.schema_arrow.names]
+        names = numbered(len(names)) if reading.no_header else names
+        choice = choose_columns(names, reading, lambda: _first_rows(file))
         used = sorted({*choice.symbols, *choice.keys})
-        groups = (file.metadata.row_group(at) for at in range(file.num_row_groups))
-        # Repeats take no room in the file, but a byte at least in memory.
-        cells = file.metadata.num_rows * len(used)
-        check_size(max(cells, sum(group.total_byte_size for group in groups)), "unpacked, ")
-        wanted = [names[at] for at in used]
+        wanted = _checked_columns(file, used)
         table = pq.ParquetFile(pa.BufferReader(data), read_dictionary=wanted).read(wanted)
     except (pa.ArrowException, OSError) as error:
         raise SweepError(f"this Parquet file cannot be read ({error}); write it again") from None
     frame = table.to_pandas(ignore_metadata=True, types_mapper={pa.int64(): pd.Int64Dtype()}.get)  # not as floats
-    frame.columns = [shown[at] for at in used]
-    chosen = replace(reading, no_header=None, column=tuple(shown[at] for at in choice.symbols))
-    stream = read_frame(frame, chosen)
+    frame.columns = [names[at] for at in used]
+    stream = read_frame(frame, replace(reading, no_header=None, column=tuple(names[at] for at in choice.symbols)))
     return stream._replace(numeric=False, origin=stream.origin._replace(index=None))  # as the same table in a CSV
+
+
+def _checked_columns(file: Any, used: list[int]) -> list[str]:
+    """The file's names for these columns, if each cell is one value and all of them fit the limit."""
+    fields = [file.schema_arrow.field(at) for at in used]
+    if nested := [field.name for field in fields if field.type.num_fields]:
+        raise SweepError(f"the column {nested[0]} holds lists or records; save a row for each symbol")
+    unpacked = sum(file.metadata.row_group(at).total_byte_size for at in range(file.num_row_groups))
+    check_size(max(unpacked, file.metadata.num_rows * len(used)), "unpacked, ")  # a repeat takes room only in memory
+    return [field.name for field in fields]
 
 
 def _first_rows(file: Any) -> list[list[str]]:

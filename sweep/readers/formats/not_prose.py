@@ -36,20 +36,32 @@ def check_is_prose(text: str, was_prose: bool) -> tuple[str, ...]:
     """
     points = mapped(code_points(text), letter_or_kind)
     letters, others = np.count_nonzero(points > SPACE), np.count_nonzero(points == DISCARDED)
-    glance = text if len(text) <= GLANCE else text[:GLANCE].rpartition("\n")[0] or text[:GLANCE]
-    lines = [line.strip(" ") for line in glance.split("\n") if line.strip()]
-    objection = _objection(text, [line for line in lines if not line.startswith("#")] or lines) if lines else None
+    lines = _first_lines(text)
+    objection = _objection(text, lines)
     if others > letters and not objection:
         share = others / (letters + others)
         objection = f"--format text keeps only letters, and would throw away {share:.0%} of this; {_list_advice(lines)}"
     if objection and (others > letters or not was_prose):
         raise SweepError(f"{objection}. If it is prose, give --format text")
-    if not objection and _are_few_names(words := glance.split(), FEW_WORDS):
+    if not objection and _are_few_names(words := " ".join(lines).split(), FEW_WORDS):
         objection = f"it has only {len(set(words))} distinct words; give --format tokens if each is a symbol"
     return (objection,) if objection else ()
 
 
+def looks_like_prose(text: str) -> bool:
+    return _objection(text, _first_lines(text)) is None
+
+
+def _first_lines(text: str) -> list[str]:
+    """Without empty lines, and without comments unless there is nothing else."""
+    glance = text if len(text) <= GLANCE else text[:GLANCE].rpartition("\n")[0] or text[:GLANCE]
+    lines = [line.strip(" ") for line in glance.split("\n") if line.strip()]
+    return [line for line in lines if not line.startswith("#")] or lines
+
+
 def _objection(text: str, lines: list[str]) -> str | None:
+    if not lines:
+        return None
     if MARKUP.match(text[:GLANCE]):
         return "this looks like JSON, XML, HTML or a TextGrid; save its symbols as plain text or CSV"
     words = [word for line in lines for word in line.split()]
@@ -163,6 +175,6 @@ def _are_few_names(words: list[str], most: int) -> bool:
 
 
 def _list_advice(lines: list[str]) -> str:
-    is_separated = _share([bool(re.search(r"[\s,;]", line)) for line in lines]) > MOST
-    is_one_a_line = max(map(len, lines)) <= LONGEST_WORD and len(set(lines)) < len(lines) * MOST
+    is_separated = sum(bool(re.search(r"[\s,;]", line)) for line in lines) > MOST * len(lines)
+    is_one_a_line = max(map(len, lines), default=0) <= LONGEST_WORD and len(set(lines)) < len(lines) * MOST
     return f"give {TOKENS}, or else {CHARS}" if is_separated or is_one_a_line else f"give {CHARS}, or else {TOKENS}"

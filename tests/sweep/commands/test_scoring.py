@@ -50,6 +50,8 @@ def test_decoded_rows_keep_their_index_and_place(gaps, rows):
 
 def test_decoded_sequences_keep_their_numbers():
     assert sweep.decode(STICKY, [["a"], [], [None], ["b", "a"]])["sequence"].tolist() == [1, 4, 4]
+    songs = pd.Series(["ab", "", "b"], ["p", "q", "r"])
+    assert sweep.decode(STICKY, songs, format="chars").index.tolist() == ["p", "p", "r"]
     wide = pd.DataFrame([["a", "b"], [None, "b"]], ["p", "q"], ["t1", "t2"])
     assert sweep.decode(STICKY, wide, column="t1..t2")["position"].to_dict() == {"p": 2, "q": 2}
 
@@ -99,6 +101,9 @@ def test_a_model_of_format_version_1_reads_as_it_did(tmp_path):
     (tmp_path / "reads.fastq").write_text("@r\nAC\n+\nII\n")
     with pytest.warns(UserWarning, match="looks like fastq"):
         assert sweep.read(tmp_path / "reads.fastq", like=old(format="text")).corpus.alphabet == tuple(" acir")
+    (tmp_path / "dos.txt").write_bytes("Über die Brücke zögern größere Bären müde.\n".encode("cp850") * 20)
+    with pytest.warns(UserWarning, match="is a guess"):
+        assert set("äöü") < set(sweep.read(tmp_path / "dos.txt", like=old(format="text")).corpus.alphabet)
     assert Reading.stored({"format": "table"}, 2) == Reading("table")
 
 

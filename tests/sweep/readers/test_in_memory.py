@@ -2,6 +2,7 @@
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 import pytest
 from support import sequences
 
@@ -106,3 +107,19 @@ def test_a_mistyped_path_is_never_data(tmp_path):
 def test_what_is_not_symbols_is_refused(data):
     with pytest.raises(SweepError):
         read(data)
+
+
+@pytest.mark.parametrize("data", [list(np.ma.array([1, 7, 2], mask=[0, 1, 0])), pa.array([1, None, 2])])
+def test_masked_items_and_arrows_nulls_are_unobserved(data):
+    assert (
+        sequences(read(data)) == sequences(read(np.array([1.0, 9.0, 2.0]), Reading(missing=9.0))) == [["1", "?", "2"]]
+    )
+
+
+@pytest.mark.parametrize("filler", [0, np.nan])
+def test_a_padded_one_hot_array_is_refused_also_in_a_file(filler, saved):
+    rows = np.vstack([np.eye(3)[[0, 1, 2, 1]], np.full((1, 3), filler)])
+    with pytest.raises(SweepError, match="one-hot"):
+        read(rows)
+    with pytest.raises(SweepError, match="one-hot"):
+        saved(pd.DataFrame(rows, columns=list("abc")).to_csv(), "hot.csv", column="a..c")

@@ -13,6 +13,9 @@ from sweep.readers.source import SAMPLE
 CHANCE = random.Random(0)
 RUSSIAN = "Как только ударял поутру довольно звонкий колокол, то уже со всего города спешили толпами школьники.\n"
 FRENCH = "Parfois, à peine ma bougie éteinte, mes yeux se fermaient si vite que je n'avais pas le temps de rêver.\n"
+GERMAN = (
+    "Als er eines Morgens aus unruhigen Träumen erwachte, fand er sich in seinem Bett zu einem anderen verwandelt.\n"
+)
 
 
 def drawn(symbols, separator, width, lines=30):
@@ -90,6 +93,10 @@ def test_the_advice_for_labels_with_blanks_keeps_them_whole(saved):
 
 def test_naming_a_column_makes_a_table(saved):
     assert strings(saved("0.0\t0.5\tA\n0.5\t0.9\tB\n", no_header=True, column=3)) == ["AB"]
+    with pytest.raises(SweepError, match="there is no column act"):
+        saved("who,did\nowl,rest\ncat,walk\n", column="act")
+    with pytest.raises(SweepError, match="--by applies to table or ivtff, and this is read as text"):
+        saved("It is what it is.\n", by="is")
 
 
 def test_a_model_of_prose_still_reads_what_it_was_made_from(saved):
@@ -98,7 +105,7 @@ def test_a_model_of_prose_still_reads_what_it_was_made_from(saved):
 
 
 @pytest.mark.parametrize(
-    "book", [RUSSIAN * 50, FRENCH * 50, "“So it is,” she said; “and it’s late.”\n" * 50], ids=range(3)
+    "book", [RUSSIAN * 50, FRENCH * 50, GERMAN * 50, "“So it is,” she said; “and it’s late.”\n" * 50], ids=range(4)
 )
 def test_a_book_with_a_stray_byte_is_never_read_as_other_letters(saved, book):
     with pytest.raises(SweepError, match="--encoding"):

@@ -98,3 +98,11 @@ def test_real_tables(corpora):
     assert (careers.observed, careers.sequences) == (51_264, 712)
     with pytest.raises(SweepError, match=r"--column Jul.93..Jun.99 "):
         read(corpora / "mvad.csv")
+
+
+def test_parquet_with_a_nameless_index_or_with_lists(tmp_path):
+    pd.DataFrame({"did": list("aba")}, index=[5, 3, 9]).to_parquet(path := tmp_path / "log.parquet")
+    assert read(path).corpus.codes.tolist() == [0, 1, 0]
+    pd.DataFrame({"did": [["a", "b"]]}).to_parquet(path)
+    with pytest.raises(SweepError, match="did holds lists"):
+        read(path)
