@@ -40,10 +40,10 @@ def say(message: str) -> None:
 
 
 def introduce(texts: list["Text"]) -> list["Text"]:
-    for text in texts:
-        say(text.summary())
-    for note in dict.fromkeys(note for text in texts for note in text.notes):
-        say(f"Note: {note}")
+    from sweep.report.terminal import inspection
+
+    for line in inspection.introduction(texts):
+        say(line)
     return texts
 
 
@@ -71,8 +71,17 @@ def give_model(model: "Model", out: str | None, as_json: bool, text: "Text | Non
         say(f"The model is in {saved}")
 
 
+def give_summary(results: "Results", texts: list[str], as_json: bool, **view: Any) -> None:
+    from sweep.report.terminal import summary
+
+    if as_json:
+        print(json.dumps(summary.facts(results, texts)))
+    else:
+        summary.show(results, texts, **view)
+
+
 def say_where(results: "Results", report: bool) -> None:
-    say(f"The tables are in {results.folder}" + (f", and the report is {results.report()}" if report else ""))
+    say(f"The tables are in {results.folder}" + (f", and the report is {results.current_report()}" if report else ""))
 
 
 def give_claim(folder: str, command: str, report: bool, as_json: bool, **asked: Any) -> None:
@@ -102,14 +111,32 @@ def sweep(
 ) -> None:
     """Fit many models for each state count, and say which to believe."""
     from sweep import api
-    from sweep.report.terminal import summary
 
     read = read_texts(texts, name, reading, out)
     results = api.run(*read, **settings, **placed, out=out, report=False, progress=True)
-    if as_json:
-        print(json.dumps(summary.facts(results, [text.name for text in read])))
-    else:
-        summary.show(results, [text.name for text in read], just_swept=True)
+    give_summary(results, [text.name for text in read], as_json, introduced=True)
+    say_where(results, report)
+
+
+@app.command(rich_help_panel=FIND)
+@options.declared_by(Where, "placed")
+@options.declared_by(Settings, "settings", without=("structure", "language", "auto_restarts"), defaults=False)
+def extend(
+    folder: options.Results = "results",
+    text: options.SomeTexts = None,
+    out: Annotated[str | None, Option(metavar="FOLDER", help="Where the results go. Default: RESULTS.")] = None,
+    report: options.Report = True,
+    as_json: options.Json = False,
+    *,
+    settings: Any,
+    placed: Any,
+) -> None:
+    """Finish or widen a stored sweep. An option that is not given stays as it was."""
+    from sweep import api
+
+    stored = api.load(folder)
+    results = stored.extend(text, **settings, **placed, out=out, report=False, progress=True)
+    give_summary(results, stored.named(text), as_json)
     say_where(results, report)
 
 
@@ -168,14 +195,14 @@ def order(
 ) -> None:
     """Find the Markov order, the grammar depth and the context tree."""
     from sweep import api
-    from sweep.report import console
+    from sweep.report.evidence import Evidence
     from sweep.report.terminal import order_summary
 
     found = api.find_orders(read_texts(texts, name, reading, out), orders, sizes, spaces, out)
+    results = api.load(out)
     for (text, mode), tables in found.items():
-        console.out.print(console.visible(f"{text}, --spaces {mode}"), style="bold")
-        order_summary.show(tables)
-    say(f"The tables are in {api.load(out).folder}")
+        order_summary.show(Evidence(results, text).order_findings(mode, tables))
+    say(f"The tables are in {results.folder}")
 
 
 @app.command(rich_help_panel=FIND)
@@ -201,16 +228,19 @@ def inspect(
 
 
 @app.command(rich_help_panel=READ)
-def show(folder: options.Results = "results", text: options.SomeTexts = None, as_json: options.Json = False) -> None:
+def show(
+    folder: options.Results = "results",
+    text: options.SomeTexts = None,
+    states: Annotated[int | None, Option(metavar="N", help="The count to describe. Default: the recommended.")] = None,
+    as_json: options.Json = False,
+) -> None:
     """Show the summary of a stored sweep."""
     from sweep import api
-    from sweep.report.terminal import summary
 
+    if as_json and states is not None:
+        raise SweepError("--json has every state count; leave --states out, or use export for one model")
     results = api.load(folder)
-    if as_json:
-        print(json.dumps(summary.facts(results, results.named(text))))
-    else:
-        summary.show(results, results.named(text))
+    give_summary(results, results.named(text), as_json, states=states)
 
 
 @app.command(rich_help_panel=READ)

@@ -145,7 +145,7 @@ def run(
     sweeping.sweep(texts, settings, store, placed, Progress(progress))
     results = Results(store)
     if report:
-        results.report()
+        results.current_report()
     return results
 
 

@@ -1,5 +1,7 @@
 """A results folder as users hold it."""
 
+import logging
+import os
 from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -9,14 +11,20 @@ from sweep.checks import Names
 from sweep.declaring import separated
 from sweep.report.evidence import Evidence
 from sweep.report.verdict import Verdict, verdict
-from sweep.settings import Question, Where
+from sweep.settings import Question, Settings, Where
 from sweep.storage.folder import StoredResults
+from sweep.storage.model import Model
+from sweep.storage.store import Store
+from sweep.version import code_version
 
 if TYPE_CHECKING:
     import pandas as pd
     import pyarrow as pa
 
     from sweep.commands.claiming import Claims
+
+
+REPORT = "report.html"
 
 
 def _frame(table: str) -> Any:
@@ -58,6 +66,56 @@ class Results(StoredResults):
         modes = ", ".join(choice.model["spaces"] for choice in choices)
         raise SweepError(f"{texts[0]} has a verdict for each of these space modes: {modes}; give one as `spaces`")
 
+    def best(self, states: int | None = None, **narrowing: str | None) -> Model:
+        """The best stored model, narrowed by `text`, `method`, `spaces` and `run`.
+
+        Without `states` it has the recommended count, and a warning is logged if another kind predicts better.
+        """
+        model = super().best(states, **narrowing)
+        if states is None and not narrowing.get("run"):
+            found = self.verdict(model.text, model.spaces)
+            if found.kind != "hidden":
+                logging.getLogger("hmmsweep").warning("Note: %s", found.sentences[0])
+        return model
+
+    def extend(
+        self,
+        text: Names | None = None,
+        *,
+        out: str | os.PathLike[str] | None = None,
+        report: bool = True,
+        progress: bool = False,
+        **options: Any,
+    ) -> "Results":
+        """Repeat the latest sweep of these texts, or of all, with `options` in place of its own.
+
+        It needs no source, since the folder has the symbols. With `out`, the results go there.
+        """
+        given, placed = separated(options, Settings, Where)
+        where, store = Where(**placed), self.store if out is None else Store(out)
+        from sweep.commands import sweeping
+        from sweep.report.terminal.progress import Progress
+
+        for settings, texts in sweeping.stored_sweeps(self.store, self.named(text), given).items():
+            sweeping.sweep(texts, settings, store, where, Progress(progress))
+        results = Results(store)
+        if report:
+            results.current_report()
+        return results
+
+    def current_report(self) -> Path | str:
+        """The path of `report.html`, which is written only if a table has changed since this wrote it."""
+        store, folder = self.store, self.folder.resolve() if isinstance(self.folder, Path) else self.folder
+
+        def page() -> str:
+            return repr((code_version(), str(folder), store.place.size(REPORT)))
+
+        with store.place.steady():
+            if not store.is_marked(f"\0{REPORT}", page(), self.texts):  # no text has such a name
+                self.report()
+                store.mark(f"\0{REPORT}", page(), self.texts)
+        return store.place.address(REPORT)
+
     def report(self, figures: str | None = None) -> Path | str:
         """Write `report.html`, and with "svg", "png" or "pdf" each figure as a file. Returns the page's path."""
         from sweep.report.page.document import write_report
@@ -91,5 +149,5 @@ class Results(StoredResults):
 
         rows = make(Claims(self, question, where, ReplicateProgress(progress)))
         if report:
-            self.report()
+            self.current_report()
         return rows.to_pandas()

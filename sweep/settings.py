@@ -167,6 +167,16 @@ class Settings:
                 raise SweepError(f"{flag(each.name)} applies only to {' and '.join(users)}; leave it out")
         return settings
 
+    def changed(self, **given: Any) -> "Settings":
+        """These settings, but for those that a user gives now."""
+        kept = {name: value for name, value in vars(self).items() if name != "auto_restarts"}
+        chosen = replace(self, methods=given.get("methods", self.methods))
+        kept = {name: value for name, value in kept.items() if chosen.uses(name)}
+        settings = Settings.asked(**kept | ({"states": "auto"} if self.auto else {}) | given)
+        if settings.auto and "restarts" not in given:
+            return replace(settings, auto_restarts=self.auto_restarts or min(self.restarts, AUTO_RESTARTS))
+        return settings
+
     def uses(self, name: str) -> bool:
         """Whether a setting has an effect on any of these methods."""
         return any(declarations(self)[name].used_by(METHODS[method]) for method in self.methods)

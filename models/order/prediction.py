@@ -34,9 +34,9 @@ class _Step(NamedTuple):
     contexts: Integers  # −1 where a place has none so long
 
 
-def predictions(fold: Fold, top: int) -> Predictions:
-    """Of the chains up to order `top`, and of the most probable tree, all counted on the fold's training symbols."""
-    corpus, depth = fold.corpus, context_tree.max_depth(fold.training.without_gaps())
+def predictions(fold: Fold, top: int, depth: int | None = None) -> Predictions:
+    """Of the chains up to order `top`, and of the most probable tree up to `depth`, from the training symbols."""
+    corpus, depth = fold.corpus, context_tree.max_depth(fold.training.without_gaps()) if depth is None else depth
     marked, is_symbol = _with_starts(corpus)
     held, scored = np.zeros((2, len(marked)), np.bool_)
     held[is_symbol], scored[is_symbol] = (flags[corpus.codes != corpus.gap] for flags in (fold.held, fold.scored))

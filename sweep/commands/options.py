@@ -66,16 +66,18 @@ def _group(group: str, *options: inspect.Parameter) -> Callable[[Command], Comma
     return decorate
 
 
-def declared_by(options: type, group: str, without: Collection[str] = ()) -> Callable[[Command], Command]:
-    """A decorator that gives a command the options that a dataclass declares."""
-    return _group(group, *_parameters(options, without))
+def declared_by(
+    options: type, group: str, without: Collection[str] = (), defaults: bool = True
+) -> Callable[[Command], Command]:
+    """A decorator that gives a command the options that a dataclass declares. Their help may omit the `defaults`."""
+    return _group(group, *_parameters(options, without, defaults))
 
 
-def _parameters(options: type, without: Collection[str] = ()) -> list[inspect.Parameter]:
-    return [_parameter(each, TOPICS.get(options)) for each in fields(options) if each.name not in without]
+def _parameters(options: type, without: Collection[str] = (), defaults: bool = True) -> list[inspect.Parameter]:
+    return [_parameter(each, TOPICS.get(options), defaults) for each in fields(options) if each.name not in without]
 
 
-def _parameter(declared: Field[Any], topic: str | None) -> inspect.Parameter:
+def _parameter(declared: Field[Any], topic: str | None, with_default: bool) -> inspect.Parameter:
     """Its default is None, so that the command can tell whether it was given. The help names the real one."""
     declaration, name = declared.metadata["declaration"], flag(declared.name)
     if declaration.typed is bool:
@@ -85,7 +87,8 @@ def _parameter(declared: Field[Any], topic: str | None) -> inspect.Parameter:
         f" Default: {declared.default}." if declaration.typed is not bool and declared.default not in (None, ()) else ""
     )
     metavar = declaration.metavar or {int: "N", float: "X"}.get(declaration.typed)
-    option = Option(name, help=declaration.help + default, metavar=metavar, show_default=False, rich_help_panel=topic)
+    explained = declaration.help + default if with_default else declaration.help.partition(" Default:")[0]
+    option = Option(name, help=explained, metavar=metavar, show_default=False, rich_help_panel=topic)
     annotation = Annotated[declaration.typed | None, option]  # type: ignore[name-defined]
     return inspect.Parameter(declared.name, inspect.Parameter.KEYWORD_ONLY, default=None, annotation=annotation)
 

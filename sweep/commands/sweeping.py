@@ -1,12 +1,14 @@
 """A sweep from end to end: check everything, store the request, run the jobs, and derive the tables."""
 
+from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from functools import partial
+from typing import Any
 
 from models.corpus import Corpus
 from models.errors import SweepError
 from sweep import resources
-from sweep.commands.constraining import recoded
+from sweep.commands.constraining import checked, recoded, with_contents
 from sweep.commands.fitting import fittable
 from sweep.execution import cluster
 from sweep.execution.driver import Driver, Placement
@@ -53,6 +55,17 @@ def sweep(texts: Sequence[Text], settings: Settings, store: Store, where: Where,
         store.place.refresh()
         for text in texts:
             store.mark(text.name, request, [text.name])
+
+
+def stored_sweeps(store: Store, names: Sequence[str], given: Mapping[str, Any]) -> dict[Settings, list[Text]]:
+    """Some stored texts, by the settings of their latest sweeps with `given` in place of their own."""
+    found, given = defaultdict(list), with_contents(given)
+    with store.place.steady():
+        for name in names:
+            requests, text = catalog.stored_requests(store, name), catalog.stored_text(store, name)
+            settings = requests[-1].settings.changed(**given) if requests else Settings.asked(**given)
+            found[checked(settings, [text], states_given="states" in given)].append(text)
+    return found
 
 
 def _plan(

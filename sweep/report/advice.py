@@ -1,5 +1,6 @@
-"""What is in doubt after a sweep, and the options that would settle it."""
+"""What is in doubt after a sweep, and the command that would settle it."""
 
+import shlex
 from collections.abc import Sequence
 
 from models.constraints import Sized
@@ -7,9 +8,10 @@ from models.folds import has_enough
 from models.search.methods import BAUM_WELCH, METHODS
 from sweep import limits
 from sweep.report.evidence import Choice, Row
-from sweep.settings import AUTO_STATES, Settings
+from sweep.settings import ALWAYS_STATES, AUTO_RESTARTS, AUTO_STATES, Settings
+from sweep.storage.folder import StoredResults
 
-SURE_HITS = 2  # with fewer, the best model may well be still unfound
+SURE_HITS = 3  # with fewer, the best model may well be still unfound
 MORE_RESTARTS, MORE_ITERATIONS = 4, 10  # times as many
 
 
@@ -29,40 +31,69 @@ def unconverged(choice: Choice) -> list[Row]:
 
 
 def options(choice: Choice) -> list[str]:
-    """Those to give the same command, in place of its own. An unfinished sweep needs none, only finishing."""
-    evidence, model, found = choice.evidence, choice.model, []
-    if evidence.missing or not evidence.settings:
+    """Those to give in place of the latest sweep's own. An unfinished sweep needs none, only finishing."""
+    evidence, settings = choice.evidence, choice.evidence.settings
+    if evidence.missing or not settings:
         return []
-    if not (is_full := METHODS[model["method"]].full_model):
-        found.append(f"--methods {BAUM_WELCH.name}")
-    if not choice.by_held_out and not evidence.is_cipher and can_hold_out(choice):
-        found.append(f"--folds {Settings.folds}")
-    if not choice.leader.is_independent:
-        found += _wider(choice)
-        if is_full and model["hits"] < SURE_HITS and model not in unconverged(choice):
-            restarts = max(MORE_RESTARTS * model["restarts"], Settings.restarts)
-            found.append(f"--restarts {min(restarts, limits.RESTARTS)}")
-    return [*found, _longer(evidence.settings)] if unconverged(choice) else found
+    found = {} if choice.leader.is_independent else _wider(choice) or _surer(choice)
+    is_auto = found.get("states") == "auto"
+    if not METHODS[choice.model["method"]].full_model or (is_auto and BAUM_WELCH.name not in settings.methods):
+        found["methods"] = ",".join(dict.fromkeys([*settings.methods, BAUM_WELCH.name]))
+    lacks_folds = not choice.by_held_out and not evidence.is_cipher and can_hold_out(choice)
+    if lacks_folds or (is_auto and not settings.folds):
+        found["folds"] = settings.folds or Settings.folds
+    if unconverged(choice):
+        found |= _longer(settings)
+    if found and choice.model["spaces"] not in settings.spaces:
+        found["spaces"] = choice.model["spaces"]
+    return [f"--{name} {value}" for name, value in found.items()]
 
 
-def _wider(choice: Choice) -> list[str]:
+def _wider(choice: Choice) -> dict[str, object]:
     most = choice.tried[-1]
     is_open = choice.model["states"] == most < limits.STATES or may_be_fewer(choice)
     if not is_open or isinstance(choice.evidence.constraint, Sized):
-        return []
-    if most < AUTO_STATES[-1] and can_hold_out(choice):
-        return ["--states auto"]
-    more = min(2 * most, limits.STATES)
-    return [f"--states 1..{more}" if most < AUTO_STATES[-1] else f"--states {most // 2},{most},{more}"]
+        return {}
+    if may_be_fewer(choice) or most < AUTO_STATES[-1]:
+        return {"states": "auto" if can_hold_out(choice) else f"1..{min(2 * most, limits.STATES)}"}
+    return {"states": min(2 * most, limits.STATES), "methods": BAUM_WELCH.name, "restarts": AUTO_RESTARTS}
 
 
-def _longer(settings: Settings) -> str:
-    if not settings.tolerance:
-        return f"--tolerance {Settings.tolerance:g}"
-    iterations = max(MORE_ITERATIONS * settings.iterations, Settings.iterations)
-    return f"--iterations {min(iterations, limits.ITERATIONS)}"
+def _surer(choice: Choice) -> dict[str, object]:
+    """More restarts, at the recommended count alone. That waits until the fits converge."""
+    model = choice.model
+    if not METHODS[model["method"]].full_model or model["hits"] >= SURE_HITS or unconverged(choice):
+        return {}
+    found: dict[str, object] = {"states": model["states"]} if len(choice.tried) > 1 else {}
+    if found and model["states"] > ALWAYS_STATES:
+        found["methods"] = BAUM_WELCH.name
+    return found | {"restarts": min(max(MORE_RESTARTS * model["restarts"], Settings.restarts), limits.RESTARTS)}
+
+
+def _longer(settings: Settings) -> dict[str, object]:
+    iterations = min(max(MORE_ITERATIONS * settings.iterations, Settings.iterations), limits.ITERATIONS)
+    return {"iterations": iterations} | ({} if settings.tolerance else {"tolerance": f"{Settings.tolerance:g}"})
 
 
 def needs_another_folder(advised: Sequence[str]) -> bool:
     """Runs that stop by different rules are not mixed."""
-    return any(option.startswith(("--iterations", "--tolerance")) for option in advised)
+    return any(option.startswith("--iterations") for option in advised)
+
+
+def command(results: StoredResults, advised: Sequence[str], text: str | None = None) -> str:
+    """For a shell. Without `text`, it extends the sweeps of all the folder's texts."""
+    folder = str(results.folder).rstrip("/")
+    folder = f"./{folder}" if folder.startswith("-") else folder
+    words = ["hmmsweep", "extend", _quoted(folder)]
+    if text is not None and len(results.texts) > 1:
+        words += ["--text", _quoted(text)]
+    elsewhere = ["--out", _quoted(f"{folder}-longer")] if needs_another_folder(advised) else []
+    return " ".join([*words, *advised, *elsewhere])
+
+
+def _quoted(word: str) -> str:
+    """What cannot be printed is spelled as bash and zsh read it."""
+    if word.isprintable():
+        return shlex.quote(word)
+    spelled = (chr(byte) if chr(byte).isalnum() and byte < 128 else f"\\x{byte:02x}" for byte in word.encode())
+    return f"$'{''.join(spelled)}'"

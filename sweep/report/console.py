@@ -1,6 +1,10 @@
 """The two output streams, on which users' text stays text."""
 
+import shlex
+import shutil
+import sys
 from collections.abc import Iterable
+from pathlib import Path
 
 from rich import box
 from rich.console import Console
@@ -37,6 +41,21 @@ def glyphs(symbols: Iterable[str | None]) -> str:
 def say(message: str) -> None:
     """One line on standard error, never wrapped."""
     err.print(visible(message), soft_wrap=True)
+
+
+def print_sentences(*sentences: str) -> None:
+    """Each on a line of its own. A terminal would wrap them inside a word, and a pipe's reader wants them whole."""
+    for sentence in sentences:
+        out.print(sentence, soft_wrap=not out.is_terminal)
+
+
+def print_command(command: str) -> None:
+    """On one line, to be pasted. Where the program is not on the path, it is named as it was started."""
+    program, _, arguments = command.partition(" ")
+    if not shutil.which(program) and Path(started := sys.argv[0]).stem in (program, "cli"):
+        python = "python" if shutil.which("python") == sys.executable else sys.executable
+        program = shlex.join([python, started] if started.endswith(".py") else [started])
+    out.print(f"  {visible(program)} {arguments}", style="bold", soft_wrap=True)
 
 
 def new_table(title: str, *headings: str) -> Table:

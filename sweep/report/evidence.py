@@ -7,14 +7,19 @@ from typing import Any, NamedTuple
 
 from models import scores
 from models.constraints import Constraint, Language
-from sweep.settings import SPACE_MODES
+from models.folds import has_enough
+from sweep.report.order_findings import OrderFindings
+from sweep.settings import SPACE_MODES, Settings
 from sweep.storage import catalog
+from sweep.storage.derived import Tables
 from sweep.storage.folder import StoredResults
 from sweep.tables import best
 from sweep.tables.best import comparable
+from sweep.tables.held_out import best_order
 
 Row = dict[str, Any]
 
+MOST_HELD_OUT = 500_000  # symbols, where there was no sweep: of more, the folds would make `order` slow
 SCORES = ("log_prob", "parameters", "bic", "aic")
 
 
@@ -73,6 +78,21 @@ class Evidence:
     def choices(self) -> list["Choice"]:
         """One for each set of space modes that explain the same symbols, and have hidden models."""
         return [Choice(self, modes) for modes in dict.fromkeys(comparable(row["spaces"]) for row in self.selection)]
+
+    def order_findings(self, spaces: str, tables: Tables) -> OrderFindings:
+        """With the order that predicts best: the sweep's, or else the one that a sweep would find."""
+        found = OrderFindings(tables)
+        if len(found.scored) < 2 or found.order_through_gaps is not None:
+            return found
+        chains = [row for row in self.held_out if row["kind"] == "chain" and row["spaces"] in comparable(spaces)]
+        corpus = self.results.corpus(self.text, spaces)
+        if found.symbols < corpus.observed:  # --sizes asked about a part
+            return found
+        if {row["size"] for row in chains} == set(found.scored):
+            return OrderFindings(tables, best.simplest_of_kind(chains)["size"])
+        if len(corpus) > MOST_HELD_OUT or not has_enough(corpus):
+            return found
+        return OrderFindings(tables, best_order(corpus, found.scored, Settings.folds, Settings.seed))
 
 
 class Choice:
@@ -146,6 +166,14 @@ class Choice:
         """The smallest model that divides the symbols, in the space mode of the recommended one. It may be that one."""
         smaller = (row for row in self.rows if row["spaces"] == self.model["spaces"])
         return next((row for row in smaller if 1 < row["states"] < self.model["states"]), self.model)
+
+    @property
+    def close_call(self) -> int | None:
+        """The fewest states below the recommended count that predict within two errors of the best."""
+        own = [row for row in self.held_out if row["kind"] == "hidden" and row["spaces"] == self.model["spaces"]]
+        top = max(row["log_prob"] for row in own)
+        fewest = min(row["size"] for row in own if top - row["log_prob"] <= 2 * row["error"])
+        return fewest if fewest < self.model["states"] else None
 
     @cached_property
     def order(self) -> int:

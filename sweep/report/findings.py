@@ -37,7 +37,7 @@ def notices(status: Status) -> list[str]:
     """What a reader must know of the state of the folder."""
     said = []
     if status.lacks:
-        said.append(f"This sweep is unfinished; the same command resumes it. It lacks {'; '.join(status.lacks)}.")
+        said.append(f"This sweep is unfinished. It lacks {'; '.join(status.lacks)}.")
     if status.lost:
         said.append(f"Repeat the sweep to make again what was lost from the folder: {'; '.join(status.lost)}.")
     if status.abandoned:
@@ -54,8 +54,9 @@ def hits(row: Row) -> str:
 
 def model_name(rival: Rival) -> str:
     """For a table."""
+    size = (state_count if rival.spaces == "state" else states_phrase)(rival.size, rival.spaces)
     names = {
-        "hidden": f"hidden model, {states_phrase(rival.size, rival.spaces)}",
+        "hidden": f"hidden model, {size}",
         "chain": f"Markov chain, order {rival.size}" if rival.size else "independent symbols",
         "tree": f"context tree, depth {rival.size}",
     }

@@ -8,7 +8,7 @@ import pyarrow as pa
 
 from models.corpus import SPACE
 from sweep.report.console import glyph
-from sweep.wording import capitalised, counted, with_and
+from sweep.wording import counted, with_and
 
 Row = dict[str, Any]
 
@@ -21,26 +21,15 @@ CRITERION_NAMES = {
 }
 DECISIVE = 100  # the Bayes factor by which the evidence overrules BIC
 SHOWN = 6  # patterns or transitions named in a sentence
-# Why a criterion may choose an order below the one that is believed, or above it
-WHY_LOWER = {
-    "markov": "it needs far more data than the others, so read it as a minimum",
-    "grammar": "it notices only patterns that never occur, and not those that are merely more or less likely",
-    "bic": "it charges for every possible context, even those that never occur",
-    "aic": "it charges for every possible context, even those that never occur",
-    "evidence": f"its odds for that are under {DECISIVE} to 1, which settles nothing",
-}
-WHY_HIGHER = WHY_LOWER | {
-    "markov": "it scores each order on different symbols, which can favour high orders",
-    "grammar": "it finds longer patterns that never occur, which may be a rule or just rarity",
-    "aic": "it aims at prediction, and tends to overshoot the true order",
-}
+WHY_LOWER = "BIC charges for every possible context, even those that never occur, so rare symbols lower its choice."
 
 
 class OrderFindings:
     """From the order tables of one text and space mode. Users' symbols are made visible, but not escaped for HTML."""
 
-    def __init__(self, tables: Mapping[str, pa.Table]) -> None:
-        self.tables = tables
+    def __init__(self, tables: Mapping[str, pa.Table], held_out: int | None = None) -> None:
+        """`held_out` is the order that predicts best. Without it, the criteria decide."""
+        self.tables, self.held_out = tables, held_out
         self.curves: list[Row] = tables["orders"].to_pylist()
         self.chain_scores: list[Row] = tables["markov_scores"].to_pylist()
         self.symbols = max(row["symbols"] for row in self.curves)
@@ -54,6 +43,10 @@ class OrderFindings:
         evidence = [row for row in self.largest if row["criterion"] == "evidence" and row["scored"]]
         bits = {row["order"]: row["value"] * row["scored"] for row in evidence}
         return "evidence" if bits[self.choices["evidence"]] - bits[self.choices["bic"]] > np.log2(DECISIVE) else "bic"
+
+    @property
+    def order(self) -> int:
+        return self.choices[self.criterion] if self.held_out is None else self.held_out
 
     @property
     def order_through_gaps(self) -> int | None:
@@ -79,16 +72,15 @@ class OrderFindings:
             return [
                 f"Only order {self.scored[0]} was scored; finding the order takes more --orders, or longer sequences."
             ]
-        return [self._best_chain(self.choices[self.criterion]), self._agreement()]
+        return [self._best_chain(self.order), self._agreement()]
 
     def details(self) -> list[str]:
         """The doubts, and then the chain, the grammar and the tree."""
         if not self.scored:
             return [self._tree()]
-        inferred = [self._grammar(), self._tree()]
         if self.order_through_gaps is not None:
-            return inferred
-        return [*self._dissent(), *self._caveats(), self._chain(self.choices[self.criterion]), *inferred]
+            return [self._grammar(), self._tree()]
+        return [*self._caveats(), *self.beside_a_verdict(self.order)]
 
     def beside_a_verdict(self, order: int) -> list[str]:
         """The chain of this order, if it is stored, the grammar and the tree, but no word on which order is right."""
@@ -108,27 +100,18 @@ class OrderFindings:
         return f"The best Markov chain for these {data} has order {order}: {meaning}."
 
     def _agreement(self) -> str:
-        if len(set(self.choices.values())) == 1:
-            return "All five criteria agree on that."
-        by_order: dict[int, list[str]] = {self.choices[self.criterion]: []}
+        by_order: dict[int, list[str]] = {self.order: []}
         for criterion in ("bic", "evidence", "aic", "markov", "grammar"):
             by_order.setdefault(self.choices[criterion], []).append(criterion)
         (_, agreeing), *others = by_order.items()
         differing = [f"{_names(own)} {'chooses' if len(own) == 1 else 'choose'} order {order}" for order, own in others]
-        return f"That is the choice of {_names(agreeing)}; {'; '.join(differing)}."
-
-    def _dissent(self) -> list[str]:
-        """Why each of the other criteria says something else."""
-        believed, lines = self.choices[self.criterion], []
-        for criterion, order in self.choices.items():
-            if order != believed:
-                name, why = CRITERION_NAMES[criterion], (WHY_HIGHER if order > believed else WHY_LOWER)[criterion]
-                lines.append(f"{capitalised(name)} chooses order {order}, but {why}.")
-        return lines
+        grounds = [] if self.held_out is None else ["the lowest order that predicts held-out symbols as well as any"]
+        grounds += [f"the choice of {_names(agreeing)}"] if agreeing else []
+        return "; ".join([f"That is {', and '.join(grounds)}", *differing]) + "."
 
     def _caveats(self) -> list[str]:
         """What the range of orders and the amount of data do to the answer, the gravest first."""
-        top, order, lines = self.scored[-1], self.choices[self.criterion], []
+        top, order, lines = self.scored[-1], self.order, []
         common = max(row["scored"] for row in self.largest if row["criterion"] == "bic")
         if 2 * common < self.symbols:
             lines.append(
@@ -139,7 +122,9 @@ class OrderFindings:
             lines.append(f"Order {top} is the highest scored, so the true order may be higher.")
         if any(row["order"] > top for row in self.largest):
             lines.append(f"No sequence is long enough for the orders asked for above {top}, so they have no score.")
-        if any(row["order"] == order + 1 and row["parameters"] > self.symbols for row in self.chain_scores):
+        if self.choices["bic"] < order:
+            lines.append(WHY_LOWER)
+        elif any(row["order"] == order + 1 and row["parameters"] > self.symbols for row in self.chain_scores):
             lines.append(
                 f"Order {order + 1} has more parameters than there are symbols: more data may raise the order."
             )
@@ -188,6 +173,8 @@ class OrderFindings:
 
 
 def _names(criteria: Sequence[str]) -> str:
+    if len(criteria) == len(CRITERION_NAMES):
+        return "all five criteria"
     names = [CRITERION_NAMES[criterion] for criterion in criteria]
     if criteria[-2:] == ["markov", "grammar"]:
         names[-2:] = ["Smith and Miller's two criteria"]
@@ -205,10 +192,10 @@ def unexplained(grammar: Row) -> list[list[str]]:
 
 
 def listed_patterns(words: Sequence[Sequence[str]], total: int, shown: int) -> str:
-    listed = ", ".join(map(_word, words[:shown]))
+    listed = ", ".join(_word(word, "→") for word in words[:shown])
     return listed if total <= shown else f"{listed} and {total - shown:,} more"
 
 
-def _word(symbols: Sequence[str]) -> str:
+def _word(symbols: Sequence[str], separator: str = " ") -> str:
     shown = [glyph(symbol) for symbol in symbols]
-    return ("" if all(len(symbol) == 1 for symbol in shown) else " ").join(shown)
+    return ("" if all(len(symbol) == 1 for symbol in shown) else separator).join(shown)

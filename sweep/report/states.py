@@ -80,8 +80,13 @@ def _enriched(emission: Floats, overall: Floats) -> dict[int, float]:
     return {int(codes[at]): float(ratios[at]) for at in telling}
 
 
+def are_bases(alphabet: Sequence[str]) -> bool:
+    """Those of DNA or RNA. Most states emit them all, so their groups say nothing."""
+    return set(alphabet) in (set("ACGT"), set("ACGU"))
+
+
 def _composition(emission: Floats, overall: Floats, alphabet: Sequence[str]) -> str:
-    if set(alphabet) not in (set("ACGT"), set("ACGU")):
+    if not are_bases(alphabet):
         return ""
     strong = [alphabet.index(base) for base in "GC"]
     own, skew = emission[strong].sum(), emission[strong].sum() - overall[strong].sum()

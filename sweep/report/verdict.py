@@ -32,6 +32,7 @@ class Verdict:
     forbidden: list[list[str]]  # the patterns whose absence chance cannot explain
     finished: bool
     next: list[str]  # options with which to repeat the sweep, where the answer is in doubt
+    command: str | None  # that does so, or that finishes the sweep
     sentences: list[str]
 
     def __str__(self) -> str:
@@ -41,7 +42,8 @@ class Verdict:
 def verdict(choice: Choice) -> Verdict:
     evidence, model, leader = choice.evidence, choice.model, choice.leader
     grammars = [row for row in evidence.rows("grammars", ["spaces", "unexplained"]) if row["spaces"] in choice.modes]
-    forbidden = unexplained(grammars[0]) if grammars and not (leader.is_independent or evidence.is_cipher) else []
+    is_open = not leader.is_independent and not isinstance(evidence.constraint, Sized)
+    forbidden = unexplained(grammars[0]) if grammars and is_open else []
     options = advice.options(choice)
     sentences = [_kind(choice), _count(choice), _search(choice), _forbidden(forbidden), _next(evidence, options)]
     return Verdict(
@@ -58,6 +60,7 @@ def verdict(choice: Choice) -> Verdict:
         forbidden=forbidden,
         finished=not evidence.missing,
         next=options,
+        command=advice.command(evidence.results, options, evidence.text) if options or evidence.missing else None,
         sentences=[capitalised(sentence) + "." for sentence in sentences if sentence],
     )
 
@@ -110,10 +113,11 @@ def _count(choice: Choice) -> str:
         given = f"gives the model {named}, and leaves {counted(model['parameters'], 'parameter')} free"
         return f"the language {given}" if evidence.is_cipher else f"the structure {given}{_bic(choice)}"
     if choice.leader.is_independent:
-        noise = f"the {named} of the model that export gives describe only noise"
-        return ("one state is enough" if choice.hidden.is_independent else noise) + _bic(choice)
-    if len({row["spaces"] for row in choice.rows}) > 1:
-        named += " (--spaces state)" if model["spaces"] == "state" else " (none set aside for the space)"
+        return f"one state is enough, and any more describe only noise{_bic(choice)}"
+    if model["spaces"] == "state":
+        named = f"{counted(model['states'], 'state')} and one more for the space (--spaces state)"
+    elif len({row["spaces"] for row in choice.rows}) > 1:
+        named += ", with none set aside for the space (--spaces symbol)"
     if isinstance(evidence.constraint, LeftRight) and model["states"] > 1:
         named += ", which are stages that a sequence passes through in order"
     opening = "use" if choice.leader.kind == "hidden" else "for a hidden model, use"
@@ -125,7 +129,12 @@ def _bounds(choice: Choice) -> str:
         return "no other count was tried"
     if choice.model["states"] == choice.tried[-1]:
         return "that is the most tried, so more may do better still"
-    above = "more do not pay for their parameters" if choice.model["held_out"] is None else "more predict no better"
+    if any(row["held_out"] is None for row in choice.rows if row["spaces"] == choice.model["spaces"]):
+        above = "more do not pay for their parameters"
+    elif close := choice.close_call:
+        above = f"{state_count(close, choice.model['spaces'])} would do nearly as well, and more not clearly better"
+    else:
+        above = "more do not predict clearly better"
     return f"{above}, and fewer were not tried" if advice.may_be_fewer(choice) else above
 
 
@@ -172,7 +181,9 @@ def _hits(choice: Choice) -> str:
     restarts = counted(choice.model["restarts"], "random restart")
     if hits >= advice.SURE_HITS:
         return f"{hits:,} of {restarts} reached {model}, so it is probably the best of its size"
-    return f"{hits} of {restarts} reached {model}, so a better one of its size may exist"
+    if not hits:
+        return f"0 of {restarts} reached {model}, which another search found, so a better one of its size may exist"
+    return f"{hits} of {restarts} reached {model}, too few to rule out a better one of its size"
 
 
 def _forbidden(patterns: Sequence[Sequence[str]]) -> str:
@@ -185,6 +196,6 @@ def _forbidden(patterns: Sequence[Sequence[str]]) -> str:
 
 def _next(evidence: Evidence, options: Sequence[str]) -> str:
     if evidence.missing:
-        return "repeat the command to finish the sweep, which may change this"
+        return "next, finish the sweep, which may change this"
     elsewhere = ", in another --out" if advice.needs_another_folder(options) else ""
     return f"next, repeat the sweep with {' '.join(options)}{elsewhere}" if options else ""

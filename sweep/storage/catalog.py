@@ -79,12 +79,21 @@ def stored_reading(store: Store, name: str) -> Reading:
     return Reading(**json.loads(store.read("texts", name, ["reading"])["reading"][0].as_py()))
 
 
+def stored_text(store: Store, name: str) -> Text:
+    """Its symbols as they were read, without their places in the source."""
+    encoding = store.read("texts", name, ["encoding"])["encoding"][0].as_py()
+    return Text(name, _as_read(store, name), stored_reading(store, name), encoding)
+
+
 def stored_corpus(store: Store, name: str) -> Corpus:
     """With the alphabet that its models have."""
+    return stored_constraint(store, name).recoded(_as_read(store, name))
+
+
+def _as_read(store: Store, name: str) -> Corpus:
     row = store.read("texts", name, ["alphabet", "codes", "bounds", "circular"])
     codes, bounds = (np.array(row[column][0].values) for column in ("codes", "bounds"))
-    corpus = Corpus(tuple(row["alphabet"][0].as_py()), codes, bounds, row["circular"][0].as_py())
-    return stored_constraint(store, name).recoded(corpus)
+    return Corpus(tuple(row["alphabet"][0].as_py()), codes, bounds, row["circular"][0].as_py())
 
 
 def stored_constraint(store: Store, text: str) -> Constraint:

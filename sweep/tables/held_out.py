@@ -8,6 +8,8 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from models.arrays import Floats
+from models.corpus import Corpus
+from models.folds import Fold
 from models.search.methods import BAUM_WELCH, DESCENT
 from sweep.tables import best
 from sweep.tables.runs import Cell
@@ -88,6 +90,17 @@ def compared(scores: Mapping[Candidate, Scores]) -> list[Row]:
         own = [{"spaces": spaces, "kind": kind} | _row(each, _highest(rivals), very_best) for each in rivals]
         rows += _marked(own, "selected", best.simplest_of_kind(own))
     return _marked(rows, "best", best.simplest_kind(rows))
+
+
+def best_order(corpus: Corpus, orders: Sequence[int], folds: int, seed: int) -> int:
+    """The choice among the chains of these orders, scored here and now."""
+    from models.order.prediction import predictions
+
+    parts = [Fold(corpus, number, folds, seed) for number in range(folds)]
+    symbols = np.concatenate([fold.by_block(np.flatnonzero(fold.scored)) for fold in parts])
+    chains = np.hstack([predictions(fold, max(orders), depth=0).chains for fold in parts])
+    scores = {Candidate(corpus.spaces, "chain", order): Scores(order, symbols, chains[order]) for order in orders}
+    return best.simplest_of_kind(compared(scores))["size"]
 
 
 def _highest(scores: Sequence[Scores]) -> Scores:

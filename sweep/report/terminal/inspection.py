@@ -1,5 +1,6 @@
 """What `inspect` tells of a text."""
 
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -8,10 +9,25 @@ from rich.table import Table
 from models.scores import baselines
 from sweep.readers.text import Text
 from sweep.report.console import GAP, glyph, glyphs, out, visible
+from sweep.wording import counted
 
 FIRST_SYMBOLS = 56
 MOST_SYMBOLS = 60  # of the alphabet, in the terminal
 ALPHABET_COLUMNS = 3
+INTRODUCED = 5  # texts, and notes
+
+
+def introduction(texts: Sequence[Text]) -> list[str]:
+    """A line on each text that was read, and on each doubt about that. Of many, the first stand for the rest."""
+    lines = [text.summary() for text in texts[: INTRODUCED if len(texts) <= INTRODUCED else 1]]
+    if rest := texts[len(lines) :]:
+        sizes = sorted(text.corpus.observed for text in rest)
+        formats = ", ".join(sorted({str(text.reading.format) for text in rest}))
+        lines.append(f"Read {len(rest):,} more ({formats}), of {sizes[0]:,} to {counted(sizes[-1], 'symbol')} each")
+    notes = list(dict.fromkeys(f"Note: {note}" for text in texts for note in text.notes))
+    if rest and len(notes) > INTRODUCED:
+        notes[INTRODUCED:] = [f"There are {len(notes):,} notes in all; inspect gives those on one file"]
+    return lines + notes
 
 
 def facts(text: Text, spaces: str) -> dict[str, Any]:

@@ -1,9 +1,10 @@
 """The terminal's view of one model: its states, its groups, and a cipher's key."""
 
-import textwrap
 import unicodedata
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from itertools import accumulate
 
+from rich.cells import cell_len, set_cell_size
 from rich.columns import Columns
 from rich.table import Table
 from rich.text import Text
@@ -11,15 +12,22 @@ from rich.text import Text
 from models.corpus import Corpus
 from sweep.report import ciphers, findings, states
 from sweep.report.advice import SURE_HITS
-from sweep.report.console import STATE_STYLES, glyph, glyphs, new_table, out, visible
+from sweep.report.console import STATE_STYLES, WIDEST_CELL, glyph, glyphs, new_table, out, print_sentences, visible
 from sweep.storage.model import Model
 from sweep.wording import counted
 
-MOST_SYMBOLS = 24  # of one state's group
+GROUPS_WIDTH, GROUP_WIDTH = 140, 16  # characters, for the symbols of all the groups; and the least for each
+SMALL_ALPHABET, RARE = 40, 0.0005  # of a larger alphabet, the symbols below this share are only counted
 DECIPHERED = 4000  # symbols of a cipher
-TRANSITION_COLUMNS = 6  # a model of more states is shown without its transitions
-NUMBERS_WIDTH = 32  # characters, of the columns before what a state emits
-STATES_EXPLAINED = "A stay lasts so many symbols on average, and ends at that rate. × is times the overall frequency."
+FEW_STATES = 6  # of more, each has one line, and the transitions are not shown
+LONG_STAY = 0.1  # the rate below which it is shown
+EMITS_PART = 0.56  # of the width that it shares with what is enriched
+EXPLAINED = {
+    "lasts": "lasts: in symbols",
+    "rate": "rate: of leaving",
+    "next": "next: most often",
+    "enriched": "× the overall share",
+}
 
 
 def _style(state: int) -> str:
@@ -30,25 +38,33 @@ def _names(model: Model) -> list[str]:
     return [glyph(str(name)) for name in model.names or range(model.hmm.size)]
 
 
+def _symbol(model: Model, code: int) -> str:
+    shown = glyph(model.alphabet[code])
+    return shown if cell_len(shown) <= WIDEST_CELL else set_cell_size(shown, WIDEST_CELL - 1) + "…"
+
+
 def groups(model: Model) -> Text:
     """Each state's symbols, with the shared ones in round brackets and the borrowed ones in square brackets."""
     separator = "" if all(map(_needs_no_separator, model.alphabet)) else " "  # which keeps a row to a line or two
+    width = max(GROUPS_WIDTH // model.hmm.size, GROUP_WIDTH)
+    is_common = model.shares @ model.emission >= (RARE if len(model.alphabet) > SMALL_ALPHABET else 0)
 
     def listed(codes: Iterable[int], form: str = "{}") -> str:
-        symbols = separator.join(glyph(model.alphabet[code]) for code in codes)
+        symbols = separator.join(_symbol(model, code) for code in codes)
         return symbols and form.format(symbols)
 
-    shown = []
-    for state, (name, group) in enumerate(zip(_names(model), states.grouped(model.hmm), strict=True)):
-        codes, more = group.codes[:MOST_SYMBOLS].tolist(), len(group.codes) - MOST_SYMBOLS
+    def written(group: states.Group) -> str:
+        common = group.codes[is_common[group.codes]][:width]
+        ends = accumulate(cell_len(_symbol(model, code) + separator) for code in common)
+        codes = group.codes[: max(sum(end <= width for end in ends), 1)].tolist()
         own, shared = ([code for code in codes if (code in group.shared) == wanted] for wanted in (False, True))
         parts = separator.join(filter(None, [listed(own), listed(shared, "({})"), listed(group.borrowed, "[{}]")]))
-        shown.append(
-            Text.assemble(
-                f"{name}: " if model.names else "", (parts + (f" +{more:,}" if more > 0 else ""), _style(state))
-            )
-        )
-    return Text(" | ").join(shown)
+        return parts + (f" +{len(group.codes) - len(codes):,}" if len(codes) < len(group.codes) else "")
+
+    return Text(" | ").join(
+        Text.assemble(f"{name}: " if model.names else "", (written(group), _style(state)))
+        for state, (name, group) in enumerate(zip(_names(model), states.grouped(model.hmm), strict=True))
+    )
 
 
 def _needs_no_separator(symbol: str) -> bool:
@@ -56,36 +72,78 @@ def _needs_no_separator(symbol: str) -> bool:
     return is_letter and symbol not in "|()[]"
 
 
-def brackets_explained(models: Iterable[Model]) -> list[str]:
+def show_groups(models: Sequence[Model], title: str) -> None:
+    """A row for each model."""
+    table = Table.grid(padding=(0, 2))
+    table.add_column(justify="right", no_wrap=True)
+    table.add_column(overflow="fold")
+    for model in models:
+        table.add_row(findings.state_count(model.states, model.spaces), groups(model))
     found = [group for model in models for group in states.grouped(model.hmm)]
-    shared = ["( ) marks symbols shared with other states."] if any(group.shared for group in found) else []
-    return shared + (
-        ["[ ] is what a state mostly emits, from others' groups."] if any(each.borrowed for each in found) else []
-    )
-
-
-def show_states(model: Model, title: str, corpus: Corpus | None = None) -> None:
-    """With its `corpus`, also where the state changes, if it seldom does."""
-
-    def listed(values: Mapping[int, str], part: float) -> str:
-        """Wrapped here, since Rich would part a symbol from its number."""
-        items = (f"{glyph(model.alphabet[code])} {value}".replace(" ", "\0") for code, value in values.items())
-        width = max(int(part * (out.width - NUMBERS_WIDTH)), 1)
-        return textwrap.fill(", ".join(items), width, break_long_words=False, break_on_hyphens=False).replace("\0", " ")
-
-    table, names = new_table(title, "state", "share", "lasts", "rate"), _names(model)
-    table.add_column("emits", overflow="fold")
-    table.add_column("enriched", overflow="fold")
-    for number, state in enumerate(states.described(model.hmm, model.alphabet)):
-        emits = listed({code: states.percent(share) for code, share in state.emits.items()}, 0.55)
-        enriched = state.composition or listed(
-            {code: states.times(ratio) for code, ratio in state.enriched.items()}, 0.45
-        )
-        name = Text(names[number], _style(number))
-        table.add_row(name, states.percent(state.share), state.lasts, state.rate, emits, enriched)
+    marks = {
+        "A symbol is in the group of the state that emits most of it.": True,
+        "( ) marks those shared with other states.": any(group.shared for group in found),
+        "[ ] is what a state mostly emits, from others' groups.": any(group.borrowed for group in found),
+    }
+    out.print(Text(f"\n{visible(title)}", "bold"))
     out.print(table)
-    if corpus is not None and (segments := states.segments(model.hmm, corpus.with_alphabet(model.alphabet), names)):
-        out.print(segments, soft_wrap=True)
+    out.print(*(mark for mark, is_used in marks.items() if is_used), style="dim")
+
+
+def _fitted(items: Iterable[str], width: float, most_lines: int, fewest: int = 1) -> str:
+    """As many whole items as fit, but not under `fewest`."""
+    lines: list[str] = []
+    for count, item in enumerate(items):
+        if lines and cell_len(f"{lines[-1]}, {item}") <= width:
+            lines[-1] += f", {item}"
+        elif len(lines) < most_lines or count < fewest:
+            lines.append(item)
+        else:
+            break
+    return "\n".join(lines)
+
+
+def _columns(model: Model) -> dict[str, list[str]]:
+    """Those of the table of states, cut to the terminal's width."""
+    described, names = states.described(model.hmm, model.alphabet), _names(model)
+    columns = {"state": names, "share": [states.percent(state.share) for state in described]}
+    columns["lasts"] = [state.lasts for state in described]
+    if any(state.leaving < LONG_STAY for state in described):
+        columns["rate"] = [state.rate for state in described]
+    if len(described) > 2:
+        columns["next"] = ["".join(names[following] for following in state.following) for state in described]
+
+    def room() -> int:
+        lines = ("\n".join([heading, *cells]).split("\n") for heading, cells in columns.items())
+        return out.width - sum(max(map(cell_len, own)) + 2 for own in lines)
+
+    def items(values: Mapping[int, float], form: Callable[[float], str]) -> list[str]:
+        return [f"{_symbol(model, code)} {form(value)}" for code, value in values.items()]
+
+    width, lines = EMITS_PART * room(), 2 if len(described) <= FEW_STATES else 1
+    columns["emits"] = [_fitted(items(state.emits, states.percent), width, lines, 2) for state in described]
+    columns["enriched"] = [
+        state.composition or _fitted(items(state.enriched, states.times), room(), max(lines, len(emits.splitlines())))
+        for state, emits in zip(described, columns["emits"], strict=True)
+    ]
+    return columns
+
+
+def show_states(model: Model, title: str, corpus: Corpus | None = None, explained: bool = True) -> None:
+    """With its `corpus`, also where the state changes, if it seldom does."""
+    columns = _columns(model)
+    table = new_table(title, *list(columns)[:-2])
+    for heading in list(columns)[-2:]:
+        table.add_column(heading, overflow="fold")
+    for number, (name, *cells) in enumerate(zip(*columns.values(), strict=True)):
+        table.add_row(Text(name, _style(number)), *cells)
+    out.print(table)
+    if explained:
+        out.print(*filter(None, map(EXPLAINED.get, columns)), sep="; ", style="dim")
+    if corpus is not None:
+        print_sentences(
+            *filter(None, [states.segments(model.hmm, corpus.with_alphabet(model.alphabet), _names(model))])
+        )
 
 
 def show_cipher(model: Model, cipher: Corpus | None) -> None:
@@ -115,11 +173,11 @@ def show_model(model: Model, corpus: Corpus | None = None) -> None:
         show_cipher(model, corpus)
     else:
         show_states(model, title, corpus)
-        out.print(STATES_EXPLAINED, style="dim", soft_wrap=True)
-        if model.hmm.size <= TRANSITION_COLUMNS:
+        if 1 < model.hmm.size <= FEW_STATES:
             out.print(_transitions(model))
-        out.print(Text("\nGroups: ") + groups(model), soft_wrap=True)
-        out.print(*brackets_explained([model]), style="dim", soft_wrap=True)
+        if model.hmm.size > 1 and not states.are_bases(model.alphabet):
+            show_groups([model], "Groups")
+        out.print()
     ending = {"limit": "stopped at the limit", "alike": "stalled"}.get(model.status, model.status)
     lines = [
         f"log_prob {model.log_prob:.5f}, pair score {model.pair_score:.6f} ({model.pair_score_r:.6f} from R), "
@@ -131,4 +189,4 @@ def show_model(model: Model, corpus: Corpus | None = None) -> None:
     elif model.run.get("reached") is not None:
         advice = "; more --restarts, or sweep, may find a better one" if model.reached < SURE_HITS else ""
         lines.append(f"{model.reached:,} of {counted(model.restarts, 'restart')} reached this optimum{advice}")
-    out.print(*lines, sep="\n", soft_wrap=True)
+    print_sentences(*lines)

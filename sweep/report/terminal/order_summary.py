@@ -1,18 +1,16 @@
 """The terminal's view of the Markov order: the criteria as tables, and then the sentences."""
 
-from collections.abc import Mapping
-
-import pyarrow as pa
 from rich.table import Table
 
-from sweep.report.console import out
+from sweep.report.console import out, print_sentences, visible
 from sweep.report.order_findings import CRITERION_NAMES, OrderFindings
 
 
-def show(tables: Mapping[str, pa.Table]) -> None:
-    found = OrderFindings(tables)
+def show(found: OrderFindings) -> None:
+    source = found.curves[0]
+    out.print(visible(f"{source['text']}, --spaces {source['spaces']}"), style="bold")
     out.print(_values(found), _choices_by_size(found), sep="\n")
-    out.print(*found.answer(), *found.details(), sep="\n", soft_wrap=True)
+    print_sentences(*found.answer(), *found.details())
 
 
 def _values(found: OrderFindings) -> Table:

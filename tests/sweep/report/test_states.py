@@ -4,8 +4,9 @@ import re
 
 import numpy as np
 import pytest
-from support import hmmsweep
+from support import hmmsweep, model_of
 
+import sweep
 from models.hmm import Hmm
 from sweep.report import states
 
@@ -36,9 +37,22 @@ def test_a_small_rate_keeps_its_digits():
     assert list(map(states.probability, values)) == ["0.250", "0.00012", "0.99988", "3.0e-07", "0", "1"]
 
 
+def test_fit_describes_a_genome_by_its_composition_and_its_segments(tmp_path):
+    strong, weak = (model_of("ACGT", [1], [[1]], [[0.5 - gc, gc, gc, 0.5 - gc]]) for gc in (0.3, 0.18))
+    parts = [sweep.sample(model, 6000, seed=seed)[0] for seed, model in enumerate([strong, weak, strong])]
+    (genome := tmp_path / "genome.fa").write_text(">genome\n" + "".join(map("".join, parts)))
+    shown = hmmsweep("fit", genome, "--states", 2).stdout
+    assert re.search(r" 8\.\de-05 .*GC-rich \((59|60)\.\d% GC\)", shown)
+    assert re.search(r" 0\.00017 .*AT-rich \(3[56]\.\d% GC\)", shown)
+    assert segment_ends(shown) == pytest.approx([6000, 12_000, 18_000], abs=100)
+
+
+def segment_ends(shown):
+    return [int(end.replace(",", "")) for end in re.findall(r"state \d to ([\d,]*\d)", shown)]
+
+
 def test_fit_describes_the_two_states_of_phage_lambda(corpora):
     shown = hmmsweep("fit", corpora / "lambda_virus.fa", "--states", 2).stdout
     assert re.search(r"0\.00012 .*GC-rich \(54\.6% GC\)", shown)
     assert re.search(r"0\.00023 .*AT-rich \(40\.7% GC\)", shown)
-    ends = [int(end.replace(",", "")) for end in re.findall(r"state \d to ([\d,]*\d)", shown)]
-    assert ends == pytest.approx([176, 22_499, 31_224, 33_186, 38_365, 46_493, 48_502], abs=5)
+    assert segment_ends(shown) == pytest.approx([176, 22_499, 31_224, 33_186, 38_365, 46_493, 48_502], abs=5)

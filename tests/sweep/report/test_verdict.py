@@ -41,20 +41,52 @@ def test_hidden_states_beat_every_chain_in_the_terminal_the_page_and_json_alike(
     verdict = swept(hidden(), tmp_path)
     assert (verdict.kind, verdict.size, verdict.states, verdict.bic_states, verdict.next) == ("hidden", 2, 2, 2, [])
     assert "beats every Markov chain" in verdict.sentences[0]
-    assert verdict.sentences[1] == "Use 2 states: more predict no better; BIC agrees."
+    assert verdict.sentences[1] == "Use 2 states: more do not predict clearly better; BIC agrees."
     assert f"{verdict.hits} of 4 random restarts reached that model" in verdict.sentences[2]
     shown, page = hmmsweep("show", tmp_path).stdout, sweep.load(tmp_path).report().read_text(encoding="utf-8")
-    assert shown.rstrip().splitlines()[-3:] == verdict.sentences
+    assert shown.splitlines()[3:6] == verdict.sentences
     assert all(sentence in page for sentence in verdict.sentences)
     assert json.loads(hmmsweep("show", tmp_path, "--json").stdout)["verdicts"] == [asdict(verdict)]
     assert "best Markov chain" not in shown + page
 
 
-def test_a_chain_is_named_with_its_forbidden_patterns(tmp_path):
+def test_hidden_states_beat_every_chain_though_two_groups_move_between_them_differently(tmp_path):
+    emission = [[0.7, 0.2, 0.04, 0.03, 0.03], [0.05, 0.05, 0.6, 0.25, 0.05], [0.05, 0.05, 0.05, 0.25, 0.6]]
+    animals = []
+    for seed, stay in enumerate((0.92, 0.82)):
+        transition = (np.full((3, 3), (1 - stay) / 2) + np.eye(3) * (3 * stay - 1) / 2).tolist()
+        model = model_of(["rest", "groom", "feed", "sniff", "run"], [0.4, 0.3, 0.3], transition, emission)
+        animals += sweep.sample(model, 200, 15, seed=seed)
+    verdict = swept(animals, tmp_path, states="2..4")
+    assert (verdict.kind, verdict.size) == ("hidden", 3)
+
+
+def order_said(symbols, folder, *options):
+    (path := folder / "symbols.txt").write_text(" ".join(symbols))
+    shown = hmmsweep("order", path, "--format", "tokens", "--out", folder / "orders", *options).stdout
+    return int(re.search(r"The best Markov chain .* has order (\d)", shown)[1])
+
+
+def test_rare_symbols_decide_neither_the_verdict_nor_the_answer_of_order(tmp_path):
+    rng, symbols = np.random.default_rng(0), ["0", "1"]
+    for at in range(3000):
+        symbols.append(str((int(symbols[-2]) + rng.choice(4, p=[0.1, 0.55, 0.2, 0.15])) % 4) if at else "2")
+    for number, at in enumerate(rng.choice(len(symbols), 50, replace=False)):
+        symbols[at] = f"rare{number}"
+    assert [order_said(symbols, tmp_path, *rare) for rare in ([], ["--rare", 5, "--name", "merged"])] == [2, 2]
+    assert sweep.orders(symbols, format="tokens").query("selected and criterion == 'bic'")["order"].iloc[-1] < 2
+    for name, rare in {"all": {}, "merged": {"rare": 5}}.items():
+        verdict = swept(sweep.read(symbols, format="tokens", **rare), tmp_path / name, states=2)
+        assert (verdict.kind, verdict.size) == ("chain", 2)
+
+
+def test_a_chain_is_named_with_its_forbidden_patterns_also_by_export(tmp_path):
     verdict = swept(sweep.sample(length=3000, forbid="000,111"), tmp_path)
     assert (verdict.kind, verdict.size, sorted(map("".join, verdict.forbidden))) == ("chain", 2, ["000", "111"])
     assert verdict.sentences[0].startswith("A Markov chain of order 2")
-    assert verdict.next[0] == "--states auto"
+    assert verdict.next == ["--states auto"]
+    assert hmmsweep("export", tmp_path).stderr == f"Note: {verdict.sentences[0]}\n"
+    assert not hmmsweep("export", tmp_path, "--states", 3).stderr
 
 
 @pytest.mark.parametrize("options", [{}, {"folds": 0}, {"folds": 0, "orders": "1..2"}, {"states": "1..2"}])
@@ -86,7 +118,7 @@ def test_a_range_that_starts_too_high_is_not_believed(tmp_path):
 
 def test_islands_cannot_say_how_sure_they_are(tmp_path):
     verdict = swept(hidden(), tmp_path, methods="ga")
-    assert (verdict.hits, verdict.next[0]) == (None, "--methods baum-welch")
+    assert (verdict.hits, verdict.next[0]) == (None, "--methods ga,baum-welch")
     assert "random restarts" not in str(verdict)
 
 
@@ -133,10 +165,22 @@ def test_an_unfinished_sweep_says_so_at_every_stage(tmp_path):
     assert sweep.load(tmp_path).verdict().finished
 
 
-def test_real_data(corpora, tmp_path):
-    verdict = swept(sweep.read(corpora / "pewee.txt", format="chars"), tmp_path / "pewee", states="2..4")
-    assert (verdict.states, "trust" in str(verdict).lower()) == (4, False)
+def test_order_and_sweep_agree_on_the_song_of_the_pewee(corpora, tmp_path):
+    song = corpora / "pewee.txt"
+    swept(sweep.read(song, format="chars"), tmp_path / "swept", states=2)
+    [chain] = sweep.load(tmp_path / "swept").held_out.query("selected and kind == 'chain'")["size"]
+    assert chain == order_said(song.read_text().strip(), tmp_path) == 2
+
+
+def test_the_rare_glyphs_of_voynich_a_do_not_decide(corpora, tmp_path):
     glyphs = {"where": "L=A", "loci": "P", "glyphs": "ch,sh,cth,ckh,cph,cfh"}
     both = (sweep.read(corpora / "ZL3b-n.txt", **glyphs, **rare) for rare in ({}, {"rare": 10}))
     verdicts = [swept(text, tmp_path / str(at), states=2, restarts=1) for at, text in enumerate(both)]
     assert len({(each.kind, each.size) for each in verdicts}) == 1
+
+
+def test_latin_has_one_verdict_for_both_space_modes(corpora, tmp_path):
+    verdict = swept(corpora / "latin-plants.txt", tmp_path, spaces="symbol,state")
+    scores = sweep.load(tmp_path).selection
+    assert (verdict.spaces, verdict.states) == ("state", 3)
+    assert verdict.run_id == scores["run_id"][scores["held_out"].idxmax()]

@@ -59,9 +59,9 @@ def test_any_small_input_gives_whole_tables_and_a_report(sequences, orders, caps
     assert all((row["value"] is None) == (row["scored"] == 0) for row in scores)
     selected = [(row["criterion"], row["symbols"]) for row in scores if row["selected"]]
     assert sorted(selected) == sorted({(row["criterion"], row["symbols"]) for row in scores})
-    show(tables)
+    show(OrderFindings(tables))
     assert "context tree" in capsys.readouterr().out
-    assert len(sentences(tables)) <= 6
+    assert len(sentences(tables)) <= 8
 
 
 def test_an_order_too_high_to_score_does_not_spoil_the_others():
@@ -165,22 +165,22 @@ def test_a_huge_alphabet_is_stored_in_part_and_nothing_overflows():
 def test_the_report_says_when_all_agree():
     text = said(corpus_of("aab" * 200))
     assert "for these 600 symbols has order 2: it predicts each symbol from the 2 symbols before it" in text
-    assert "All five criteria agree" in text
-    assert "3 patterns that it has not seen, and chance does not explain that: bab, aaa, bb." in text
+    assert "the choice of all five criteria" in text
+    assert "3 patterns that it has not seen, and chance does not explain that: aaa, bab, bb." in text
 
 
 def test_the_report_trusts_evidence_where_most_contexts_never_occur():
     text = said(corpus_of("abcdefgabgfedc" * 30))
     assert "That is the choice of the Bayesian evidence" in text
-    assert "BIC chooses order 1, but" in text
+    assert "BIC charges for every possible context" in text
 
 
 def test_the_report_warns_of_a_pick_at_the_top():
-    assert "Order 1 is the highest scored" in said(corpus_of("aab" * 200), (0, 1), brief=True)
+    assert "Order 1 is the highest scored" in said(corpus_of("aab" * 200), (0, 1))
 
 
 def test_symbols_cannot_act_on_the_terminal(capsys):
-    show(order_tables.tables("t", corpus_of(["\x1b[2J", "[bold]", " "] * 99), None, None))
+    show(OrderFindings(order_tables.tables("t", corpus_of(["\x1b[2J", "[bold]", " "] * 99), None, None)))
     printed = capsys.readouterr().out
     assert "\x1b" not in printed
     assert "\\x1b[2J → [bold]" in printed
