@@ -92,7 +92,7 @@ def question(part: str, is_null: bool, shape: tuple[int, int], seed: int) -> tup
             truth.transition + (0 if is_null else SHIFT) * (1 - states * np.eye(states)) / (states - 1), truth.emission
         )
         pool = pooled(drawn(truth, shape, rng), drawn(other, shape, rng), "symbol", may_cut=True)
-        return Comparison(*common, pool.first), pool.corpus
+        return Comparison(*common, pool.first, pool.is_cut), pool.corpus
     nulls: dict[str, Callable[[], Hmm]] = {
         "shuffle": lambda: hidden_model(1, rng),
         "chain": lambda: chain(rng),

@@ -5,7 +5,7 @@ from itertools import compress
 
 from scipy.sparse.csgraph import connected_components
 
-from models.constraints import Sized
+from models.constraints import Language, Sized
 from models.corpus import SPACE, Corpus
 from models.errors import SweepError
 from models.search.claims.experiments import Bootstrap, Comparison, Experiment
@@ -44,15 +44,17 @@ def bootstrap(results: StoredResults, text: str | None, question: Question) -> t
         raise SweepError(
             f"bootstrap needs a fit to the whole of {model.text}; sweep it with --methods {BAUM_WELCH.name}"
         )
-    whole = results.corpus(model.text)
+    whole, constraint = results.corpus(model.text), results.constraint(model.text)
     fitted = whole.with_spaces(model.spaces)
-    if fitted.observed < SYMBOLS_PER_PARAMETER * model.parameters:
+    is_key = isinstance(constraint, Language)  # of which few emissions are above 0
+    if fitted.observed < SYMBOLS_PER_PARAMETER * model.parameters and not is_key:
+        fewer = "fix more of its structure" if isinstance(constraint, Sized) else "use fewer --states"
         raise SweepError(
             f"{model.text} has {fitted.observed:,} symbols for {model.parameters:,} free parameters, too little to "
-            "resample; use fewer --states, or more data"
+            f"resample; {fewer}, or get more data"
         )
     corpus = whole if has_many_sequences(whole) else fitted  # in `break` mode, lines before words
-    constraint, resamples = results.constraint(model.text), has_many_sequences(corpus)
+    resamples = has_many_sequences(corpus)
     claim = Claim(model.text, model.spaces, model.states, question.seed, run_id=model.run_id)
     return claim, Bootstrap(model.states, model.spaces, constraint, question.seed, model.hmm, resamples), corpus
 
@@ -96,7 +98,6 @@ def comparison(results: StoredResults, texts: Sequence[str], question: Question)
     first, second = (catalog.stored_requests(results.store, name)[-1].settings for name in names)
     if (first.structure, first.language) != (second.structure, second.language):
         raise SweepError(f"{both} were fitted with different structures; sweep both with the same one")
-    comparing = model.states, model.spaces, first.constraint, question.seed
     may_cut = _starts_anywhere(first.constraint.structure(model.states, corpora[0]))
     pool = pooled(corpora[0], corpora[1], model.spaces, may_cut)
     if not pool.has_enough:
@@ -106,7 +107,7 @@ def comparison(results: StoredResults, texts: Sequence[str], question: Question)
             "p-value; it takes about 4 of each"
         )
     claim = Claim(names[0], model.spaces, model.states, question.seed, "pooled", names[1])
-    return claim, Comparison(*comparing, pool.first), pool
+    return claim, Comparison(model.states, model.spaces, first.constraint, question.seed, pool.first, pool.is_cut), pool
 
 
 def _starts_anywhere(structure: Structure) -> bool:

@@ -102,7 +102,7 @@ def intervals(claim: Claim, bootstrap: Bootstrap, corpus: Corpus, replicates: Se
     structure = bootstrap.structure(fitted)
     found = uncertainty.intervals(model, fits, fitted, structure, units)
     rows = [row for quantity, each in found.items() for row in _entries(quantity, fitted, **each._asdict())]
-    firmness = uncertainty.firmness(model, fits)._asdict()
+    firmness = uncertainty.firmness(model, fits, structure)._asdict()
     for state, codes in enumerate(groups(model)):
         for code in codes:
             values = {column: float(array[code]) for column, array in firmness.items()}

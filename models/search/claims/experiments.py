@@ -6,7 +6,7 @@ test that searched the real data any harder would find it special for that reaso
 
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import ClassVar, NamedTuple
 
 import numpy as np
@@ -18,6 +18,7 @@ from models.fits import Fit, Stopping
 from models.hmm import Hmm
 from models.sampling import simulated
 from models.search.claims import resampling
+from models.search.claims.pooling import BY_WORDS
 from models.search.moves import blend
 from models.search.optima import aligned
 from models.search.problem import Problem
@@ -78,10 +79,12 @@ class Experiment(ABC):
         fit = small_search(BaumWelch(problem), generator(self.seed, SEARCHES), effort, guesses)
         return float(fit.history[-1]), fit.model
 
-    def _refit(self, corpus: Corpus, start: Hmm) -> Fit:
+    def _refit(self, corpus: Corpus, start: Hmm, keeps_start: bool = False) -> Fit:
         """One fit from near `start`, with its states in that model's order."""
         tolerance = min(max(NEGLIGIBLE_BITS / (corpus.observed or 1), FINEST_TOLERANCE), Stopping.tolerance)
         problem = self._problem(corpus, start.size - (self.spaces == "state"), Stopping(tolerance=tolerance), few=True)
+        if keeps_start:
+            problem = replace(problem, structure=replace(problem.structure, start=start.start))
         [fit] = problem.baum_welch([problem.structure.projected(blend(start))])
         return fit if problem.structure.keeps_order else fit._replace(model=aligned(start, fit.model))
 
@@ -107,6 +110,7 @@ class Comparison(Experiment):
     """The statistic is the gain of two models over the pooled one, which knows nothing of who has which sequence."""
 
     first: int  # so many of the sequences are the first text's
+    is_cut: bool  # into blocks
 
     fits = 2
 
@@ -122,7 +126,8 @@ class Comparison(Experiment):
 
     def replicate(self, corpus: Corpus, reference: Hmm, number: int) -> Replicate:
         parts = self.parts(corpus, number)
-        fits = [self._refit(part, reference) for part in parts]
+        keeps_start = self.is_cut and self.spaces not in BY_WORDS  # where a block opens says nothing of its text
+        fits = [self._refit(part, reference, keeps_start) for part in parts]
         gains = [fit.history[-1] - _log_prob(reference, part) for fit, part in zip(fits, parts, strict=True)]
         gain = np.average(gains, weights=[part.observed for part in parts])
         return Replicate(float(gain), fits[0].model, fits[1].model)

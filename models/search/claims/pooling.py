@@ -13,6 +13,8 @@ from models.search.claims.resampling import chosen
 FEWEST_SPLITS = 35  # as of four units against four. With fewer, no p-value is clearly below 0.05
 DOMINANT = 0.9  # a sequence that is so much of its text cannot be weighed against the others
 BLOCKS, SHORTEST_BLOCK = 10, 20  # in the shorter text, and in places
+LEAD_IN = 20  # unobserved places before a block, over which a model forgets how real sequences start
+BY_WORDS = ("state", "break")  # in these space modes every word starts afresh, so a block opens with one
 
 
 class Pool(NamedTuple):
@@ -34,7 +36,7 @@ def pooled(first: Corpus, second: Corpus, spaces: str, may_cut: bool) -> Pool:
     if not may_cut or (whole.has_enough and all(np.diff(text.bounds).max() < DOMINANT * len(text) for text in texts)):
         return whole
     length = max(min(len(text) / max(text.sequences, BLOCKS) for text in texts), SHORTEST_BLOCK)
-    blocks = [_filled(_in_blocks(text, length, keeps_words=spaces in ("state", "break"))) for text in texts]
+    blocks = [_filled(_in_blocks(text, length, keeps_words=spaces in BY_WORDS)) for text in texts]
     return _joined(blocks, is_cut=sum(text.sequences for text in blocks) > whole.corpus.sequences)
 
 
@@ -59,5 +61,8 @@ def _in_blocks(corpus: Corpus, length: float, keeps_words: bool) -> Corpus:
     )
     if keeps_words:
         openings = np.union1d(corpus.bounds, np.flatnonzero(~corpus.is_letter()) + 1)
-        cuts = openings[np.searchsorted(openings, cuts)]
-    return replace(corpus, bounds=np.union1d(corpus.bounds, cuts))
+        return replace(corpus, bounds=np.union1d(corpus.bounds, openings[np.searchsorted(openings, cuts)]))
+    bounds, gaps = np.union1d(corpus.bounds, cuts), np.setdiff1d(cuts, corpus.bounds).repeat(LEAD_IN)
+    return replace(
+        corpus, codes=np.insert(corpus.codes, gaps, corpus.gap), bounds=bounds + np.searchsorted(gaps, bounds)
+    )

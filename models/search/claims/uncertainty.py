@@ -85,9 +85,10 @@ def owners(model: Hmm) -> Integers:
     return states
 
 
-def firmness(model: Hmm, fits: Sequence[Hmm]) -> Interval:
-    """For each symbol, the share of the fits in which it occurs and stays with its state."""
-    return _wilson((np.array(list(map(owners, fits))) == owners(model)).mean(axis=0), len(fits))
+def firmness(model: Hmm, fits: Sequence[Hmm], structure: Structure) -> Interval:
+    """For each symbol, the share of the fits in which it occurs and stays with its state, or can have no other."""
+    stays = (np.array(list(map(owners, fits))) == owners(model)) | ((structure.emission != 0).sum(axis=0) == 1)
+    return _wilson(stays.mean(axis=0), len(fits))
 
 
 def same_groups(model: Hmm, fits: Sequence[Hmm]) -> float:

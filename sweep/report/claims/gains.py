@@ -12,7 +12,7 @@ SAME_GROUPS = 0.95  # as a share of the text
 
 
 class Null(NamedTuple):
-    """The words for one value of `against`. {fewer} is the state count less one."""
+    """The words for one value of `against`. {one} and {fewer} stand for state counts."""
 
     replicates: str
     baseline: str
@@ -21,12 +21,10 @@ class Null(NamedTuple):
 
 
 NULLS = {
-    "shuffle": Null(
-        "shuffled copies", "one state", "the order of its symbols matters", "the model finds no order in it"
-    ),
+    "shuffle": Null("shuffled copies", "{one}", "the order of its symbols matters", "the model finds no order in it"),
     "chain": Null(
         "first-order surrogates",
-        "one state",
+        "{one}",
         "the states hold more than its pairs of symbols do",
         "its pairs of symbols could explain what the states show",
     ),
@@ -36,8 +34,8 @@ NULLS = {
 
 
 def words(test: Row) -> Null:
-    fewer = states_phrase(test["states"] - 1, test["spaces"])
-    return Null._make(each.format(fewer=fewer) for each in NULLS[test["against"]])
+    one, fewer = (states_phrase(states, test["spaces"]) for states in (1, test["states"] - 1))
+    return Null._make(each.format(one=one, fewer=fewer) for each in NULLS[test["against"]])
 
 
 def finding(test: Row) -> str:

@@ -11,6 +11,7 @@ from sweep.wording import with_and
 
 FIRM = 0.95  # the share of replicates in which a symbol must keep its group
 ENOUGH_FOR_TAILS = 39  # replicates; with fewer, even the lowest and the highest hold less than 95% between them
+WIDE = 0.5  # a probability that may be so far from its estimate is unknown
 NAMED_SYMBOLS = 8
 DWELL = "Dwell is the mean length of a stay in a state."
 
@@ -40,15 +41,21 @@ class Intervals:
             self.of[row["quantity"]].append(row)
 
     def finding(self) -> str:
-        reaches = {quantity: max(map(_reach, self.of[quantity])) for quantity in ("transition", "emission")}
-        known = [f"each {quantity} to within {reach:.2g}" for quantity, reach in reaches.items() if reach]
-        said = f"{opening(self.first)} determines {with_and(known or ['only the start'])}"
-        if len(self.of["share"]) > 1:
+        said = f"{opening(self.first)} {self._precision()}"
+        if self.first["states"] > 1:
             loose = [glyph(row["target"]) for row in self.of["group"] if row["estimate"] < FIRM]
             said += f"; the group is in doubt for {_some(loose)}" if loose else "; every symbol keeps its group"
         if self._is_too_large:
             said += ". But fewer states are recommended, so some of these may be noise that the replicates only repeat"
         return f"{said}."
+
+    def _precision(self) -> str:
+        reaches = {quantity: max(map(_reach, self.of[quantity])) for quantity in ("transition", "emission")}
+        known = [f"each {quantity} to within {reach:.2g}" for quantity, reach in reaches.items() if 0 < reach < WIDE]
+        unknown = [f"{quantity}s" for quantity, reach in reaches.items() if reach >= WIDE]
+        parts = [f"determines {with_and(known)}"] if known else []
+        parts += [f"leaves some {with_and(unknown)} wide open"] if unknown else []
+        return ", but ".join(parts) or "has only its start to determine"
 
     def notes(self) -> list[str]:
         count, sequences = self.first["replicates"], self.first["resampled"]

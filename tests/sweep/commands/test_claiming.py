@@ -12,7 +12,7 @@ import pandas as pd
 import pytest
 from buckets import s3_server
 from clusters import NODE, nodes
-from support import command, hmmsweep, in_process, model_of, random_words, wait_for
+from support import ROOT, command, hmmsweep, in_process, model_of, random_words, wait_for
 
 import sweep
 from models.search.claims import nulls
@@ -125,6 +125,35 @@ def test_compare_finds_none_between_like_texts_and_cuts_a_long_one(results):
     assert (test.p_value > 0.05, test.blocks, list(test.units)) == (True, True, [25, 25])
 
 
+def test_where_blocks_open_is_no_difference_between_two_texts(tmp_path):
+    cycle = model_of("abc", [1, 0, 0], np.roll(np.eye(3), 1, axis=1).tolist(), (0.1 + 0.7 * np.eye(3)).tolist())
+    leaning = STICKY | {"start": [1, 0]}
+    texts = {
+        "in step": sweep.sample(cycle, 900, seed=1),  # every block opens in one phase
+        "out of step": sweep.sample(cycle, 1000, seed=2),
+        "whole": sweep.sample(leaning, 15, 200, seed=3),
+        "cut": sweep.sample(leaning, 3000, seed=4),
+    }
+    results = swept(tmp_path, texts, states="2,3")
+    with in_process():
+        assert results.compare("in step", "out of step", states=3, **QUICK).p_value[0] > 0.05
+        assert results.compare("whole", "cut", states=2, **QUICK).p_value[0] > 0.05
+
+
+def test_a_short_cipher_says_how_firm_its_key_is(tmp_path):
+    language = model_of(
+        "abcd", [0.25] * 4, np.random.default_rng(1).dirichlet([0.3] * 4, 4).tolist(), np.eye(4).tolist()
+    )
+    rng, [plain] = np.random.default_rng(0), sweep.sample(language, 100, seed=1)
+    secret = [chr(ord("A") + 5 * "abcd".index(letter) + rng.integers(5)) for letter in plain]
+    results = swept(tmp_path, {"secret": secret}, language=sweep.sample(language, 2000, seed=2), states=4)
+    with in_process():
+        rows = results.bootstrap(**QUICK)
+    assert 2 * results.best().parameters > len(secret)
+    assert dict(rows.query("quantity == 'group'")[["target", "name"]].values) == results.best().key
+    assert rows.query("quantity == 'transition' and low < high").empty
+
+
 @pytest.mark.parametrize("spaces", ["symbol", "state", "drop", "break"])
 def test_every_claim_works_in_every_space_mode(tmp_path, spaces):
     rng = np.random.default_rng(0)
@@ -217,6 +246,15 @@ def test_intervals_follow_the_model_when_a_later_sweep_finds_a_better_one(tmp_pa
         after = results.bootstrap(**QUICK)
     assert set(before.run_id) != set(after.run_id) == set(results.intervals.run_id) == {results.best().run_id}
     assert after.query("quantity == 'share'").estimate.tolist() == results.best().shares.tolist()
+
+
+def test_a_folder_of_the_first_format_takes_claims(tmp_path):
+    results = sweep.load(shutil.copytree(ROOT / "tests/sweep/storage/version-1/folder", tmp_path / "old"))
+    before = results.best(text="log")
+    with in_process():
+        rows = results.bootstrap("log", **QUICK)
+    assert rows.query("quantity == 'share'").estimate.tolist() == before.shares.tolist()
+    pd.testing.assert_frame_equal(sweep.load(results.folder).intervals, rows)
 
 
 def test_a_bucket_holds_the_same_claims_as_a_folder(tmp_path):

@@ -1,5 +1,7 @@
 """Intervals and p-values from made-up fits."""
 
+from dataclasses import replace
+
 import numpy as np
 import pytest
 from scipy.stats import binomtest
@@ -54,7 +56,10 @@ def test_a_fixed_entry_has_no_width_and_bounds_the_free_ones():
 
 def test_a_symbol_keeps_its_group_only_where_it_occurs_and_stays():
     moved, absent = model(emission=((0.5, 0.5, 0), (0.1, 0.4, 0.5))), model(emission=((0.7, 0.3, 0), (0.1, 0.4, 0)))
-    assert uncertainty.firmness(model(), [model(), model(), moved, absent]).estimate.tolist() == [1, 0.75, 0.75]
+    fits, free = [model(), model(), moved, absent], Structure.of(2, CORPUS)
+    assert uncertainty.firmness(model(), fits, free).estimate.tolist() == [1, 0.75, 0.75]
+    only_one = replace(free, emission=np.array([[FREE, FREE, 0], [FREE] * 3]))
+    assert uncertainty.firmness(model(), fits, only_one).estimate.tolist() == [1, 0.75, 1]
 
 
 def test_only_the_entry_that_differs_stands_out_and_seldom_one_by_chance():
