@@ -11,6 +11,7 @@ from models.hmm import FLOOR, Hmm, from_joints, half_gamma, state_pairs_of
 
 FREE = np.nan
 EXACT = 1e-9  # fixed entries that sum to 1 within this fill their row
+SMALLEST = 1e-37  # a fit runs in float32, and takes a smaller fixed entry for 0
 
 
 class _Rows:
@@ -84,7 +85,7 @@ class Structure:
 
     @property
     def has_zeros(self) -> bool:
-        return any((entries == 0).any() for entries in self._arrays)
+        return any((entries < SMALLEST).any() for entries in self._arrays)
 
     @property
     def free(self) -> tuple[Flags, Flags, Flags]:

@@ -11,7 +11,7 @@ from models.constraints import LEFT_RIGHT, Entries, Language, Sized
 from models.corpus import SPACE, Corpus
 from models.errors import SweepError
 from models.hmm import from_joints
-from models.structure import Structure
+from models.structure import SMALLEST, Structure
 from sweep import limits
 from sweep.commands import structure_file
 from sweep.files import is_uri
@@ -111,10 +111,13 @@ def _check_produces(structure: Structure, text: Text, corpus: Corpus) -> None:
     from sweep.commands.scoring import encode
 
     even = structure.projected(from_joints(np.ones_like(structure.transition), np.ones_like(structure.emission)))
+    as_fitted = even.with_parameters(*(part * (part >= SMALLEST) for part in even.parameters))
     try:
-        inference.log_likelihood(even, corpus.codes, corpus.bounds)
+        inference.log_likelihood(as_fitted, corpus.codes, corpus.bounds)
     except inference.ImpossibleError as error:
         where = encode(Model(corpus.alphabet, even, corpus.spaces), text, None).describe(text, error.position)
+        has_tiny = not all(map(np.array_equal, even.parameters, as_fitted.parameters))
+        zeros = f"zeros or entries below {SMALLEST:g}" if has_tiny else "zeros"
         raise SweepError(
-            f"the structure cannot produce {where} after what precedes it; free one of its zeros, or mend the text"
+            f"the structure cannot produce {where} after what precedes it; free one of its {zeros}, or mend the text"
         ) from None

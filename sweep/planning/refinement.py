@@ -20,7 +20,6 @@ from sweep.settings import Settings
 from sweep.tables.runs import Cell, Run, name, seed_of
 
 MOST_ROUNDS = 12
-OWN_LEADS = 4  # how many of a cell's optima are searched around
 VARIANTS_PER_STATE, MOST_VARIANTS = 14, 256  # in a race that follows every lead
 CLIMB_VARIANTS = 64  # what each climb is worth
 ROUNDING = 1e-7  # a larger model may score this much worse than one that it contains, from float32 alone
@@ -33,9 +32,12 @@ class Effort(NamedTuple):
     climbs: bool  # each lead has a job of its own; or else they share a race
     coarseness: float  # optima count as one if they are within so many of the objective's resolution
     promising: float  # how far behind the best a lead may be
+    leads: int = 4  # how many of the cell's own optima are searched around
+    rounds: int = 2 * MOST_ROUNDS
 
 
 RACING, CLIMBING = Effort(False, 2, 0.015), Effort(True, 14, 0.04)
+AUTO_ROUNDS = 48  # divided by the states: the rounds of climbs under `--states auto`, which has many counts to pay for
 
 
 class Lead(NamedTuple):
@@ -84,6 +86,8 @@ class Refinement:
     def _plan(self, cell: Cell) -> "_CellPlan":
         structure = self.settings.constraint.structure(cell.states, self.corpora[cell.spaces])
         effort = CLIMBING if cell.traits.full_model and is_climbed(structure) else RACING
+        if effort.climbs and self.settings.auto:
+            effort = effort._replace(leads=1, rounds=max(AUTO_ROUNDS // cell.states, 1))
         spreads = cell.traits.full_model and not effort.climbs and len(self.corpora[cell.spaces]) >= LONG_FINAL
         neighbours = self._neighbours(cell)
         return _CellPlan(cell, self.settings, self.ledger, neighbours, effort, structure.keeps_order, spreads)
@@ -120,6 +124,8 @@ class _CellPlan:
         return self.effort.coarseness * self.cell.traits.objective.resolution
 
     def round(self, number: int, before: Mapping[Cell, Shared]) -> Task[Standing]:
+        if number >= self.effort.rounds:
+            return (yield [before[self.cell]])[0]
         own, *others = yield [before[cell] for cell in (self.cell, *self.neighbours)]
         leads = [
             Lead(other.shortlist[0], weight) for other, weight in zip(others, self.neighbours.values(), strict=True)
@@ -150,7 +156,7 @@ class _CellPlan:
                 old.cell == lead.run.cell and abs(old.merit - lead.run.merit) < self._close for old in standing.tried
             )
 
-        first, *others = best_distinct(standing.shortlist, OWN_LEADS, self.effort.coarseness)
+        first, *others = best_distinct(standing.shortlist, self.effort.leads, self.effort.coarseness)
         own = [Lead(first, 2), *(Lead(run, 1) for run in others if run.merit > first.merit - self.effort.promising)]
         goes_on = uses(own[0]) < self._patience(standing)
         chosen = (own if goes_on else []) + [lead for lead in neighbours if not uses(lead)]

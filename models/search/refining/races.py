@@ -45,14 +45,8 @@ def finished(problem: Problem, models: Sequence[Hmm]) -> list[Fit]:
     return problem.baum_welch(warmed(problem, models, sample_sizes(problem.corpus, 2 * LONGEST_TRACK)))
 
 
-def race(problem: Problem, starts: Sequence[Hmm], rng: np.random.Generator) -> dict[int, Fit]:
-    """Baum-Welch from the most promising starts, by their place in `starts`."""
-    runners = after_heats(problem, starts, rng)
-    return dict(zip(runners, finished(problem, list(runners.values())), strict=True))
-
-
 def after_heats(problem: Problem, starts: Sequence[Hmm], rng: np.random.Generator) -> dict[int, Hmm]:
-    """The finalists, by their place in `starts`."""
+    """The finalists, the leader first, by their place in `starts`."""
     small = telling_size(problem)
     first, opening, track = (
         course(problem, starts, size, rng.random()) for size in (small, small * RATIO, max(small, LONGEST_TRACK))

@@ -25,6 +25,7 @@ VARIANTS_PER_CHANGE = 8  # about what one change of a climb is worth
 
 # A small search: its random starts, its fits to the pairs and those that go on, and its variants of each guess.
 RANDOM_STARTS, DESCENTS, PAIR_GUESSES, VARIANTS = 12, 16, 4, 7
+LONG_TEXT = 12_000  # from so many symbols, it finishes only the leader of its race
 CHANGES = 4  # that it tries, where there are many states
 AROUND = 48  # the variants of each further effort
 
@@ -132,12 +133,13 @@ def _first_fits(trainer: Trainer, guesses: Sequence[Hmm], rng: np.random.Generat
     if not isinstance(trainer, BaumWelch):
         return trainer.restarts(rng.spawn(DESCENTS), starts)
     drawn = list(map(Starts(problem.corpus, structure).draw, rng.spawn(RANDOM_STARTS)))
-    starts += warmed(problem, drawn, sample_sizes(problem.corpus)[:1], rng.random())
+    starts += warmed(problem.until(races.SETTLING), drawn, sample_sizes(problem.corpus)[:1], rng.random())
     if not structure.keeps_order:
         pair_fits = Descent(problem).restarts(rng.spawn(DESCENTS))
         places = leaders([-fit.history[-1] for fit in pair_fits], PAIR_GUESSES, PAIR_SCORE.resolution)
         starts += [structure.projected(blend(pair_fits[place].model)) for place in places]
-    return list(races.race(problem, starts, rng).values())
+    last = list(races.after_heats(problem, starts, rng).values())
+    return races.finished(problem, last if problem.corpus.observed < LONG_TEXT else last[:1])
 
 
 def _best(trainer: Trainer, fits: Sequence[Fit]) -> Fit:

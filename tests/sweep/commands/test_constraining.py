@@ -230,6 +230,7 @@ FORBIDS_B = {"alphabet": "abcd", "emission": [[None, 0, None, None]] * 2}
         ({"structure": {"emission": [[0, None, None, None]]}}, "add an alphabet"),
         ({"structure": {"alphabet": "abc", "start": [1]}}, "has 'd', which the structure's alphabet lacks"),
         ({"structure": FORBIDS_B}, r"cannot produce 'b' \(sequences, sequence 2, symbol 3\)"),
+        ({"structure": {"alphabet": "abcd", "emission": [[None, 1e-60, None, None]]}}, "entries below 1e-37"),
         ({"language": "aaaa"}, "too few symbols"),
         ({"language": [str(number) for number in range(200)] * 2}, "--language"),
         ({"language": "absent.txt"}, "--language.*no such file"),
