@@ -1,4 +1,4 @@
-"""How well a hidden model predicts a fold's held-out symbols."""
+"""A fold's hidden model, and how well it predicts the held-out symbols."""
 
 import numpy as np
 
@@ -7,8 +7,20 @@ from models.arrays import Flags, Floats, normalised
 from models.corpus import Corpus
 from models.folds import Fold
 from models.hmm import Hmm
-from models.scores import smoothed_frequencies
+from models.scores import baselines, smoothed_frequencies
+from models.search.refining.searches import small_search
+from models.search.trainers import Trainer
 from models.structure import Structure
+
+# One state's pair score, below which neighbours say little of each other, as in DNA. A state then gains about as much
+# as a missed optimum loses, so the search goes further.
+FAINT = 0.02
+
+
+def fold_model(trainer: Trainer, rng: np.random.Generator) -> Hmm:
+    """The best model that a fold's own search finds in the trainer's corpus."""
+    pair_score = baselines(trainer.problem.corpus).pair_score or 0
+    return small_search(trainer, rng, effort=2 if pair_score < FAINT else 1).model
 
 
 def block_log_probs(fold: Fold, model: Hmm, structure: Structure) -> Floats:

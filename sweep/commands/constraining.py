@@ -16,12 +16,14 @@ from sweep import limits
 from sweep.commands import structure_file
 from sweep.files import is_uri
 from sweep.readers import source as readers
+from sweep.readers.reading import Reading
 from sweep.readers.text import Text
 from sweep.settings import Settings
 from sweep.storage.model import Model, loaded
 from sweep.wording import counted
 
 LISTED = 5  # symbols in a message
+PROSE = Reading(format="text")  # a language's letters need no words, since no option could say so
 
 
 def with_contents(given: Mapping[str, Any]) -> dict[str, Any]:
@@ -48,10 +50,13 @@ def _structure(source: object) -> str:
 
 
 def _language(source: object) -> Language:
+    is_file = isinstance(source, str | os.PathLike) and os.path.isfile(source)  # noqa: PTH113
     try:
-        text = readers.read(source)
+        text = readers.read(source, like=PROSE if is_file else None)
     except SweepError as error:
-        raise SweepError(f"--language, which takes no reading options: {error}") from None
+        raise SweepError(
+            f"--language: {error}. It takes no reading options, but in Python it may be a text from sweep.read"
+        ) from None
     corpus = text.corpus.without_unused()
     if corpus.distinct > limits.STATES:
         raise SweepError(

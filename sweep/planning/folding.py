@@ -13,8 +13,7 @@ from models.corpus import Corpus
 from models.folds import Fold, has_enough
 from models.order.contexts import longest
 from models.order.prediction import predictions
-from models.search.refining.searches import small_search
-from models.search.validation import block_log_probs
+from models.search.validation import block_log_probs, fold_model
 from sweep.planning.jobs import Fitting
 from sweep.planning.schedule import Job, Task
 from sweep.settings import Settings
@@ -65,7 +64,7 @@ class HiddenFold:
         fold = Fold(corpus, self.fold, settings.folds, settings.seed)
         trainer = self.fitting.trainer(fold.training)
         rng = np.random.default_rng(seed_of(cell[1:], fold.count, fold.number, settings.seed))
-        log_probs = block_log_probs(fold, small_search(trainer, rng).model, trainer.problem.structure)
+        log_probs = block_log_probs(fold, fold_model(trainer, rng), trainer.problem.structure)
         candidate = Candidate(cell.spaces, "hidden", cell.states, cell.method)
         return Scored.of(cell.text, fold, {candidate: log_probs}, time.thread_time() - began)
 

@@ -188,6 +188,14 @@ def test_a_language_deciphers(spaces, mode, states, plain):
     assert np.mean([reversed_alphabet(model.key[symbol]) == symbol for symbol in cipher if symbol in model.key]) > 0.98
 
 
+def test_a_language_needs_no_spaces(plain, tmp_path):
+    (tmp_path / "book.txt").write_text("".join(filter(str.isalpha, SAMPLE.read_text())))
+    cipher, quick = list(reversed_alphabet(plain[:300].replace(" ", ""))), {"restarts": 1, "refine": False}
+    unspaced, spaced = (sweep.fit(cipher, language=book, **quick) for book in (tmp_path / "book.txt", SAMPLE))
+    assert unspaced.names == spaced.names
+    np.testing.assert_allclose(unspaced.transition, spaced.transition, atol=0.01)
+
+
 def test_a_language_is_stored_and_known_by_its_content(plain, tmp_path):
     cipher, book = list(reversed_alphabet(plain[:300])), tmp_path / "book.txt"
     request = {"out": tmp_path / "results", "restarts": 2, "refine": False, "folds": 0, "report": False}

@@ -13,6 +13,7 @@ from models.folds import Fold
 from models.search.problem import Problem
 from sweep.planning.folding import HiddenFold, Scored
 from sweep.planning.jobs import Restarts
+from sweep.planning.racing import Search
 from sweep.planning.schedule import Schedule
 from sweep.settings import AUTO_RESTARTS, AUTO_STATES
 from sweep.tables.held_out import Candidate
@@ -70,6 +71,21 @@ def test_auto_resumes_to_the_same_tables_and_then_repeats_without_a_job(improves
             sweep.run(TEXT, out=tmp_path / "broken", **request)
         assert len(jobs) == left
     assert outcome(tmp_path / "broken") == outcome(tmp_path / "whole")
+
+
+def test_auto_refines_many_states_briefly_and_a_sweep_of_one_of_them_goes_on(improves_until, tmp_path, monkeypatch):
+    improves_until(10)
+    monkeypatch.setattr("sweep.planning.refinement.AUTO_ROUNDS", 16)
+    monkeypatch.setattr("sweep.planning.refinement.CLIMB_VARIANTS", 8)
+    monkeypatch.setattr("sweep.planning.refinement.VARIANTS_PER_STATE", 1)
+
+    def climbs(states):
+        with in_process() as jobs:
+            sweep.run(TEXT, out=tmp_path, **REQUEST | {"states": states, "restarts": 1, "refine": True})
+        return sum(isinstance(job, Search) and job.cell.states == 16 for job in jobs)
+
+    assert climbs("auto") == 2  # around its own best, and from its one neighbour
+    assert climbs(16) > 0
 
 
 def test_the_larger_counts_wait_only_for_folds_and_have_a_few_restarts_of_baum_welch(
