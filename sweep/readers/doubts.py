@@ -73,6 +73,18 @@ def status_note(choice: Choice, first_rows: Rows) -> tuple[str, ...]:
     return ()
 
 
+def edge_note(names: Sequence[str], numbers: Integers, rows: Integers) -> tuple[str, ...]:
+    """A column's first or last cell may be a second header, a unit or a total, if it alone never comes again."""
+    if not 2 * LEAST_UNIQUE <= len(numbers) <= FIRST_SYMBOLS:
+        return ()
+    counts = np.bincount(numbers - GAP)[1:]
+    edges = [at for at in (0, -1) if numbers[at] != GAP and counts[numbers[at]] == 1]
+    if not edges or np.count_nonzero(counts == 1) > len(edges):
+        return ()
+    row, name = rows[edges[0]], listed([names[numbers[edges[0]]]])
+    return (f"only row {row} has the symbol {name!r}; remove that row if it is a header, a unit or a total",)
+
+
 def _missing_note(labels: Sequence[str], marks: set[str], reading: Reading) -> tuple[str, ...]:
     found = [name for name in labels if name.lower() in marks]
     if not found or reading.missing is not None:

@@ -37,11 +37,11 @@ class Values(Numbering):
             return ""
         raise SweepError(f"{value!r:.40} cannot be a symbol; give strings or whole numbers, and bin any measurements")
 
-    def of(self, values: Iterable[Hashable]) -> Integers:
+    def of(self, values: Iterable[Hashable], count: int = -1) -> Integers:
         if isinstance(values, np.ndarray) and values.dtype.kind in "iubf" and not np.ma.isMaskedArray(values):
             return self._of_numbers(values)
         try:
-            return super().of(values.tolist() if isinstance(values, np.ndarray) else values)
+            return super().of(values.tolist() if isinstance(values, np.ndarray) else values, count)
         except TypeError:
             raise SweepError("the data is nested too deeply; give a list of symbols, or a list of such lists") from None
 

@@ -68,8 +68,9 @@ class Numbering(dict[Hashable, int]):
         self[value] = self._by_name[name]
         return self[value]
 
-    def of(self, values: Iterable[Hashable]) -> Integers:
-        return np.fromiter(map(self.__getitem__, values), np.int32)
+    def of(self, values: Iterable[Hashable], count: int = -1) -> Integers:
+        """It is quicker to give their `count`."""
+        return np.fromiter(map(self.__getitem__, values), np.int32, count)
 
 
 def check_alphabet(size: int) -> None:

@@ -36,7 +36,8 @@ def read_tokens(text: str, reading: Reading) -> Stream:
     numbering = Numbering()
     parts = [numbering.of([])]
     for block in blocks(text, r"[\s,;]"):
-        parts.append(numbering.of(block.replace(",", " ").replace(";", " ").split()))
+        tokens = block.replace(",", " ").replace(";", " ").split()
+        parts.append(numbering.of(tokens, len(tokens)))
         check_alphabet(len(numbering.names))
     numbers = np.concatenate(parts)
     cells, starts = take_out(_cells(text, keeps_empty=not reading.skip_empty), NEWLINE)

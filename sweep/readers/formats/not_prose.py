@@ -66,7 +66,7 @@ def _objection(text: str, lines: list[str]) -> str | None:
         return "this looks like JSON, XML, HTML or a TextGrid; save its symbols as plain text or CSV"
     words = [word for line in lines for word in line.split()]
     if rows := _delimited(lines):
-        return _table_advice(text) if _is_table(rows) else f"this is a list; give {TOKENS}"
+        return _table_advice(text, rows) if _is_table(rows) else f"this is a list; give {TOKENS}"
     if len(text.strip()) < SHORTEST or not _parts_its_words(words):
         return None
     if _are_few_names(lines, FEW_WORDS) and len(lines) < len(words) <= WORDS_IN_A_CELL * len(lines):
@@ -82,7 +82,7 @@ def _objection(text: str, lines: list[str]) -> str | None:
         )
     rows = [line.split() for line in lines]
     if _are_labels(words):
-        return _table_advice(text) if _is_table(rows) else f"this holds labels, and no sentences; give {TOKENS}"
+        return _table_advice(text, rows) if _is_table(rows) else f"this holds labels, and no sentences; give {TOKENS}"
     if len(words) >= 5 and _share([bool(INNER_CAPITAL.search(word)) for word in words]) > 1 / 3:
         return f"its words have capitals inside them, which would be lost; give {CHARS}, or else {TOKENS}"
     return None
@@ -123,9 +123,11 @@ def _is_table(rows: list[list[str]]) -> bool:
     return has_names or has_keys or len(are_numbers) > 1
 
 
-def _table_advice(text: str) -> str:
+def _table_advice(text: str, rows: list[list[str]]) -> str:
     header = find_header(text, Reading())
-    return f"this looks like a table, for --format table; {advice(header.names, header.first_rows)}"
+    # Two columns with a blank between them are found only once one of them is named.
+    names, *data = [header.names, *header.first_rows] if header.fit.has_several else rows
+    return f"this looks like a table, for --format table; {advice(names, data)}"
 
 
 def _phrases_advice(lines: list[str]) -> str:

@@ -10,7 +10,7 @@ import numpy as np
 
 from models.arrays import Flags, Integers
 from models.errors import SweepError
-from sweep.readers.doubts import MOST_TITLES, status_note
+from sweep.readers.doubts import MOST_TITLES, edge_note, status_note
 from sweep.readers.formats.lists import SEPARATOR_HINT
 from sweep.readers.formats.table_header import DELIMITERS, Header, filled, find_header, rows_of
 from sweep.readers.reading import Reading
@@ -18,7 +18,7 @@ from sweep.readers.stream import GAP, NOT_AVAILABLE, Numbering, Stream, check_al
 from sweep.readers.table_columns import FRACTION, Choice, choose_columns
 from sweep.readers.table_events import Cells, Table, table_stream
 
-BATCH = 256  # rows at a time: few enough to be freed before the garbage collector looks at them
+BATCH = 512  # rows at a time: few enough to be freed before the garbage collector looks at them
 EMPTY_LINE, REPEATED_HEADER = -2, -3  # in place of the number of a row's first symbol
 BLANKS_AFTER_QUOTE = re.compile(r'" +(?=[,;\t\n]|\Z)')
 QUOTED_NOT_AVAILABLE = re.compile(rf'"(?<![^{DELIMITERS}\n]")(?=(?:{"|".join(NOT_AVAILABLE)})"(?![^{DELIMITERS}\n]))')
@@ -43,7 +43,10 @@ def read_table(text: str, reading: Reading, delimiters: str = DELIMITERS) -> Str
         notes += _check_header(table, header, choice, reading)
     if filled(header.cells) == 1:
         table = table._replace(blocks=_blocks(first, header.names[choice.symbols[0]], reading))
-    stream = table_stream(table if is_event.all() else table.take(is_event), choice, reading)
+    table = table if is_event.all() else table.take(is_event)
+    if len(choice.symbols) == 1:
+        notes += edge_note(table.symbols.names, table.symbols.numbers[:, 0], table.rows)
+    stream = table_stream(table, choice, reading)
     return stream._replace(left_out=some(header.titles, "title row") + stream.left_out, notes=notes + stream.notes)
 
 
@@ -64,7 +67,7 @@ def _table(text: str, header: Header, choice: Choice, reading: Reading) -> Table
     for rows in _batches(text, header):
         symbol_parts.append(_symbol_numbers(rows, choice.symbols, symbols, header))
         for at, key in keys.items():
-            key_parts[at].append(key.of(map(itemgetter(at), rows)))
+            key_parts[at].append(key.of(map(itemgetter(at), rows), len(rows)))
     numbers = np.concatenate(symbol_parts)
     cells = {at: Cells(key.names, np.concatenate(key_parts[at])) for at, key in keys.items()}
     return Table(np.arange(len(numbers), dtype=np.int32) + header.skipped + 1, Cells(symbols.names, numbers), cells)
@@ -121,12 +124,15 @@ def _fitted(row: list[str], header: Header, number: int) -> list[str]:
 
 
 def _symbol_numbers(rows: list[list[str]], columns: list[int], symbols: Numbering, header: Header) -> Integers:
-    cells = map(itemgetter(*columns), rows)
-    numbers = symbols.of(chain.from_iterable(cells) if len(columns) > 1 else cells).reshape(len(rows), -1)
+    cells: Iterator[str] = map(itemgetter(*columns), rows)
+    cells = chain.from_iterable(cells) if len(columns) > 1 else cells
+    numbers = symbols.of(cells, len(rows) * len(columns)).reshape(len(rows), -1)
     check_alphabet(len(symbols.names) - len(columns))  # some may be the header's own names
     first, may_repeat = numbers[:, 0], len(header.cells) > 1 and not header.is_numbered
-    own_name = symbols.get(header.cells[columns[0]], GAP) if may_repeat else GAP
-    for at in np.flatnonzero((first == GAP) | (first == own_name)).tolist():
+    is_odd = first == GAP
+    if may_repeat and (own_name := header.cells[columns[0]]) in symbols:
+        is_odd |= first == symbols[own_name]
+    for at in is_odd.nonzero()[0].tolist():
         if may_repeat and rows[at] == header.cells:
             first[at] = REPEATED_HEADER
         elif len(rows[at]) > 1 and not "".join(rows[at]).strip():

@@ -122,6 +122,20 @@ def test_no_option_is_ignored(arguments, message):
     assert (done.returncode, done.stderr.count("\n")) == (1, 1) and message in done.stderr
 
 
+def chosen_order(source, **options):
+    return sweep.orders(source, "0..2", **options).query("selected and criterion == 'bic'")["order"].iloc[-1]
+
+
+def test_padding_and_stop_rows_invent_no_memory(tmp_path):
+    rng = np.random.default_rng(0)
+    tosses = [[*rng.choice(["h", "t"], length), *["NA"] * (40 - length)] for length in rng.integers(5, 40, 50)]
+    rows = "".join(f"{coin},{side}\n" for coin, sides in enumerate(tosses) for side in sides)
+    (coins := tmp_path / "coins.csv").write_text(f"coin,side\n{rows}")
+    assert [chosen_order(coins, column="side", by="coin", missing=missing) for missing in (None, "")] == [0, 1]
+    log = pd.DataFrame(product(["rest", "walk", "feed"] * 40, ["START", "STOP"]), columns=["did", "status"])
+    assert [chosen_order(log, column="did", where=where) for where in ("status=START", None)] == [1, 2]
+
+
 def test_a_note_is_printed_once_and_is_a_warning_in_python(tmp_path):
     (path := tmp_path / "log.csv").write_text("did\nrest\nRest\n")
     assert hmmsweep("fit", path, "--states", 1).stderr.count("'Rest' and 'rest'") == 1

@@ -50,6 +50,7 @@ def drawn(symbols, separator, width, lines=30):
         ("who,did\nowl,rest\ncat,walk\nowl,walk\n", "--format table; .*: who, did"),
         ("time call\n0.5 trill\n0.9 buzz\n1.4 trill\n", "--format table; .*: time, call"),
         ("0.0\t0.5\tA\n0.5\t0.9\tB1\n0.9\t1.4\tA\n", "--format table; give --no-header.*: 3"),
+        ("bird song\nb1 abcd\nb2 abba\nb3 dcab\n", "--format table; .*: bird, song"),
         ('{"states": ["rest", "walk"]}', "JSON"),
         ("<!DOCTYPE html>\n<p>Some words of prose</p>", "HTML"),
     ],

@@ -142,6 +142,13 @@ def test_other_marks_of_a_missing_value_are_named_and_the_advice_keeps_the_usual
     assert (strings(advised), advised.notes) == (["a??b"], ())
 
 
+@pytest.mark.parametrize(("before", "after", "row"), [("(s),(code)\n", "", 2), ("", "Total,20\n", 22)])
+def test_a_row_of_units_or_totals_is_named(before, after, row):
+    events = "1,a\n2,b\n" * 10
+    assert table(f"time,did\n{before}{events}{after}", column="did").notes[0].startswith(f"only row {row} ")
+    assert not table(f"time,did\n{events}", column="did").notes
+
+
 def test_a_column_that_hardly_repeats_is_doubted():
     log = "time,dose,song\n" + "".join(f"{row}.25,{row % 4}.5,ab{'c' * row}\n" for row in range(50))
     assert [len(table(log, column=name).notes) for name in ("time", "dose", "song")] == [1, 0, 1]
