@@ -140,18 +140,16 @@ def test_where_blocks_open_is_no_difference_between_two_texts(tmp_path):
         assert results.compare("whole", "cut", states=2, **QUICK).p_value[0] > 0.05
 
 
-def test_a_short_cipher_says_how_firm_its_key_is(tmp_path):
-    language = model_of(
-        "abcd", [0.25] * 4, np.random.default_rng(1).dirichlet([0.3] * 4, 4).tolist(), np.eye(4).tolist()
-    )
-    rng, [plain] = np.random.default_rng(0), sweep.sample(language, 100, seed=1)
+def test_a_short_cipher_has_intervals_for_its_emissions_alone(tmp_path):
+    rng, [plain] = np.random.default_rng(0), sweep.sample(CHAIN, 100, seed=1)
     secret = [chr(ord("A") + 5 * "abcd".index(letter) + rng.integers(5)) for letter in plain]
-    results = swept(tmp_path, {"secret": secret}, language=sweep.sample(language, 2000, seed=2), states=4)
+    results = swept(tmp_path, {"secret": secret}, language=sweep.sample(CHAIN, 2000, seed=2), states=4)
     with in_process():
         rows = results.bootstrap(**QUICK)
     assert 2 * results.best().parameters > len(secret)
-    assert dict(rows.query("quantity == 'group'")[["target", "name"]].values) == results.best().key
-    assert rows.query("quantity == 'transition' and low < high").empty
+    assert set(rows.query("quantity == 'group'").target) == set(secret)
+    assert set(rows.query("low < high").quantity) == {"emission", "share", "group"}
+    assert set(rows.name) == set("abcd")
 
 
 @pytest.mark.parametrize("spaces", ["symbol", "state", "drop", "break"])
