@@ -63,19 +63,29 @@ def read_all(
         raise SweepError(f"--name was given {counts}; give it once for each")
     reading = Reading(**separated(options, Reading)[0])
     _check_conditions_are_shared(sources, reading)
-    texts = []
-    for source, name in zip_longest(sources, given):
-        like = None if out is None or reading.split else _kept_reading(out, str(name or readers.name_of(source)))
-        texts += readers.read_texts(source, reading, name, like)
-    return texts
+    pairs = list(zip_longest(sources, given))
+    unread = {
+        at: str(name or readers.name_of(source))
+        for at, (source, name) in enumerate(pairs)
+        if not isinstance(source, Text)
+    }
+    kept = {} if out is None or reading.split else _kept_readings(out, unread)
+    return [
+        text
+        for at, (source, name) in enumerate(pairs)
+        for text in readers.read_texts(source, reading, name, kept.get(at))
+    ]
 
 
-def _kept_reading(out: Folder, name: str) -> Reading | None:
+def _kept_readings(out: Folder, names: Mapping[int, str]) -> dict[int, Reading | None]:
+    """For those of the names that the folder has."""
     from sweep.storage import catalog, upgrades
     from sweep.storage.store import Store
 
     store = Store(out)
-    return upgrades.kept_reading(catalog.stored_reading(store, name)) if store.files("texts", name) else None
+    with store.place.steady():
+        stored = {at: name for at, name in names.items() if store.files("texts", name)}
+        return {at: upgrades.kept_reading(catalog.stored_reading(store, name)) for at, name in stored.items()}
 
 
 def _check_conditions_are_shared(sources: Sequence[object], reading: Reading) -> None:

@@ -16,6 +16,7 @@ from sweep.files import replacing
 T = TypeVar("T")
 
 LOCKS = ".locks"
+SPARE_FILES = 1024  # that may be open beside the locks
 KEPT_BYTES = 256 << 20  # of the files that were read or written last
 
 
@@ -154,6 +155,7 @@ class LocalFolder(Place):
         """The system drops these locks however a command ends, so a killed one can be resumed at once."""
         from filelock import FileLock, Timeout
 
+        _allow_open_files(len(names) + SPARE_FILES)
         with ExitStack() as stack:
             for name in names:
                 try:
@@ -178,3 +180,13 @@ class LocalFolder(Place):
         except OSError as error:
             cause = os.strerror(error.errno) if error.errno else str(error).splitlines()[0]
             raise SweepError(f"cannot {what}: {cause}; check the path and its permissions") from None
+
+
+def _allow_open_files(count: int) -> None:
+    """Each text's lock is an open file, and a shell on macOS allows only 256 until it is asked for more."""
+    with suppress(ImportError, OSError, ValueError):  # Windows has no such limit
+        import resource
+
+        allowed, most = resource.getrlimit(resource.RLIMIT_NOFILE)
+        if 0 <= allowed < count:
+            resource.setrlimit(resource.RLIMIT_NOFILE, (count if most < 0 else min(count, most), most))

@@ -3,7 +3,9 @@
 import io
 import os
 import re
+import resource
 import subprocess
+from functools import partial
 
 import numpy as np
 import pytest
@@ -114,9 +116,9 @@ def test_many_texts_are_all_counted_in_a_short_summary_and_a_current_report_is_l
     options = {"format": "chars", "states": 2, "restarts": 2, "methods": "baum-welch", "folds": 0, "orders": "0..1"}
     results = sweep.run(*(tmp_path / name for name in names), out=tmp_path / "results", refine=False, **options)
     written = (page := tmp_path / "results" / "report.html").stat().st_mtime_ns
-    done = hmmsweep(
-        "sweep", *names, "--no-refine", *(f"--{key}={value}" for key, value in options.items()), cwd=tmp_path
-    )
+    flags = ["--no-refine", *(f"--{key}={value}" for key, value in options.items())]
+    few_files = partial(resource.setrlimit, resource.RLIMIT_NOFILE, (len(names), 4096))  # each text has a lock
+    done = hmmsweep("sweep", *names, *flags, cwd=tmp_path, preexec_fn=few_files)
     assert len((done.stdout + done.stderr).splitlines()) < SCREEN
     counts = dict(map(reversed, re.findall(r"^ *(\d+)  (\w+)", done.stdout, re.MULTILINE)))
     assert counts == {"hidden": "20", "independent": "10"}
