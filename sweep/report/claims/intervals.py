@@ -7,6 +7,7 @@ from collections.abc import Sequence
 from sweep.report.claims.listing import Listing, opening, size_phrase, state_name
 from sweep.report.console import glyph
 from sweep.report.findings import Row
+from sweep.report.states import are_bases
 from sweep.wording import with_and
 
 FIRM = 0.95  # the share of replicates in which a symbol must keep its group
@@ -39,10 +40,11 @@ class Intervals:
         self.of: dict[str, list[Row]] = defaultdict(list)
         for row in rows:
             self.of[row["quantity"]].append(row)
+        self.has_groups = self.first["states"] > 1 and not are_bases([row["target"] for row in self.of["group"]])
 
     def finding(self) -> str:
         said = f"{opening(self.first)} {self._precision()}"
-        if self.first["states"] > 1:
+        if self.has_groups:
             loose = [glyph(row["target"]) for row in self.of["group"] if row["estimate"] < FIRM]
             said += f"; the group is in doubt for {_some(loose)}" if loose else "; every symbol keeps its group"
         if self._is_too_large:
@@ -71,14 +73,23 @@ class Intervals:
         return said
 
     def listing(self) -> Listing:
-        rows = []
-        for share, dwell in zip(self.of["share"], self.of["dwell"], strict=True):
-            group = [row for row in self.of["group"] if row["state"] == share["state"]]
-            firm = [glyph(row["target"]) for row in group if row["estimate"] >= FIRM]
-            loose = [f"{glyph(row['target'])} {_floored(row['estimate'])}" for row in group if row["estimate"] < FIRM]
-            symbols = _cut(firm, " ", 2 * NAMED_SYMBOLS), _cut(loose, ", ", NAMED_SYMBOLS // 2)
-            rows.append([state_name(share), *symbols, with_interval(share), with_interval(dwell)])
-        return Listing(["state", "firm symbols", "in doubt", "share", "dwell"], rows, words=3)
+        headings = ["firm symbols", "in doubt"] if self.has_groups else ["emits most"]
+        symbols = self._group if self.has_groups else self._likeliest
+        rows = [
+            [state_name(share), *symbols(share["state"]), with_interval(share), with_interval(dwell)]
+            for share, dwell in zip(self.of["share"], self.of["dwell"], strict=True)
+        ]
+        return Listing(["state", *headings, "share", "dwell"], rows, words=1 + len(headings))
+
+    def _group(self, state: int) -> list[str]:
+        group = [row for row in self.of["group"] if row["state"] == state]
+        firm = [glyph(row["target"]) for row in group if row["estimate"] >= FIRM]
+        loose = [f"{glyph(row['target'])} {_floored(row['estimate'])}" for row in group if row["estimate"] < FIRM]
+        return [_cut(firm, " ", 2 * NAMED_SYMBOLS), _cut(loose, ", ", NAMED_SYMBOLS // 2)]
+
+    def _likeliest(self, state: int) -> list[str]:
+        row = max((row for row in self.of["emission"] if row["state"] == state), key=lambda row: row["estimate"])
+        return [f"{glyph(row['target'])} {with_interval(row)}"]
 
 
 def _reach(row: Row) -> float:

@@ -88,6 +88,15 @@ def test_a_model_with_one_state_or_too_many_claims_no_more_than_it_can(results):
     assert "may be noise" in sentences(results, "many")
 
 
+def test_bases_are_not_said_to_have_groups(tmp_path):
+    results = swept(tmp_path, {"genome": sweep.sample(STICKY | {"alphabet": list("ATGC")}, 500)})
+    with in_process():
+        results.bootstrap(**QUICK)
+    [found] = ClaimFindings.of(results, "genome").intervals
+    assert "group" not in found.finding()
+    assert sorted(row[1][0] for row in found.listing().rows) == ["A", "C"]
+
+
 def test_surrogates_tell_hidden_states_from_a_chain_and_from_too_many(results):
     tests = results.surrogates("many", **QUICK).set_index("against")
     assert tests.p_value.to_dict() == {"shuffle": 0.05, "chain": 0.05, "fewer": 0.05}
