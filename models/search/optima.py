@@ -1,6 +1,7 @@
 """Which fitted models are the same optimum: those whose parameters agree once their states are aligned."""
 
 from collections.abc import Sequence
+from dataclasses import fields
 
 import numpy as np
 from scipy.spatial import KDTree
@@ -12,18 +13,20 @@ from models.search.moves import alignment
 SAME = 0.01  # the most of the text, as a share, that two stops at one optimum explain differently
 SAME_ON_A_RIDGE, LEVEL = 0.03, 2e-5  # where the scores are level, runs stop further apart
 SIGNATURE_SYMBOLS = 12
+ENTRIES_AT_ONCE = 1 << 18  # of the models that are compared in one step
 FAR = 10.0  # more than the profiles of two models differ in all
 
 
-def _profile(model: Hmm) -> Floats:
+def _profile(joint: Floats, state_pairs: Floats, emission: Floats) -> Floats:
     """What tells the states apart whatever their order: their symbols, and the symbols of the next state."""
-    return np.hstack([model.joint, model.state_pairs @ model.emission])
+    return np.concatenate([joint, state_pairs @ emission], axis=-1)
 
 
 def aligned(reference: Hmm, other: Hmm, kinds: Integers | None = None) -> Hmm:
     """`other`, with its states in the order that matches `reference` best. A state stays among its `kinds`."""
     apart = np.empty((other.size, 0)) if kinds is None else FAR * kinds[:, None]
-    return other.reordered(alignment(*(np.hstack([_profile(model), apart]) for model in (reference, other))))
+    profiles = (_profile(model.joint, model.state_pairs, model.emission) for model in (reference, other))
+    return other.reordered(alignment(*(np.hstack([profile, apart]) for profile in profiles)))
 
 
 def distance(first: Hmm, second: Hmm, opening: float = 0) -> float:
@@ -31,31 +34,42 @@ def distance(first: Hmm, second: Hmm, opening: float = 0) -> float:
 
     `opening` is the share of symbols that open a sequence, which is how much the start matters.
     """
-    second = aligned(first, second)
-    starts = opening * np.abs(first.start - second.start).sum()
-    moves = np.abs(first.state_pairs - second.state_pairs).sum()
-    return float(max(np.abs(first.joint - second.joint).sum(), starts + moves) / 2)
+    return float(_distances(first, [second], opening)[0])
+
+
+def _distances(first: Hmm, others: Sequence[Hmm], opening: float) -> Floats:
+    start, transition, emission, shares, leaving = (
+        np.array([getattr(model, part.name) for model in others]) for part in fields(Hmm)
+    )
+    joint, state_pairs = shares[..., None] * emission, leaving[..., None] * transition
+    own = _profile(first.joint, first.state_pairs, first.emission)
+    each = np.arange(len(others))[:, None]
+    order = np.array([alignment(own, profile) for profile in _profile(joint, state_pairs, emission)])
+    starts = opening * np.abs(first.start - start[each, order]).sum(axis=1)
+    moves = np.abs(first.state_pairs - state_pairs[each[..., None], order[..., None], order[:, None]]).sum(axis=(1, 2))
+    return np.maximum(np.abs(first.joint - joint[each, order]).sum(axis=(1, 2)), starts + moves) / 2
 
 
 def cluster(models: Sequence[Hmm], scores: Floats, opening: float = 0) -> Integers:
     """For each model, the index of the first that is the same optimum. Give the best first."""
-
-    def same(first: int, second: int) -> bool:
-        level = abs(scores[first] - scores[second]) <= LEVEL
-        return distance(models[first], models[second], opening) <= (SAME_ON_A_RIDGE if level else SAME)
-
-    # A symbol's largest entry in D ignores the order of states and moves no more than D does, so a tree of those
-    # finds every near model without comparing all pairs.
+    # Each symbol's entries in D, sorted, ignore the order of the states and move no more than D does. So they rule out
+    # most pairs at little cost, and a tree of the largest ones finds every near model without comparing all pairs.
     common = np.argsort(-models[0].joint.sum(axis=0))[:SIGNATURE_SYMBOLS]
-    signatures = np.array([(model.shares[:, None] * model.emission[:, common]).max(axis=0) for model in models])
-    tree, leader = KDTree(signatures), np.full(len(models), -1)
-    for index in range(len(models)):
-        if leader[index] < 0:
-            near = np.array(tree.query_ball_point(signatures[index], 2 * SAME_ON_A_RIDGE, p=1))
-            near = near[leader[near] < 0]
-            close = np.abs(signatures[near] - signatures[index]).sum(axis=1) <= 2 * SAME
-            near = near[close | (np.abs(scores[near] - scores[index]) <= LEVEL)]
-            leader[[other for other in near if other == index or same(index, other)]] = index
+    signatures = np.sort([model.shares[:, None] * model.emission[:, common] for model in models], axis=1)
+    tree, by_score, leader = KDTree(signatures[:, -1]), np.argsort(scores), np.full(len(models), -1)
+    levels = np.searchsorted(scores[by_score], [scores - 2 * LEVEL, scores + 2 * LEVEL]).T
+    at_once = max(1, ENTRIES_AT_ONCE // (models[0].emission.size + models[0].transition.size))
+    for index, (lowest, highest) in enumerate(levels.tolist()):
+        if leader[index] >= 0:
+            continue
+        leader[index] = index
+        near = np.union1d(tree.query_ball_point(signatures[index, -1], 2 * SAME, p=1), by_score[lowest:highest])
+        near = near[leader[near] < 0]
+        limits = np.where(np.abs(scores[near] - scores[index]) <= LEVEL, SAME_ON_A_RIDGE, SAME)
+        close = np.flatnonzero(np.abs(signatures[near] - signatures[index]).sum(axis=(1, 2)) <= 2 * limits)
+        for part in (close[first : first + at_once] for first in range(0, len(close), at_once)):
+            apart = _distances(models[index], [models[other] for other in near[part]], opening)
+            leader[near[part][apart <= limits[part]]] = index
     return leader
 
 
