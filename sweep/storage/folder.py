@@ -17,7 +17,6 @@ from sweep.checks import Names, choice
 from sweep.settings import SPACE_MODES
 from sweep.storage import catalog, derived
 from sweep.storage.model import Model
-from sweep.storage.places import File
 from sweep.storage.run_index import Index, fetch, index
 from sweep.storage.status import Status, status
 from sweep.storage.store import Store
@@ -31,7 +30,6 @@ NEAREST_NAMES = 5
 class _Snapshot(NamedTuple):
     """What follows from one set of a text's files of runs."""
 
-    files: list[File]
     runs: Index
     rebuilt: derived.Tables | None
 
@@ -71,7 +69,7 @@ class StoredResults:
 
     def _rows(self, table: str, text: str, columns: Sequence[str] | None) -> pa.Table:
         if table in derived.FROM_FOLDS:
-            _, runs, rebuilt = self._snapshot(text)
+            runs, rebuilt = self._snapshot(text)
             return derived.choices(self.store, text, runs, rebuilt)[table]
         if table in derived.FROM_RUNS and (rebuilt := self._snapshot(text).rebuilt):
             return rebuilt[table]
@@ -83,10 +81,9 @@ class StoredResults:
         return self.store.read(table, text, columns)
 
     def _snapshot(self, text: str) -> _Snapshot:
-        files = self.store.files("runs", text)
-        if text not in self._snapshots or self._snapshots[text].files != files:
-            runs = index(self.store, text)
-            self._snapshots[text] = _Snapshot(files, runs, derived.rebuilt_optima(self.store, text, runs))
+        runs = index(self.store, text)
+        if text not in self._snapshots or self._snapshots[text].runs is not runs:
+            self._snapshots[text] = _Snapshot(runs, derived.rebuilt_optima(self.store, text, runs))
         return self._snapshots[text]
 
     def index(self, text: str) -> Index:

@@ -2,23 +2,20 @@
 
 from collections import defaultdict
 from collections.abc import Sequence
-from typing import NamedTuple
+from itertools import count, repeat
+from operator import attrgetter
+from typing import Any, NamedTuple
+from weakref import WeakKeyDictionary
 
 import pyarrow as pa
 
+from models.search.methods import METHODS
 from sweep.storage.places import File
 from sweep.storage.store import Store
 from sweep.tables.best import Rank
 from sweep.tables.runs import SCORE_COLUMNS, Cell
 
-IDENTITY_COLUMNS = (
-    "run_id",
-    "restart",
-    "seed",
-    "origin",
-    "search",
-    "version",
-)
+IDENTITY_COLUMNS = ("run_id", "restart", "seed", "origin", "search", "version")
 
 
 class Entry(NamedTuple):
@@ -50,18 +47,28 @@ def restarts_in(entries: Sequence[Entry]) -> int:
     return sum(entry.origin == "random" for entry in entries)
 
 
+_latest: WeakKeyDictionary[Store, dict[str, tuple[list[File], Index]]] = WeakKeyDictionary()
+
+
 def index(store: Store, text: str) -> Index:
-    """Each cell's runs, best first. A run counts once, however many files hold it."""
-    found: dict[Cell, dict[str, Entry]] = defaultdict(dict)
-    for file in store.files("runs", text):
-        rows = store.read_file(file, [*Cell._fields, *IDENTITY_COLUMNS, *SCORE_COLUMNS]).to_pydict()
-        cells = map(Cell, *(rows[name] for name in Cell._fields))
-        identities = zip(*(rows[name] for name in IDENTITY_COLUMNS), strict=True)
-        for row, (cell, identity) in enumerate(zip(cells, identities, strict=True)):
-            objective = cell.traits.objective
-            entry = Entry._make([*identity, objective.sign * rows[objective.column][row], file, row])
+    """Each cell's runs, best first. It is the same object for as long as the text's files are the same."""
+    files, latest = store.files("runs", text), _latest.setdefault(store, {})
+    if text not in latest or latest[text][0] != files:
+        latest[text] = files, _indexed(store, files)
+    return latest[text][1]
+
+
+def _indexed(store: Store, files: Sequence[File]) -> Index:
+    """A run counts once, however many files hold it."""
+    found: dict[tuple[Any, ...], dict[str, Entry]] = defaultdict(dict)
+    for file in files:
+        values = store.read_file(file, [*Cell._fields, *IDENTITY_COLUMNS, *SCORE_COLUMNS]).to_pydict()
+        objectives = [METHODS[method].objective for method in values["method"]]
+        merits = [objective.sign * values[objective.column][row] for row, objective in enumerate(objectives)]
+        entries = map(Entry, *(values[name] for name in IDENTITY_COLUMNS), merits, repeat(file), count())
+        for cell, entry in zip(zip(*(values[name] for name in Cell._fields), strict=True), entries, strict=True):
             found[cell].setdefault(entry.run_id, entry)
-    return {cell: sorted(entries.values(), key=lambda entry: entry.rank) for cell, entries in found.items()}
+    return {Cell(*cell): sorted(entries.values(), key=attrgetter("rank")) for cell, entries in found.items()}
 
 
 def fetch(store: Store, entries: Sequence[Entry], columns: Sequence[str] | None = None) -> pa.Table:
