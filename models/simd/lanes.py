@@ -85,6 +85,11 @@ def splat(builder: ir.IRBuilder, number: ir.Value) -> ir.Value:
     return builder.shuffle_vector(first, first, BITS(None))
 
 
+def picked(builder: ir.IRBuilder, first: ir.Value, second: ir.Value, places: Sequence[int]) -> ir.Value:
+    """A vector of the numbers at `places`, counted through `first` and on through `second`."""
+    return builder.shuffle_vector(first, second, ir.VectorType(ir.IntType(32), len(places))(list(places)))
+
+
 def _spread(context: Any, builder: ir.IRBuilder, kind: types.Type, value: ir.Value, target: _Row) -> list[ir.Value]:
     """A row or a number, as vectors of the length and precision of `target`."""
     if isinstance(kind, Lanes):

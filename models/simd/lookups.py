@@ -10,21 +10,17 @@ from llvmlite import ir
 from numba import types
 from numba.extending import intrinsic
 
-from models.simd.lanes import INDEX, WIDTH, Lanes, Rows, pack, unpack
+from models.simd.lanes import INDEX, WIDTH, Lanes, Rows, pack, picked, unpack
 
 LANES, QUAD = 8, 4
 QUAD_VECTOR, ZERO = ir.VectorType(ir.FloatType(), QUAD), ir.VectorType(ir.FloatType(), LANES)(None)
-
-
-def _picked(builder: ir.IRBuilder, first: ir.Value, second: ir.Value, places: Sequence[int]) -> ir.Value:
-    return builder.shuffle_vector(first, second, ir.VectorType(ir.IntType(32), len(places))(list(places)))
 
 
 def _transposed(builder: ir.IRBuilder, vectors: Sequence[ir.Value]) -> list[ir.Value]:
     """Four vectors as two 4×4 matrices side by side, each transposed."""
     low, high = (0, 8, 1, 9, 4, 12, 5, 13), (2, 10, 3, 11, 6, 14, 7, 15)
     for _ in range(2):
-        vectors = [_picked(builder, vectors[at], vectors[at + 2], places) for at in (0, 1) for places in (low, high)]
+        vectors = [picked(builder, vectors[at], vectors[at + 2], places) for at in (0, 1) for places in (low, high)]
     return list(vectors)
 
 
@@ -43,9 +39,9 @@ def looked_up(_: Any, table: Rows, chosen: types.Array, like: types.UniTuple) ->
         states, choices = [], context.make_array(chosen)(context, builder, values[1]).data
         for state in range(0, len(like), QUAD):
             quads = [builder.load(at) for at in _quads(builder, values[0], choices, state)]
-            pairs = [_picked(builder, quads[k], quads[k + QUAD], range(LANES)) for k in range(QUAD)]
+            pairs = [picked(builder, quads[k], quads[k + QUAD], range(LANES)) for k in range(QUAD)]
             states += _transposed(builder, pairs)
-        return pack(builder, [_picked(builder, vector, ZERO, range(WIDTH)) for vector in states[: len(like)]])
+        return pack(builder, [picked(builder, vector, ZERO, range(WIDTH)) for vector in states[: len(like)]])
 
     return Lanes(len(like))(table, chosen, like), lower
 
@@ -56,10 +52,10 @@ def add_to_each(_: Any, table: Rows, chosen: types.Array, row: Lanes) -> Any:
 
     def lower(context: Any, builder: ir.IRBuilder, signature: Any, values: Sequence[ir.Value]) -> None:
         choices = context.make_array(chosen)(context, builder, values[1]).data
-        states = [_picked(builder, vector, vector, range(LANES)) for vector in unpack(builder, values[2])]
+        states = [picked(builder, vector, vector, range(LANES)) for vector in unpack(builder, values[2])]
         for state in range(0, len(states), QUAD):
             pairs = _transposed(builder, [*states[state:], ZERO, ZERO, ZERO][:QUAD])
-            quads = [_picked(builder, pair, pair, range(half, half + QUAD)) for half in (0, QUAD) for pair in pairs]
+            quads = [picked(builder, pair, pair, range(half, half + QUAD)) for half in (0, QUAD) for pair in pairs]
             for quad, at in zip(quads, _quads(builder, values[0], choices, state), strict=True):
                 builder.store(builder.fadd(builder.load(at), quad), at)
 

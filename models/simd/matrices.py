@@ -3,6 +3,7 @@
 Each sum takes its terms in an order that the vector width does not change.
 """
 
+import math
 from collections.abc import Sequence
 from functools import reduce
 from typing import Any
@@ -14,12 +15,13 @@ from numba.core import cgutils
 from numba.extending import intrinsic
 
 from models.arrays import Floats
-from models.simd.lanes import AVX512, INDEX, WIDTH, Lanes, Rows, buffer, splat, unpack
+from models.simd.lanes import AVX512, INDEX, WIDTH, Rows, buffer, picked, splat
 from models.simd.tiles import cuts, loop, moved, sum_tile
 
 SUMS = 24 if AVX512 else 12  # the registers that hold a tile
 WIDEST = 4 if AVX512 else 3  # the vectors across a full tile, which take registers too
-NARROWEST_VECTOR = 8
+CACHE_LINE = 16  # numbers
+SPARE_ROWS = 7  # `sum_across` may read so many beyond its last, and `add_products` may add zeros to them
 
 
 def padded(height: int, length: int, dtype: type = np.float32) -> Floats:
@@ -28,21 +30,38 @@ def padded(height: int, length: int, dtype: type = np.float32) -> Floats:
 
 
 @intrinsic
-def across(_: Any, row: Lanes) -> Any:
-    """The sum of all of a row's numbers."""
+def sum_across(_: Any, sums: Rows, matrix: Rows, count: types.Integer) -> Any:
+    """The r-th number of `sums` becomes the sum of matrix[r], for r < count rounded up to a multiple of eight."""
+    eight, parts = ir.VectorType(ir.FloatType(), 8).as_pointer(), matrix.length * WIDTH // 8
+    halves = ((0, 2, 8, 10, 4, 6, 12, 14), (1, 3, 9, 11, 5, 7, 13, 15))
+    folds = halves, halves, ((0, 1, 2, 3, 8, 9, 10, 11), (4, 5, 6, 7, 12, 13, 14, 15))
 
-    def lower(context: Any, builder: ir.IRBuilder, signature: Any, values: Sequence[ir.Value]) -> ir.Value:
-        def parts(vector: ir.Value, width: int) -> list[ir.Value]:
-            picks = (list(range(first, first + width)) for first in range(0, vector.type.count, width))
-            return [builder.shuffle_vector(vector, vector, ir.VectorType(ir.IntType(32), width)(at)) for at in picks]
+    def lower(context: Any, builder: ir.IRBuilder, signature: Any, values: Sequence[ir.Value]) -> None:
+        results = builder.bitcast(values[0], eight)
+        with cgutils.for_range(builder, builder.udiv(builder.add(values[2], INDEX(7)), INDEX(8))) as turn:
+            top = moved(builder, builder.bitcast(values[1], eight), turn.index, 8 * parts)
+            terms = [builder.load(moved(builder, top, at)) for at in range(8 * parts)]
+            terms = [reduce(builder.fadd, terms[first : first + parts]) for first in range(0, len(terms), parts)]
+            for fold in folds:  # each halves the vectors, and the numbers that are left of a row
+                pairs = zip(terms[::2], terms[1::2], strict=True)
+                terms = [builder.fadd(*(picked(builder, *pair, places) for places in fold)) for pair in pairs]
+            builder.store(terms[0], moved(builder, results, turn.index))
 
-        terms = [part for vector in unpack(builder, values[0]) for part in parts(vector, NARROWEST_VECTOR)]
-        total = reduce(builder.fadd, terms)
-        while total.type.count > 1:
-            total = builder.fadd(*parts(total, total.type.count // 2))
-        return builder.extract_element(total, INDEX(0))
+    return types.none(sums, matrix, types.int64), lower
 
-    return types.float32(row), lower
+
+@intrinsic
+def prefetch(_: Any, at: Rows, index: types.Integer) -> Any:
+    """Ask the caches for a row that will be read soon. It need not exist."""
+
+    def lower(context: Any, builder: ir.IRBuilder, signature: Any, values: Sequence[ir.Value]) -> None:
+        word, row = ir.IntType(32), moved(builder, values[0], values[1], at.length)
+        kind = ir.FunctionType(ir.VoidType(), [row.type, word, word, word])
+        request = cgutils.get_or_insert_function(builder.module, kind, "llvm.prefetch.p0")
+        for vector in range(0, at.length, CACHE_LINE // WIDTH):
+            builder.call(request, [moved(builder, row, vector), word(0), word(3), word(1)])  # read, keep near, data
+
+    return types.none(at, types.int64), lower
 
 
 def _product(builder: ir.IRBuilder, vectors: int, values: Sequence[ir.Value], transposed: bool) -> None:
@@ -51,8 +70,11 @@ def _product(builder: ir.IRBuilder, vectors: int, values: Sequence[ir.Value], tr
     height, terms = (size, count) if transposed else (count, size)
     down, along = (1, vectors * WIDTH) if transposed else (vectors * WIDTH, 1)
     numbers = builder.bitcast(left, ir.FloatType().as_pointer())
-    tallest, done = min(12, SUMS // cuts(vectors, WIDEST)[0][1]), INDEX(0)
-    for tall in sorted({tallest, 4, 2, 1}, reverse=True):
+    tallest, done = min(8 if vectors == 1 else 12, SUMS // cuts(vectors, WIDEST)[0][1]), INDEX(0)
+    # Low tiles wait for their own sums. The zeros that pad a row of `left` can round the last one up.
+    lowest = math.gcd(tallest, 4) if transposed else 1
+    height = builder.and_(builder.add(height, INDEX(lowest - 1)), INDEX(-lowest))
+    for tall in sorted({tallest, 4, lowest}, reverse=True):
         tiles = builder.udiv(builder.sub(height, done), INDEX(tall))
         with cgutils.for_range(builder, tiles) as tile:
             top = builder.add(done, builder.mul(tile.index, INDEX(tall)))

@@ -27,7 +27,7 @@ from models.simd.lanes import (
     where,
 )
 from models.simd.lookups import LANES, add_to_each, looked_up
-from models.simd.matrices import across, add_products, multiply, padded
+from models.simd.matrices import SPARE_ROWS, add_products, multiply, padded, prefetch, sum_across
 from models.simd.tiles import add_outer
 from models.training.steps import BLOCK, HEADROOM, backward, flush, forward, log2, message_from
 from models.training.stretches import ABREAST, FIRST, LEFT, LENGTH, RIGHT, WEIGHT, Stretches
@@ -37,12 +37,13 @@ FEW_STATES = 6  # up to so many, the stretches go in the lanes
 SLOTS = 32  # whole vectors of any width, with a number for each stretch of a group
 NUMBERS = (0,) * (SLOTS // WIDTH)  # the shape of such a row
 PRIOR, MESSAGE = range(2)  # the rows of `ends`: first the guesses, and then the findings
-STEPS, EXITS, WEIGHTS, SHIFTS, FRACTIONS = range(5)  # the rows of `each`; the last two sum to the log2-likelihood
+STEPS, EXITS, WEIGHTS, SHIFTS, FRACTIONS, MASSES = range(6)  # the rows of `each`; a log2-likelihood is shift + fraction
 
 
 def _states_in_lanes(
     shape: tuple[int, ...], size: int, codes: Integers, model: Floats, counts: Floats, recent: Floats,
-    work: Floats, factors: Floats, table: Integers, groups: Integers, stage: int, guesses: Floats, findings: Floats,
+    symbols: Integers, numbers: Floats, work: Floats, factors: Floats,
+    table: Integers, groups: Integers, stage: int, guesses: Floats, findings: Floats,
 ) -> float:  # fmt: skip
     """A step is a product of matrices, with a row for each stretch that has not ended."""
     mode = swap_float_mode(FLUSH_TO_ZERO)
@@ -51,43 +52,48 @@ def _states_in_lanes(
     started, moved, emitted = rows(recent, shape, 0), rows(recent, shape, 1), rows(recent, shape, 1 + size)
     priors, betas, messages = rows(work, shape, 0), rows(work, shape, ABREAST), rows(work, shape, 2 * ABREAST)
     given, found = rows(guesses, shape, 0), rows(findings, shape, 0)
-    masses, shifts, scales = factors[0], factors[1], factors[2:]
-    all_masses, all_shifts, all_scales = rows(masses, NUMBERS, 0), rows(shifts, NUMBERS, 0), rows(scales, NUMBERS, 0)
+    each, scales, masses = rows(numbers, NUMBERS, 0), rows(factors, NUMBERS, 0), rows(numbers, NUMBERS, MASSES)
     score, unflushed, flush_after = 0.0, 0, 4096 + 16 * len(recent)
     for group in range(len(groups) - 1):
         stretches = table[groups[group] : groups[group + 1]]
-        live, steps, at = len(stretches), stretches[0, LENGTH], 3 * ABREAST
-        for s in range(live):
-            priors[s] = given[2 * stretches[s, LEFT]]
-        all_scales[0], all_shifts[0] = 1, 0
-        for t in range(steps):
+        count, longest = len(stretches), stretches[0, LENGTH]
+        for s in range(count):
+            priors[s], numbers[STEPS, s] = given[2 * stretches[s, LEFT]], stretches[s, LENGTH]
+        sum_across(masses, priors, count)
+        live, at, first_masses, scales[0], each[SHIFTS] = count, 3 * ABREAST, each[MASSES], 1, 0
+        for t in range(longest):
             while stretches[live - 1, LENGTH] <= t:
                 live -= 1
-            alphas, all_masses[0] = rows(work, shape, at), 1
+            alphas = rows(work, shape, at)
             for s in range(live):
-                alphas[s] = alpha = priors[s] * (emission[codes[np.uint64(stretches[s, FIRST] + t)]] * scales[t, s])
-                masses[s] = across(alpha)
+                symbols[np.uint64(at + s)] = symbol = codes[np.uint64(stretches[s, FIRST] + t)]
+                alphas[s] = priors[s] * (emission[symbol] * factors[t, s])
+            sum_across(masses, alphas, live)
             multiply(priors, alphas, transition, live, size)
-            all_scales[t + 1], all_shifts[0] = rescaling(all_masses[0]), all_shifts[0] + exponent(all_masses[0])
+            scales[t + 1] = rescaling(each[MASSES])
+            each[SHIFTS] += where(each[STEPS] - t, exponent(each[MASSES]), 0)
             at += live
 
-        for s in range(len(stretches)):
-            right, prior = stretches[s, RIGHT], priors[s] * scales[stretches[s, LENGTH], s]
-            masses[s] = across(prior) / across(given[2 * stretches[s, LEFT]])
-            message = given[2 * right + 1]
-            messages[s] = message * (HEADROOM * stretches[s, WEIGHT] / across(priors[s] * message))
+        for s in range(count):
+            right = stretches[s, RIGHT]
+            betas[s] = priors[s] * given[2 * right + 1]
+            priors[s] *= factors[stretches[s, LENGTH], s]
             if right:
-                found[2 * right] = prior
-        all_masses[0] = log2(all_masses[0])
-        for s in range(len(stretches)):
-            score += stretches[s, WEIGHT] * (np.float64(shifts[s]) + masses[s])
+                found[2 * right] = priors[s]
+        sum_across(masses, priors, count)
+        each[FRACTIONS] = log2(each[MASSES] / first_masses)
+        sum_across(masses, betas, count)
+        for s in range(count):
+            weight = stretches[s, WEIGHT]
+            score += weight * (np.float64(numbers[SHIFTS, s]) + numbers[FRACTIONS, s])
+            messages[s] = given[2 * stretches[s, RIGHT] + 1] * (HEADROOM * weight / numbers[MASSES, s])
         if stage == FORWARD:
             continue
 
         live = 0
-        for back in range(steps):
-            t, ending = steps - 1 - back, live
-            while live < len(stretches) and stretches[live, LENGTH] > t:
+        for back in range(longest):
+            t, ending = longest - 1 - back, live
+            while live < count and stretches[live, LENGTH] > t:
                 live += 1
             at -= live
             alphas = rows(work, shape, at)
@@ -98,9 +104,10 @@ def _states_in_lanes(
                         messages[s] = 0
                 add_products(moved, alphas, messages, live, size)
             for s in range(live):
-                symbol = codes[np.uint64(stretches[s, FIRST] + t)]
-                likelihood = emission[symbol] * scales[np.uint64(t), s]
+                symbol = symbols[np.uint64(at + s)]
+                likelihood = emission[symbol] * factors[np.uint64(t), s]
                 messages[s] = backward(betas[s], alphas[s], likelihood, emitted, symbol)
+                prefetch(alphas, s - 2 * ABREAST)
             unflushed += live
             if unflushed > flush_after:
                 flush(recent, counts)
@@ -197,11 +204,11 @@ def side_by_side(stretches: Stretches, size: int, model: Floats, counts: Floats)
 
     `model` and `counts` are `padded` copies of one lane of a `Batch`. The model is followed by A's transpose.
     """
-    codes, longest, recent = stretches.codes, stretches.longest, padded(len(counts), size)
+    codes, longest, recent = stretches.codes, stretches.longest, padded(len(counts) + SPARE_ROWS, size)[: len(counts)]
     if size <= FEW_STATES:
-        symbols, small = np.zeros((longest, LANES), np.int32), (buffer(2, size), buffer(size, size), buffer(5))
+        symbols, small = np.zeros((longest, LANES), np.int32), (buffer(2, size), buffer(size, size), buffer(MASSES))
         buffers = symbols, *small, buffer(size + BLOCK + longest, size), buffer(longest)
         return partial(sized_kernel(_stretches_in_lanes, size), codes, model, counts, recent, *buffers)
-    work, factors = padded(3 * ABREAST + min(ABREAST * longest, len(codes)), size), padded(longest + 3, SLOTS)
-    compiled = sized_kernel(_states_in_lanes, work.shape[1] // WIDTH)
-    return partial(compiled, size, codes, model, counts, recent, work, factors)
+    work = padded(3 * ABREAST + min(ABREAST * longest, len(codes)) + SPARE_ROWS, size)
+    buffers = np.zeros(len(work), np.int32), padded(MASSES + 1, SLOTS), work, padded(longest + 1, SLOTS)
+    return partial(sized_kernel(_states_in_lanes, work.shape[1] // WIDTH), size, codes, model, counts, recent, *buffers)
