@@ -37,7 +37,7 @@ LONGEST_MOVE = 8
 RATE, POWER, KEPT = range(3)  # the rows of `scratch`
 BLOCK = 256  # symbols summed at a time, which keeps float32's sums accurate
 FEW_PAIRS = 2000  # with fewer, a whole sweep's descents take less time than compiling for each state count
-SHARED_SIZES = (4, 7, 10, 13)  # so R gets rows of zeros, up to the next of these
+SHARED_SIZES = (5, 10, 15)  # so R gets rows of zeros, up to the next of these
 
 
 class Descended(NamedTuple):
