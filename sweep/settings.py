@@ -186,9 +186,9 @@ class Settings:
         """Whether the sweep goes on past `states` while prediction improves."""
         return self.auto_restarts is not None
 
-    def larger(self, states: tuple[int, ...]) -> "Settings":
-        """What `auto` does at some of its larger counts."""
-        return replace(self, states=states, methods=(BAUM_WELCH.name,), restarts=self.auto_restarts or self.restarts)
+    def larger(self, states: int) -> "Settings":
+        """What `auto` does at one of its larger counts."""
+        return replace(self, states=(states,), methods=(BAUM_WELCH.name,), restarts=self.auto_restarts or self.restarts)
 
     @property
     def constrained_by(self) -> str | None:

@@ -88,7 +88,7 @@ def _plan(
 
 
 def _placement(where: Where, corpora: Sequence[Corpus], settings: Settings) -> Placement:
-    parts = [settings, settings.larger(AUTO_STATES)] if settings.auto else [settings]
+    parts = [settings, settings.larger(AUTO_STATES[-1])] if settings.auto else [settings]
     needed = max(job_bytes(corpus, part) for corpus in corpora for part in parts)
     order_jobs = [order_tables.job_bytes(corpus, settings.orders) for corpus in corpora] * (1 + settings.folds)
     return placed(where, needed, order_jobs, is_small(corpora, settings))

@@ -76,7 +76,7 @@ class Driver:
             if not placement.embedded and pool.size.memory:
                 resources.check_fits(placement.job_bytes, pool.size.memory, "the cluster's largest node")
             self._feed(pool, placement)
-            return pool.failures
+            return [] if self._schedule.ended else pool.failures
 
     def _ends_here(self, fitter: threading.Thread) -> bool:
         """Whether this process does all the jobs soon. If the work was misjudged, Ray joins in after all."""
@@ -114,7 +114,9 @@ class Driver:
         announced = _description(pool, placement)
         self._display.say(announced)
         wait = _WaitForCpus(placement.wait, self._display)
-        while not self._error and (self._fitting_here or pool.unfinished):
+        while not (self._error or self._schedule.ended) and (self._fitting_here or pool.unfinished):
+            with self._lock:
+                self._schedule.start_ahead(pool.spare)
             pool.dispatch()
             if (description := _description(pool, placement)) != announced:
                 announced = description

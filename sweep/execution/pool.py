@@ -102,6 +102,11 @@ class Pool:
         """The jobs that are running, could start now, or may have to run again."""
         return self.busy + len(self._schedule) + sum(failure.ticket is not None for failure in self._probes.values())
 
+    @property
+    def spare(self) -> int:
+        """The CPUs that it may use, and has no work for."""
+        return min(self.size.cpus, self._most_actors or self.size.cpus) - self.unfinished
+
     def dispatch(self) -> None:
         """Give jobs to the idle actors, and keep as many actors as there is work for."""
         while self._idle and (ticket := self._schedule.take()):

@@ -99,13 +99,19 @@ class Folds:
         self._corpora = {spaces: corpus for spaces, corpus in corpora.items() if settings.folds and has_enough(corpus)}
         self._rows = [row for row in store.read("folds", text).to_pylist() if row["folds"] == settings.folds]
 
-    def hidden(self, cells: Iterable[Cell]) -> Task[dict[Candidate, held_out.Scores]]:
+    def hidden(self, cells: Sequence[Cell]) -> Task[dict[Candidate, held_out.Scores]]:
         """Score the state counts of these cells. Returns the scores of those that can have any."""
-        wanted = sorted(each for each in held_out.hidden_candidates(cells) if each.spaces in self._corpora)
-        fittings = {each: Fitting(each.cell(self.text), self._settings) for each in wanted}
-        yield self._recording([HiddenFold(fittings[each], fold) for each, fold in self._missing(wanted)])
+        yield self._recording(self.jobs(cells))
         scores = held_out.gathered(self._rows, self._settings.folds)
-        return {each: scores[each] for each in wanted}
+        return {each: scores[each] for each in self._candidates(cells)}
+
+    def jobs(self, cells: Sequence[Cell]) -> list[HiddenFold]:
+        """Those that the scores of these cells still need."""
+        missing = self._missing(self._candidates(cells))
+        return [HiddenFold(Fitting(each.cell(self.text), self._settings), fold) for each, fold in missing]
+
+    def _candidates(self, cells: Sequence[Cell]) -> list[Candidate]:
+        return sorted(each for each in held_out.hidden_candidates(cells) if each.spaces in self._corpora)
 
     def chains(self) -> Task[None]:
         """Score the chains and the tree, once for the space modes that explain the same symbols."""

@@ -1,6 +1,6 @@
 """From settings to jobs. A plan asks only for the runs that are not stored, so running it again resumes it."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
 from functools import partial
 from itertools import chain, product
@@ -10,10 +10,11 @@ from sweep.planning.batches import best_distinct, shortlist
 from sweep.planning.jobs import Orders, Restarts
 from sweep.planning.ledger import Ledger
 from sweep.planning.refinement import Refinement
-from sweep.planning.schedule import Shared, Task
+from sweep.planning.schedule import Ahead, Shared, Task
 from sweep.planning.sizing import restart_jobs, rings, stages
-from sweep.settings import Settings
+from sweep.settings import AUTO_STATES, Settings
 from sweep.storage import derived
+from sweep.storage.run_index import Entry
 from sweep.storage.store import Store
 from sweep.tables import order_tables
 from sweep.tables.runs import Cell, Run
@@ -35,13 +36,18 @@ def plan_models(
     later: dict[Cell, Shared] = {}  # in a large sweep, of those that run beside the refinement
 
     def explore(part: Settings) -> Task[None]:
-        cells = [Cell(ledger.text, *parts) for parts in product(part.spaces, part.methods, part.states)]
+        cells = _cells(ledger.text, part)
         for explored, restarts in zip((opened, later), stages(part), strict=False):
             search = _Exploration(corpora, part, ledger, explored, restarts)
             explored.update({cell: Shared(search.explore(cell)) for cell in cells})
         yield [explored[cell] for explored in (opened, later) for cell in cells if cell in explored]
 
+    def foreseen(part: Settings) -> Task[None]:
+        search = _Exploration(corpora, part, ledger, opened, stages(part)[0])
+        yield [Ahead(job) for cell in _cells(ledger.text, part) for job in search.jobs(cell)]
+
     def refine() -> Task[None]:
+        yield [foreseen(settings.larger(states)) for states in AUTO_STATES[len(settings.states) :] if widen]
         yield [widen(explore)] if widen else []
         for_each = ({cell: opened[cell] for cell in opened if cell.method == each} for each in settings.methods)
         yield [Refinement(corpora, settings, ledger, cells, later).run() for cells in for_each if settings.refine]
@@ -49,6 +55,10 @@ def plan_models(
     ledger.holds_files = len(stages(settings)) > 1
     yield [explore(settings), refine()]
     yield [ledger.summarised(cell) for cell in later]
+
+
+def _cells(text: str, settings: Settings) -> list[Cell]:
+    return [Cell(text, *parts) for parts in product(settings.spaces, settings.methods, settings.states)]
 
 
 @dataclass
@@ -66,16 +76,23 @@ class _Exploration:
         return self.restarts.start > 0
 
     def explore(self, cell: Cell) -> Task[list[Run]]:
-        stored = [each for each in self.ledger.restarts(cell, self.restarts.stop) if each.restart in self.restarts]
-        missing = sorted(set(self.restarts) - {entry.restart for entry in stored})
-        found = yield self._islands(cell, missing) if cell.traits.islands else self._restarts(cell, missing)
-        return shortlist(chain(self.ledger.recall(cell, stored), *found))
+        found = yield self._islands(cell) if cell.traits.islands else self._restarts(cell)
+        return shortlist(chain(self.ledger.recall(cell, self._stored(cell)), *found))
 
-    def _islands(self, cell: Cell, restarts: Sequence[int]) -> list[Task[list[Run]]]:
-        return list(map(self.ledger.recorded, rings(cell, self.settings, restarts, self._later)))
+    def jobs(self, cell: Cell) -> list[Restarts]:
+        return restart_jobs(cell, self.corpora[cell.spaces], self.settings, self._missing(cell), self._later)
 
-    def _restarts(self, cell: Cell, restarts: Sequence[int]) -> list[Task[list[Run]]]:
-        jobs = restart_jobs(cell, self.corpora[cell.spaces], self.settings, restarts, self._later)
+    def _stored(self, cell: Cell) -> list[Entry]:
+        return [entry for entry in self.ledger.restarts(cell, self.restarts.stop) if entry.restart in self.restarts]
+
+    def _missing(self, cell: Cell) -> list[int]:
+        return sorted(set(self.restarts) - {entry.restart for entry in self._stored(cell)})
+
+    def _islands(self, cell: Cell) -> list[Task[list[Run]]]:
+        return list(map(self.ledger.recorded, rings(cell, self.settings, self._missing(cell), self._later)))
+
+    def _restarts(self, cell: Cell) -> list[Task[list[Run]]]:
+        jobs = self.jobs(cell)
         if (other := cell.traits.continues) is None or other not in self.settings.methods:
             return list(map(self.ledger.recorded, jobs))
         last = jobs.pop() if jobs else Restarts(cell, self.settings, [], later=self._later)

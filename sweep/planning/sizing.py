@@ -35,7 +35,7 @@ def _batch_size(corpus: Corpus, states: int, restarts: int) -> int:
     """Large batches keep the lanes full and the driver idle; small ones give more cores something to do."""
     wanted = min(max(min(BATCH_STEPS // len(corpus), restarts // 4), SMALLEST_BATCH), LARGEST_BATCH)
     if states >= MANY_STATES:  # such models do not share lanes
-        wanted = min(wanted, max(BATCH_STEPS * SMALLEST_BATCH // 16 // (len(corpus) * states**2), restarts // 256, 2))
+        wanted = min(wanted, max(BATCH_STEPS // (len(corpus) * states**2), restarts // 256, 1))
     return min(wanted, max(16, BATCH_CELLS // (states * len(corpus.alphabet))))
 
 

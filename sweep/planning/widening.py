@@ -5,7 +5,7 @@ from itertools import product
 
 from sweep.planning.folding import Folds
 from sweep.planning.plan import Explore
-from sweep.planning.schedule import Task
+from sweep.planning.schedule import Ahead, Task
 from sweep.settings import AUTO_STATES, Settings
 from sweep.tables.held_out import Candidate, Scores, compared
 from sweep.tables.runs import Cell
@@ -19,6 +19,7 @@ def plan_counts(folds: Folds, settings: Settings, stored: Iterable[Cell], explor
     With `explore`, it goes on to larger counts, and hands each over as soon as it is known to be needed.
     """
     if explore:
+        yield [Ahead(job) for job in folds.jobs(_cells(folds.text, settings, AUTO_STATES[len(settings.states) :]))]
         yield [_widened(folds, settings, len(settings.states), explore)]
     yield [folds.hidden([*_cells(folds.text, settings, settings.states), *stored])]
 
@@ -27,7 +28,10 @@ def _widened(folds: Folds, settings: Settings, tried: int, explore: Explore) -> 
     """Only the folds decide, so no count waits for the search at another."""
     [scores] = yield [folds.hidden(_cells(folds.text, settings, AUTO_STATES[:tried]))]
     if more := AUTO_STATES[tried : needed(scores)]:
-        yield [_widened(folds, settings, tried + len(more), explore), explore(settings.larger(more))]
+        yield [
+            _widened(folds, settings, tried + len(more), explore),
+            *(explore(settings.larger(each)) for each in more),
+        ]
 
 
 def needed(scores: Mapping[Candidate, Scores]) -> int:

@@ -108,3 +108,29 @@ def test_the_larger_counts_wait_only_for_folds_and_have_a_few_restarts_of_baum_w
     asked = Counter(job.cell[2:] for job in waiting if isinstance(job, Restarts) for _ in job.restarts)
     usual = {(method, states): 50 for method in ("descent", "baum-welch") for states in range(1, 11)}
     assert asked == usual | {("baum-welch", states): AUTO_RESTARTS for states in (12, 16, 20)}
+
+
+@pytest.mark.parametrize(("cpus", "goes_ahead"), [(1000, True), (4, False)])
+def test_spare_cpus_fit_the_larger_counts_ahead_and_change_no_table(
+    cpus, goes_ahead, improves_until, tmp_path, monkeypatch
+):
+    improves_until(10)
+    with in_process() as needed:
+        sweep.run(TEXT, out=tmp_path / "narrow", restarts=2, **REQUEST)
+    started = []
+
+    def execute(schedule, corpora, *_):
+        running = []
+        while not schedule.ended:
+            schedule.start_ahead(cpus)
+            running += iter(schedule.take, None)
+            started.append((ticket := running.pop(0)).job)
+            schedule.finish(ticket, ticket.job.run(corpora[ticket.job.source], "here"))
+        return []
+
+    monkeypatch.setattr("sweep.commands.sweeping.execute", execute)
+    sweep.run(TEXT, out=tmp_path / "wide", restarts=2, **REQUEST)
+    counts = Counter(job.fitting.cell.states for job in started if isinstance(job, HiddenFold))
+    assert set(counts.values()) == {2}  # none ran twice
+    assert (max(counts) == 64, len(started) > len(needed)) == (goes_ahead, goes_ahead)
+    assert outcome(tmp_path / "wide") == outcome(tmp_path / "narrow")
