@@ -246,6 +246,7 @@ def show(
 @app.command(rich_help_panel=READ)
 def report(
     folder: options.Results = "results",
+    text: options.SomeTexts = None,
     figures: Annotated[str | None, Option(metavar="FORMAT", help="Also write each figure as svg, png or pdf.")] = None,
 ) -> None:
     """Write report.html from a results folder."""
@@ -253,7 +254,7 @@ def report(
 
     results = api.load(folder)
     beside = f", and its figures are in {results.store.place.address('figures')}" if figures else ""
-    say(f"The report is {results.report(figures)}{beside}")
+    say(f"The report is {results.report(figures, text)}{beside}")
 
 
 @app.command(rich_help_panel=READ)

@@ -116,11 +116,14 @@ class Results(StoredResults):
                 store.mark(f"\0{REPORT}", page(), self.texts)
         return store.place.address(REPORT)
 
-    def report(self, figures: str | None = None) -> Path | str:
-        """Write `report.html`, and with "svg", "png" or "pdf" each figure as a file. Returns the page's path."""
+    def report(self, figures: str | None = None, text: Names | None = None) -> Path | str:
+        """Write `report.html`, and with "svg", "png" or "pdf" each figure as a file. Returns the page's path.
+
+        With `text`, the page is on those texts alone, and is named after them.
+        """
         from sweep.report.page.document import write_report
 
-        return write_report(self, figures)
+        return write_report(self, figures, text)
 
     def bootstrap(self, text: str | None = None, **options: Any) -> "pd.DataFrame":
         """A 95% interval for each number of the best model, as its rows of `intervals`.

@@ -5,6 +5,7 @@ from functools import cache
 
 import numpy as np
 import pyarrow as pa
+from support import in_process
 
 import sweep
 from sweep.storage.parquet import encoded
@@ -13,6 +14,7 @@ from sweep.storage.store import Store
 HOSTILE_NAME = "../up/<b>&'\"</script>"
 HOSTILE_TOKENS = ["</script>", "a.b", "[red]", "<!--", "__proto__", "{{7*7}}", "<i>x", "\x1b[1m", "'\"&", "ि"]
 PLAIN_NAME = "herbal"
+TWINS, TWIN_RESTARTS, MOVED = ("first", "second"), 12, "3"
 _folders = {}
 
 
@@ -29,11 +31,38 @@ def swept(tmp_path_factory):
         out, corpus = tmp_path_factory.mktemp("swept"), sweep.read().corpus
         prose = tmp_path_factory.mktemp("prose") / f"{PLAIN_NAME}.txt"
         prose.write_text("".join(corpus.alphabet[code] for code in corpus.codes[:3000]))
-        common = {"restarts": 4, "out": out, "report": False, "cpus": 2}
-        sweep.run(hostile_lines(), name=HOSTILE_NAME, states="1..2", methods="ga,descent,baum-welch", **common)
-        sweep.run(prose, states="2,4", spaces="symbol,state,break", **common)
+        common = {"restarts": 4, "out": out, "report": False}
+        with in_process():
+            sweep.run(hostile_lines(), name=HOSTILE_NAME, states="1..2", methods="ga,descent,baum-welch", **common)
+            sweep.run(prose, states="2,4", spaces="symbol,state,break", **common)
         _folders["swept"] = out
     return _folders["swept"]
+
+
+def _sequences(groups, rng):
+    """Three states, which last, and each of which emits its own digits."""
+    paths = (rng.integers(3) + np.cumsum(rng.random(60) < 0.15) for _ in range(30))
+    return [[rng.choice(list(groups[state % 3])) for state in path] for path in paths]
+
+
+def twins(tmp_path_factory):
+    """Two sets of sequences, from models that differ only in the state that emits MOVED."""
+    if "twins" not in _folders:
+        out, rng = tmp_path_factory.mktemp("twins"), np.random.default_rng(0)
+        data = _sequences(["01", "23", "45"], rng), _sequences(["013", "2", "45"], rng)
+        with in_process():
+            sweep.run(
+                *data, name=TWINS, states="2..5", methods="baum-welch", restarts=TWIN_RESTARTS, out=out, report=False
+            )
+        _folders["twins"] = out
+    return _folders["twins"]
+
+
+def of_64_states(out):
+    corpus, quick = sweep.read().corpus, {"restarts": 1, "iterations": 20, "refine": False, "folds": 0}
+    with in_process():
+        symbols = [corpus.alphabet[code] for code in corpus.codes[:3000]]
+        return sweep.run(symbols, states=64, methods="baum-welch", **quick, out=out, report=False)
 
 
 def interrupted(folder, into, keep):

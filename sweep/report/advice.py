@@ -82,13 +82,21 @@ def needs_another_folder(advised: Sequence[str]) -> bool:
 
 def command(results: StoredResults, advised: Sequence[str], text: str | None = None) -> str:
     """For a shell. Without `text`, it extends the sweeps of all the folder's texts."""
-    folder = str(results.folder).rstrip("/")
-    folder = f"./{folder}" if folder.startswith("-") else folder
+    folder = _folder(results)
     words = ["hmmsweep", "extend", _quoted(folder)]
     if text is not None and len(results.texts) > 1:
         words += ["--text", _quoted(text)]
     elsewhere = ["--out", _quoted(f"{folder}-longer")] if needs_another_folder(advised) else []
     return " ".join([*words, *advised, *elsewhere])
+
+
+def report_command(results: StoredResults, text: str) -> str:
+    return f"hmmsweep report {_quoted(_folder(results))} --text {_quoted(text)}"
+
+
+def _folder(results: StoredResults) -> str:
+    folder = str(results.folder).rstrip("/")
+    return f"./{folder}" if folder.startswith("-") else folder
 
 
 def _quoted(word: str) -> str:

@@ -5,6 +5,8 @@ from collections.abc import Sequence
 from functools import cached_property
 from typing import Any, NamedTuple
 
+import pyarrow as pa
+
 from models import scores
 from models.constraints import Constraint, Language
 from models.folds import has_enough
@@ -54,9 +56,12 @@ class Evidence:
             self.rows("selection"), key=lambda row: (SPACE_MODES.index(row["spaces"]), row["states"])
         )
 
-    def rows(self, table: str, columns: Sequence[str] | None = None) -> list[Row]:
+    def table(self, table: str, columns: Sequence[str] | None = None) -> pa.Table:
         read = self.results.store.read if self._is_settled else self.results.table
-        return read(table, self.text, columns).to_pylist()
+        return read(table, self.text, columns)
+
+    def rows(self, table: str, columns: Sequence[str] | None = None) -> list[Row]:
+        return self.table(table, columns).to_pylist()
 
     @cached_property
     def missing(self) -> list[str]:

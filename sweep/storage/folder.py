@@ -77,7 +77,8 @@ class StoredResults:
             return derived.joined([tables[table] for tables in self.order_tables(text).values()], table)
         if table == "intervals":  # without those of a model that a later sweep has beaten
             best = self._rows("selection", text, ["run_id"])["run_id"]
-            return self.store.read(table, text).filter(pc.field("run_id").isin(best))
+            rows = self.store.read(table, text)
+            return rows.filter(pc.is_in(rows["run_id"], best.combine_chunks()))
         return self.store.read(table, text, columns)
 
     def _snapshot(self, text: str) -> _Snapshot:

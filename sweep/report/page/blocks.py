@@ -1,8 +1,9 @@
 """What a report is made of. Sections return these values, and the page and the figure files draw them."""
 
 import math
-from collections.abc import Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
+import textwrap
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from dataclasses import KW_ONLY, dataclass, field
 from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
@@ -11,36 +12,49 @@ Item = TypeVar("Item")
 Spec = dict[str, Any]
 Columns = dict[str, list[Any]]
 
+STATES, COMPARISON = "states", "all"  # the name of the picker of the state count; the slug of the comparison
+HEADING = {"fontSize": 14, "frame": "bounds", "offset": 14}
+CAPTION_LETTERS, CAPTION_LETTER = (64, 150), 5.6  # the least and most in a line of a saved caption; pixels for each
+
 
 @dataclass(frozen=True, eq=False)
 class Figure:
     """One use of a chart. Many figures share a chart, and fill in its named datasets and parameters."""
 
     name: str  # unique within its text, and safe in a file name
-    caption: str
+    caption: str  # the key to its marks, which a saved figure keeps
     chart: Spec
     data: Mapping[str, Columns]
     params: Mapping[str, Any] = field(default_factory=dict)
     size: tuple[int, int] | None = None
+    _: KW_ONLY
+    title: str
+    least: int = 0  # the width below which a panel cannot be read; on a narrower screen it scrolls
+    margin: int = 66  # the pixels that a panel's axis takes beside it
 
     @property
     def settings(self) -> Spec:
         size = {"width": self.size[0], "height": self.size[1]} if self.size else {}
         return {"params": [{"name": name, "value": value} for name, value in self.params.items()], **size}
 
-    @property
-    def spec(self) -> Spec:
+    def heading(self, subject: str) -> Spec:
+        """What lets it stand alone, once it is saved."""
+        panels = self.chart.get("concat", [self.chart | self.settings])[: self.chart.get("columns", 1)]
+        letters = np.clip(sum(panel["width"] for panel in panels) / CAPTION_LETTER, *CAPTION_LETTERS)
+        return {"text": f"{subject}: {self.title}", "subtitle": textwrap.wrap(self.caption, int(letters)), **HEADING}
+
+    def spec(self, subject: str) -> Spec:
         """The whole Vega-Lite specification."""
         datasets = {
             name: [dict(zip(columns, row, strict=True)) for row in zip(*columns.values(), strict=True)]
             for name, columns in self.data.items()
         }
-        return self.chart | self.settings | {"datasets": datasets}
+        return self.chart | self.settings | {"title": self.heading(subject), "datasets": datasets}
 
 
 class Note(NamedTuple):
     text: str
-    style: str = "plain"  # or "warning" or "heading"
+    style: str = "plain"  # or "heading", "lead", "aside", "command" or "warning"
 
 
 class Best(str):
@@ -57,14 +71,49 @@ class Table(NamedTuple):
     words: int = 1  # how many columns, from the left, are not numbers
 
 
-class Group(NamedTuple):
-    """The commonest symbols of one state."""
+class StateKey(NamedTuple):
+    """How a state is told from the others."""
 
-    state: str
-    symbols: Sequence[tuple[str, bool]]  # each label, and whether it is marked
-    more: int
-    share: float
-    likeliest: Sequence[str]  # what it emits most, where it is the main source of no symbol
+    name: str  # or else its number
+    colour: int  # a place in STATE_COLOURS
+
+
+class Chip(NamedTuple):
+    """A symbol in a list."""
+
+    label: str
+    value: str = ""
+    fill: float = 0  # how much of it is shaded
+    shared: bool = False
+    differs: bool = False
+
+
+class Profile(NamedTuple):
+    """What one state does."""
+
+    state: StateKey
+    share: str
+    emits: Sequence[Chip]
+    enriched: Sequence[Chip]
+    composition: str
+    lasts: str
+    rate: str
+    following: Sequence[tuple[StateKey, str]]
+
+
+class Profiles(NamedTuple):
+    title: str
+    caption: str
+    rows: Sequence[Profile]
+
+
+class Group(NamedTuple):
+    """Some symbols of one state."""
+
+    state: StateKey
+    share: str
+    symbols: Sequence[Chip]
+    remark: str = ""
 
 
 class Groups(NamedTuple):
@@ -82,7 +131,7 @@ class Span(NamedTuple):
 class Passage(NamedTuple):
     caption: str
     lines: Sequence[Sequence[Span]]
-    states: Sequence[str] = ()  # their names
+    states: Sequence[StateKey] = ()
 
 
 class Picker(NamedTuple):
@@ -90,6 +139,7 @@ class Picker(NamedTuple):
     label: str
     options: Mapping[str, str]  # value: label
     chosen: str
+    starred: Collection[str] = ()
 
 
 class When(NamedTuple):
@@ -104,7 +154,32 @@ class Section(NamedTuple):
     blocks: Sequence["Block"]
 
 
-Block = Figure | Note | Table | Groups | Passage | Picker | When | Section
+class Beside(NamedTuple):
+    """Columns, as many abreast as there is room for."""
+
+    columns: Sequence[Sequence["Block"]]
+    style: str = "tables"  # or "answer"
+
+
+Block = Figure | Note | Table | Profiles | Groups | Passage | Picker | When | Section | Beside
+
+
+class Chapter(NamedTuple):
+    """What the page shows at one time: all that it says of one text, or the comparison of several."""
+
+    title: str
+    slug: str
+    answer: list[Block]
+    picker: Picker | None  # of the state count
+    sections: list[Section]
+
+    @property
+    def figures(self) -> dict[str, Figure]:
+        """By the stems of their files."""
+        return {self.stem(figure): figure for figure in figures_in(self.sections)}
+
+    def stem(self, figure: Figure) -> str:
+        return figure.name if self.slug == COMPARISON else f"{self.slug}-{figure.name}"
 
 
 def figures_in(blocks: Iterable[Block]) -> Iterator[Figure]:

@@ -1,98 +1,104 @@
 """The report: one self-contained page, and each figure as a file."""
 
 import json
-from collections.abc import Mapping
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from importlib.metadata import version
 from importlib.util import cache_from_source
+from itertools import chain
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
 import jinja2
 import vl_convert
 
 from models.errors import SweepError
-from sweep.checks import choice
+from sweep.checks import Names, choice
 from sweep.files import replacing
-from sweep.report.page.blocks import Figure, Section, figures_in
-from sweep.report.page.outline import Chapter, chapter
-from sweep.report.page.sections import texts
+from sweep.report.page import outline
+from sweep.report.page.blocks import COMPARISON, Chapter, Picker, Spec
 from sweep.report.page.study import Study
 from sweep.report.page.style import STATE_COLOURS
+from sweep.report.page.texts import overview
 from sweep.storage.folder import StoredResults
+from sweep.storage.store import slug
 
+IN_DETAIL = 8  # of more texts, the page has only the comparison
 FORMATS = ("svg", "png", "pdf")
 PNG_SCALE = 2
 ASSETS = Path(__file__).parent / "assets"
 
 
-class Report(NamedTuple):
-    chapters: list[Chapter]
-    comparison: Section | None
-
-    @property
-    def figures(self) -> dict[str, Figure]:
-        """By the stems of their files."""
-        shared = {figure.name: figure for figure in figures_in([self.comparison] if self.comparison else [])}
-        return shared | {
-            f"{each.slug}-{figure.name}": figure for each in self.chapters for figure in figures_in(each.sections)
-        }
+def chapters(results: StoredResults, named: Sequence[str] = ()) -> list[Chapter]:
+    """The comparison if there are several texts, and then each of them: if they are few, or were `named`."""
+    texts = named or results.texts
+    studies = list(_studies(results, texts)) if named or len(texts) <= IN_DETAIL else []
+    return [*([overview.chapter(results, texts, studies)] if len(texts) > 1 else []), *map(outline.chapter, studies)]
 
 
-def build(results: StoredResults) -> Report:
-    studies = [Study(results, text) for text in results.texts]
-    return Report([chapter(study) for study in studies], texts.section(studies) if len(studies) > 1 else None)
+def _studies(results: StoredResults, texts: Sequence[str]) -> Iterator[Study]:
+    first = Study(results, texts[0])
+    yield first
+    yield from (Study(results, text, like=first) for text in texts[1:])
 
 
-def write_report(results: StoredResults, figures: str | None = None) -> Path | str:
+def write_report(results: StoredResults, figures: str | None = None, text: Names | None = None) -> Path | str:
+    """A page on only some texts has a name of its own, and leaves that on all of them alone."""
     kind = None if figures is None else choice("--figures", figures, FORMATS)
-    place = results.store.place
+    place, named = results.store.place, results.named(text) if text else []
+    name = f"report-{slug(' '.join(named))}.html" if named else "report.html"
     with place.steady():
-        report = build(results)
-    place.write("report.html", render(report).encode())
-    if kind:
-        for name, figure in report.figures.items():
-            place.write(f"figures/{name}.{kind}", image(figure, kind))
-    return place.address("report.html")
+        shown = chapters(results, named)
+        place.write(name, render(shown).encode())
+        if kind:
+            is_cut = not named and len(results.texts) > IN_DETAIL
+            for each in chain(shown, map(outline.chapter, _studies(results, results.texts)) if is_cut else ()):
+                for stem, figure in each.figures.items():
+                    place.write(f"figures/{stem}.{kind}", image(figure.spec(each.title), kind))
+    return place.address(name)
 
 
-def image(figure: Figure, kind: str) -> bytes:
+def image(spec: Spec, kind: str) -> bytes:
     options: dict[str, Any] = {"allowed_base_urls": []}
     if kind == "svg":
-        return vl_convert.vegalite_to_svg(figure.spec, **options).encode()
+        return vl_convert.vegalite_to_svg(spec, **options).encode()
     if kind == "png":
-        return vl_convert.vegalite_to_png(figure.spec, scale=PNG_SCALE, **options)
-    return vl_convert.vegalite_to_pdf(figure.spec, **options)
+        return vl_convert.vegalite_to_png(spec, scale=PNG_SCALE, **options)
+    return vl_convert.vegalite_to_pdf(spec, **options)
 
 
-def render(report: Report) -> str:
+def render(shown: Sequence[Chapter]) -> str:
     loader = jinja2.FileSystemLoader(ASSETS)
     pages = jinja2.Environment(
         loader=loader, autoescape=True, trim_blocks=True, lstrip_blocks=True, undefined=jinja2.StrictUndefined
     )
     pages.filters["kind"] = lambda block: type(block).__name__
-    figures = report.figures
+    options = {each.slug: "compared" if each.slug == COMPARISON else each.title for each in shown}
     return pages.get_template("page.html.jinja").render(
-        report=report,
-        names={figure: name for name, figure in figures.items()},
+        chapters=shown,
+        switch=Picker("text", "Show", options, shown[0].slug) if len(shown) > 1 else None,
         colours=STATE_COLOURS,
-        payload=_payload(figures),
+        payload=_payload(shown),
         vega=_vega(),
         notices=(ASSETS / "notices.txt").read_text(encoding="utf-8"),
     )
 
 
-def _payload(figures: Mapping[str, Figure]) -> str:
+def _payload(shown: Sequence[Chapter]) -> str:
     """Every figure as JSON that is safe inside a script element. What figures share is written once, in `parts`."""
-    parts = {id(part): part for figure in figures.values() for part in (figure.chart, *figure.data.values())}
+    figures = {stem: (each.title, figure) for each in shown for stem, figure in each.figures.items()}
+    parts = {id(part): part for _, figure in figures.values() for part in (figure.chart, *figure.data.values())}
     place = {key: at for at, key in enumerate(parts)}
     described = {
         name: {
             "chart": place[id(figure.chart)],
             "data": {dataset: place[id(columns)] for dataset, columns in figure.data.items()},
             "settings": figure.settings,
+            "heading": figure.heading(subject),
+            "least": figure.least,
+            "margin": figure.margin,
         }
-        for name, figure in figures.items()
+        for name, (subject, figure) in figures.items()
     }
     content = {"figures": described, "parts": list(parts.values())}
     return json.dumps(content, separators=(",", ":"), ensure_ascii=False, allow_nan=False).replace("<", "\\u003c")

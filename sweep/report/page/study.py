@@ -1,19 +1,22 @@
 """What the report reads of one text: its small tables, an index of its runs, and only the models that it shows."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from functools import cached_property
 from typing import NamedTuple
 
+from models.arrays import Floats
 from models.constraints import Language
 from models.corpus import Corpus
 from models.hmm import Hmm
-from sweep.report import findings
+from sweep.report import findings, states
 from sweep.report.claims.claim_findings import ClaimFindings
 from sweep.report.evidence import Choice, Evidence
 from sweep.report.findings import Row
 from sweep.report.order_findings import OrderFindings
-from sweep.report.page.style import LONGEST_TOKEN, METHOD_NAMES, label, shortened
+from sweep.report.page import matching
+from sweep.report.page.blocks import StateKey
+from sweep.report.page.style import METHOD_NAMES, STATE_COLOURS, token
 from sweep.storage.folder import StoredResults
 from sweep.storage.model import Model
 from sweep.storage.run_index import Entry, fetch
@@ -57,7 +60,20 @@ class Fits(NamedTuple):
     shown: Hmm
     best: dict[str, Hmm]  # by method
     runner_up: dict[str, Hmm]
-    names: list[str]  # of the states, or else their numbers
+    keys: list[StateKey]
+
+    @property
+    def names(self) -> list[str]:
+        return [key.name for key in self.keys]
+
+    @property
+    def colours(self) -> list[str]:
+        return [STATE_COLOURS[key.colour] for key in self.keys]
+
+    @property
+    def has_groups(self) -> bool:
+        """Whether they are worth showing."""
+        return not states.are_bases(self.corpus.alphabet)
 
     @property
     def pair_fits_first(self) -> list[tuple[str, Hmm]]:
@@ -66,8 +82,9 @@ class Fits(NamedTuple):
 
 
 class Study:
-    def __init__(self, results: StoredResults, text: str) -> None:
-        self.results, self.text, self.slug = results, text, slug(text)
+    def __init__(self, results: StoredResults, text: str, like: "Study | None" = None) -> None:
+        """Its states start from the colours of the text that it is `like`."""
+        self.results, self.text, self.slug, self.like = results, text, slug(text), like
         # In this order, so that the index knows every run named, also while a sweep is adding more.
         self.evidence = Evidence(results, text)
         self.summary: str = self.evidence.rows("texts", ["summary"])[0]["summary"]
@@ -80,7 +97,10 @@ class Study:
         self.runs = results.index(text)
         self.modes = list(dict.fromkeys(size.spaces for size in self.selection))
         self.orders = {
-            comparable(mode)[0]: OrderFindings(tables) for mode, tables in results.order_tables(text).items()
+            comparable(mode)[0]: OrderFindings(tables)
+            if self.choice(mode)
+            else self.evidence.order_findings(mode, tables)
+            for mode, tables in results.order_tables(text).items()
         }
         base = results.corpus(text)
         self.corpora = {mode: base.with_spaces(mode) for mode in dict.fromkeys(["symbol", *self.modes, *self.orders])}
@@ -131,24 +151,57 @@ class Study:
         origins = {(cell, entry.origin) for cell, entries in self.runs.items() for entry in entries}
         return self.read(filter(None, (self._top_entry(*each) for each in origins)), SCORE_COLUMNS)
 
+    def _models(self, run_ids: Collection[str]) -> dict[str, Hmm]:
+        entries = [entry for own in self.runs.values() for entry in own if entry.run_id in run_ids]
+        if not entries:
+            return {}
+        rows = fetch(self.results.store, entries, ["run_id", *MODEL_COLUMNS])
+        return {run: to_models(rows.slice(at, 1))[0] for at, run in enumerate(rows["run_id"].to_pylist())}
+
+    @cached_property
+    def shown(self) -> dict[Size, Hmm]:
+        """The best model of each size."""
+        models = self._models({row["run_id"] for row in self.selection.values()})
+        return {size: models[row["run_id"]] for size, row in self.selection.items()}
+
+    def traits(self, size: Size, symbols: Sequence[str]) -> Floats:
+        return matching.traits(self.shown[size], self.corpora[size.spaces].alphabet, symbols)
+
+    @cached_property
+    def colours(self) -> dict[Size, list[int]]:
+        """Each model hands its colours on to the next larger one of its space mode.
+
+        The smallest takes them from the text that this one is like, or else from another mode.
+        """
+        symbols, found = matching.telling_symbols(self.corpora["symbol"]), dict[Size, list[int]]()
+        for size, model in self.shown.items():
+            study, earlier = self, [other for other in found if other.spaces == size.spaces]
+            if not earlier and self.like and size.spaces in self.like.modes:
+                study, earlier = self.like, self.like.sizes(size.spaces)
+            if not (earlier := earlier or list(found)):
+                found[size] = list(range(model.size))
+                continue
+            nearest = min(earlier, key=lambda other: abs(study.shown[other].size - model.size))
+            colours = (found if study is self else study.colours)[nearest]
+            found[size] = matching.inherited(colours, study.traits(nearest, symbols), self.traits(size, symbols))
+        return found
+
+    def keys(self, size: Size) -> list[StateKey]:
+        names = self.constraint.structure(size.states, self.corpora[size.spaces]).names
+        return [StateKey(token(names[at]) if names else str(at), own) for at, own in enumerate(self.colours[size])]
+
     def fits(self, size: Size) -> Fits:
         """Read anew for each size and not kept, since the models of a large alphabet are large."""
         from models.search.optima import aligned
 
-        row, cells = self.selection[size], self.cells(size)
-        leaders = [optimum for cell in cells for optimum in self.optima[cell][:2]]
-        wanted = {row["run_id"], *(optimum["run_id"] for optimum in leaders)}
-        entries = [entry for cell in cells for entry in self.runs[cell] if entry.run_id in wanted]
-        rows = fetch(self.results.store, entries, ["run_id", *MODEL_COLUMNS])
-        models = dict(zip(rows["run_id"].to_pylist(), to_models(rows), strict=True))
-        shown = models[row["run_id"]]
-        best, runner_up = {}, {}
-        structure = self.constraint.structure(size.states, self.corpora[size.spaces])
+        row, shown, corpus = self.selection[size], self.shown[size], self.corpora[size.spaces]
+        leaders = [optimum for cell in self.cells(size) for optimum in self.optima[cell][:2]]
+        models = self._models({optimum["run_id"] for optimum in leaders} - {row["run_id"]}) | {row["run_id"]: shown}
+        best, runner_up, kinds = {}, {}, self.constraint.structure(size.states, corpus).kinds
         for optimum in leaders:
             method, model = optimum["method"], models[optimum["run_id"]]
             if optimum["rank"] == 1:
                 best[method] = model if model is shown else aligned(shown, model)
             else:
-                runner_up[method] = aligned(best[method], model, structure.kinds)
-        names = [shortened(label(str(name)), LONGEST_TOKEN) for name in structure.names or range(shown.size)]
-        return Fits(size, self.corpora[size.spaces], row, shown, best, runner_up, names)
+                runner_up[method] = aligned(best[method], model, kinds)
+        return Fits(size, corpus, row, shown, best, runner_up, self.keys(size))

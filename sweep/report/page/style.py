@@ -1,14 +1,26 @@
 """The report's colours, and how it writes symbols and numbers."""
 
+import colorsys
 import unicodedata
+from collections.abc import Sequence
 from itertools import pairwise
 
 from models.search.methods import METHODS
+from sweep import limits
 from sweep.report.console import glyph
 
-# Okabe and Ito's colours in the terminal's order, then some of Tol's. Past them colours repeat, and numbers tell.
+GOLDEN = 0.618034  # multiples of it spread evenly, with no random numbers
+
+
+def _further_colour(turn: int) -> str:
+    parts = colorsys.hls_to_rgb((0.22 + turn * GOLDEN) % 1, (0.62, 0.33, 0.47, 0.74)[turn % 4], 0.62)
+    return "#" + bytes(round(255 * part) for part in parts).hex()
+
+
+# Okabe and Ito's colours, then some of Tol's, and then as many more as the largest model needs.
 _OKABE_ITO = ("#0072b2", "#e69f00", "#009e73", "#cc79a7", "#d55e00", "#56b4e9", "#999933", "#8c8c8c")
-STATE_COLOURS = (*_OKABE_ITO, "#332288", "#eedd44", "#882255", "#111111")
+_CHOSEN = (*_OKABE_ITO, "#332288", "#eedd44", "#882255", "#111111")
+STATE_COLOURS = (*_CHOSEN, *map(_further_colour, range(limits.STATES + 1 - len(_CHOSEN))))
 INK, MUTED, FAINT = "#1f2933", "#616e7c", "#e4e7eb"
 # Tol's colours, and shapes as well, for whatever is not a state.
 SERIES = ("#332288", "#cc6677", "#44aa99", "#882255", "#ddcc77", "#117733", "#88ccee", "#aa4499")
@@ -17,10 +29,6 @@ DIGITS = ",.10~f"  # left to itself, Vega rounds to a whole number where all val
 METHOD_NAMES = {method.name: method.title for method in sorted(METHODS.values(), key=lambda each: not each.full_model)}
 NO_NUMBER = "–"
 LONGEST_LABEL, LONGEST_TOKEN = 12, 30  # characters, in a figure and in running text
-
-
-def state_colour(state: int) -> str:
-    return STATE_COLOURS[state % len(STATE_COLOURS)]
 
 
 def label(symbol: str) -> str:
@@ -39,10 +47,25 @@ def shortened(text: str, longest: int = LONGEST_LABEL) -> str:
     return text if len(text) <= longest else text[: longest - 1] + "…"
 
 
+def token(symbol: str) -> str:
+    """For running text."""
+    return shortened(label(symbol), LONGEST_TOKEN)
+
+
 def number(value: float | None, form: str) -> str:
     if value is None:
         return NO_NUMBER
-    return format(value, form if abs(value) < 1e12 else ".2e").replace("-", "−")
+    return format(value, form if abs(value) < 1e9 else ".2e").replace("-", "−")
+
+
+def margin_for(labels: Sequence[str]) -> int:
+    """About how many pixels an axis of these labels takes, with its title."""
+    return 44 + 6 * max(map(len, labels))
+
+
+def spans_doublings(counts: Sequence[int]) -> bool:
+    """Whether these state counts need a logarithmic axis."""
+    return max(counts) > 16 and max(counts) >= 8 * min(counts)
 
 
 def without_noise(score: float) -> float:

@@ -1,19 +1,19 @@
-"""Which symbols the page shows, under which state, and how they label a heat map."""
+"""Which symbols the page lists under which state."""
 
-from collections.abc import Sequence
-from typing import Any
+from collections.abc import Collection, Sequence
 
 import numpy as np
 
 from models.arrays import Integers
 from models.corpus import Corpus
 from models.hmm import Hmm
-from sweep.report.page.blocks import Columns, Group
-from sweep.report.page.study import Fits
-from sweep.report.page.style import LONGEST_TOKEN, label, shortened, state_colour
-from sweep.report.states import grouped
+from sweep.report import states
+from sweep.report.page.blocks import Chip, Group, StateKey
+from sweep.report.page.style import token
 
-GROUP_SYMBOLS = 30
+GROUP_SYMBOLS, FEWEST = 30, 3
+SMALL_ALPHABET, RARE = 40, 10
+SHARED = f"A symbol in brackets is shared: other states emit over {1 - states.OWN:.0%} of it."
 
 
 def main_states(model: Hmm) -> Integers:
@@ -26,41 +26,44 @@ def moved_symbols(model: Hmm, other: Hmm, corpus: Corpus) -> set[int]:
     return set(np.flatnonzero((main_states(model) != main_states(other)) & (corpus.counts > 0)).tolist())
 
 
-def commonest(corpus: Corpus, most: int) -> Integers:
-    return np.argsort(-corpus.counts, kind="stable")[: min(most, corpus.distinct)]
+def _worth_listing(codes: Integers, corpus: Corpus) -> Integers:
+    """Of a large alphabet, the rare symbols would bury the others."""
+    common = np.count_nonzero(corpus.counts[codes] >= RARE) if corpus.distinct > SMALL_ALPHABET else len(codes)
+    return codes[: min(max(common, FEWEST), GROUP_SYMBOLS)]
 
 
-def groups_of(model: Hmm, fits: Fits, beside: Hmm | None = None, most: int = GROUP_SYMBOLS) -> list[Group]:
-    """For a model of `fits`. Symbols that `beside` gives to another state are marked."""
-    corpus = fits.corpus
-
-    def name(code: int) -> str:
-        return shortened(label(corpus.alphabet[code]), LONGEST_TOKEN)
-
-    moved, found = moved_symbols(model, beside or model, corpus), []
-    for state, (codes, _, borrowed), share in zip(fits.names, grouped(model), model.shares, strict=True):
-        symbols = [(name(code), code in moved) for code in codes[:most]]
-        likeliest = [] if symbols else [name(code) for code in borrowed]
-        found.append(Group(state, symbols, len(codes) - len(symbols), float(share), likeliest))
+def groups_of(model: Hmm, corpus: Corpus, keys: Sequence[StateKey], moved: Collection[int] = ()) -> list[Group]:
+    """Zandbergen's groups, with the shared symbols and the `moved` ones marked."""
+    found = []
+    for key, share, group in zip(keys, model.shares, states.grouped(model), strict=True):
+        chips = [
+            Chip(token(corpus.alphabet[code]), shared=code in group.shared, differs=code in moved)
+            for code in _worth_listing(group.codes, corpus).tolist()
+        ]
+        rarer = [f"and {len(group.codes) - len(chips):,} rarer"] if len(group.codes) > len(chips) else []
+        borrowed = ", ".join(token(corpus.alphabet[code]) for code in group.borrowed)
+        remarks = [*rarer, f"mostly emits what other groups hold: {borrowed}"] if borrowed else rarer
+        found.append(Group(key, states.percent(share), chips, "; ".join(remarks)))
     return found
 
 
-def edge_labels(labels: Sequence[str], states: Integers | None, places: Sequence[int] | None = None) -> Columns:
-    """The dataset for one edge of a heat map."""
-    colours = [None] * len(labels) if states is None else [state_colour(state) for state in states]
-    return {
-        "label": [shortened(each) for each in labels],
-        "place": list(places or range(len(labels))),
-        "colour": colours,
-    }
+def shared_note(*columns: Sequence[Group]) -> str:
+    """The key to the brackets, for a caption that needs it."""
+    return f" {SHARED}" if any(chip.shared for column in columns for group in column for chip in group.symbols) else ""
 
 
-def label_parameters(rows: Sequence[str], columns: Sequence[str], total: int) -> dict[str, Any]:
-    """For a heat map that shows some of `total` columns."""
-    cut = f" ({len(columns)} commonest of {total:,} symbols)" if len(columns) < total else ""
-    return {"rows": list(rows), "columns": list(columns), "cut": cut}
+def emitted(corpus: Corpus, code: int, probability: float) -> Chip:
+    return Chip(token(corpus.alphabet[code]), states.percent(probability), probability)
 
 
-def font_parameters(font: float, cell_width: float) -> dict[str, float]:
-    """In pixels. `room` is how many letters lie flat above a cell."""
-    return {"font": font, "room": max(cell_width // font, 1)}
+def emissions_of(model: Hmm, corpus: Corpus, keys: Sequence[StateKey]) -> list[Group]:
+    """Each state's likeliest symbols, and how long it lasts."""
+    return [
+        Group(
+            key,
+            states.percent(state.share),
+            [emitted(corpus, code, probability) for code, probability in state.emits.items()],
+            ", ".join(filter(None, [state.composition, f"lasts {state.lasts}"])),
+        )
+        for key, state in zip(keys, states.described(model, corpus.alphabet), strict=True)
+    ]

@@ -274,7 +274,7 @@ def test_the_summary_and_the_page_name_the_states(known):
     for view in (hmmsweep("show", known.folder).stdout, known.report().read_text()):
         assert "The structure gives the model 3 states, and leaves 12 parameters free" in view
         assert "nothing to choose" not in view
-        assert re.search(r"middle: b|<th>middle</th>", view)
+        assert re.search(r"middle: b|<b class=.state s\d.>middle</b>", view)
 
 
 def test_the_summary_and_the_page_decipher(plain, tmp_path):

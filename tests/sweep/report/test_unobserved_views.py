@@ -41,19 +41,19 @@ def spelled_out(text):
 )
 def test_the_passage_has_every_place_in_its_decoded_state(sequences):
     corpus = corpus_of(*sequences)
-    shown = passage(STICKY, corpus)
+    decoded = viterbi(STICKY, corpus.codes, corpus.bounds)
+    shown = passage(corpus, decoded)
     assert "unobserved" in shown.caption
     lines = ["".join(spelled_out(span.text) for span in line) for line in shown.lines]
     assert lines == [*sequences[:-1], sequences[-1].rstrip("?")]
-    path = iter(viterbi(STICKY, corpus.codes, corpus.bounds))
+    path = iter(decoded)
     for span in (span for line in shown.lines for span in line):
         states = {next(path) for _ in spelled_out(span.text)}
         assert states == ({0, 1} if span.state is None else {span.state})
 
 
 def test_a_long_gap_in_changing_states_does_not_fill_the_passage():
-    alternating = replace(STICKY, transition=STICKY.transition[::-1].copy())
-    [line] = passage(alternating, corpus_of("?" * 5000 + "ab")).lines
+    [line] = passage(corpus_of("?" * 5000 + "ab"), np.arange(5002) % 2).lines
     assert line == [("·₅₀₀₀", None), ("a", 0), ("b", 1)]
 
 
@@ -78,9 +78,9 @@ def test_a_sweep_of_texts_with_gaps_is_shown_and_reported(tmp_path, capsys):
     texts = [text_of(corpus, name) for name, corpus in corpora.items()]
     results = sweep.run(*texts, states="2..3", restarts=4, methods="baum-welch", out=tmp_path, report=False, cpus=2)
     summary.show(results, results.texts)
-    printed, report = capsys.readouterr().out, document.build(results)
+    printed, report = capsys.readouterr().out, document.chapters(results)
     assert printed.count("The verdict on") == len(texts)
     assert "unused" not in printed
     assert "unused" not in re.sub(r'<script type="module">.*', "", document.render(report), flags=re.DOTALL)
-    compared = {row[0]: (row[2], row[3], row[-2]) for row in report.comparison.blocks[0].rows}
+    compared = {row[0]: (row[3], row[4], row[-2]) for row in report[0].sections[-1].blocks[-1].rows}
     assert compared == {name: (f"{corpus.observed:,}", "2", "1") for name, corpus in corpora.items()}

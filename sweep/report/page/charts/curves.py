@@ -1,115 +1,148 @@
 """Scores against the state count, the order and the amount of data."""
 
-from typing import Any
+from collections.abc import Sequence
 
 import altair as alt
 
-from sweep.report.order_findings import CRITERION_NAMES
-from sweep.report.page.charts.common import chart, data_scale, dataset, integer_axis, ring, tooltips
+from sweep.report.page.blocks import Spec
+from sweep.report.page.charts.common import (
+    abreast,
+    chart,
+    data_scale,
+    dataset,
+    integer_axis,
+    layered,
+    ring,
+    span,
+    tooltips,
+)
 from sweep.report.page.style import DIGITS, METHOD_NAMES, MUTED, SERIES, SHAPES
 
-SCORES = {
-    "log_prob": "log_prob (higher is better)",
-    "pair_score": "Pair score (lower is better)",
-    "bic": "BIC (lower is better)",
+CHOOSERS = {
+    "held_out": ("Held-out prediction", "bits a symbol (higher is better)"),
+    "bic": ("BIC", "BIC (lower is better)"),
+    "aic": ("AIC", "AIC (lower is better)"),
 }
-BASELINES = ONE_STATE, NOMINAL = "one state", "Zandbergen's nominal log_prob"
+SCORES = {"log_prob": "log_prob (higher is better)", "pair_score": "pair score (lower is better)"}
+CRITERIA = {
+    "held_out": "Held-out prediction",
+    "bic": "BIC",
+    "aic": "AIC",
+    "markov": "Smith and Miller: markov",
+    "grammar": "Smith and Miller: grammar",
+    "evidence": "Bayesian evidence",
+}
 METHOD_COLOURS = dict(zip(METHOD_NAMES, SERIES, strict=False))
+PANEL, WIDE_PANEL = 290, 470
 
 
-def _series(field: str, parameter: str, legend: alt.Legend) -> tuple[alt.Color, alt.Shape]:
+def _series(field: str, parameter: str, title: str | None = None) -> tuple[alt.Color, alt.Shape]:
     """A colour and a shape for each value that the parameter lists, in one legend."""
     values = alt.ExprRef(expr=parameter)
     return (
-        alt.Color(f"{field}:N", scale=alt.Scale(domain=values, range=SERIES), legend=legend),
-        alt.Shape(f"{field}:N", scale=alt.Scale(domain=values, range=SHAPES), legend=legend),
+        alt.Color(f"{field}:N", scale=alt.Scale(domain=values, range=SERIES), title=title),
+        alt.Shape(f"{field}:N", scale=alt.Scale(domain=values, range=SHAPES), title=title),
     )
 
 
-@chart
-def selection(methods: tuple[str, ...]) -> Any:
-    """Datasets: `best`, a row for each cell, and `baselines`."""
-    palette = alt.Scale(
-        domain=[METHOD_NAMES[each] for each in methods], range=[METHOD_COLOURS[each] for each in methods]
+def _score(field: str, title: str) -> alt.Y:
+    return alt.Y(f"{field}:Q", title=title, scale=data_scale(14), axis=alt.Axis(format=DIGITS))
+
+
+def _levels(name: str, y: alt.Y) -> alt.Chart:
+    """A line across the panel for each row of a dataset, which has a `model` and a `value`."""
+    dashes = alt.StrokeDash(
+        "model:N",
+        scale=alt.Scale(range=[[7, 4], [2, 3], [8, 3, 2, 3]]),
+        title=None,
+        legend=alt.Legend(symbolSize=700, clipHeight=12),
     )
-    colour = alt.Color("method:N", scale=palette, title=None)
-    shape = alt.Shape("spaces:N", scale=alt.Scale(range=SHAPES), sort="descending", title="spaces:")
-    dashes = alt.StrokeDash("baseline:N", scale=alt.Scale(domain=BASELINES, range=[[7, 4], [2, 3]]), title=None)
-    tooltip = tooltips("method", "spaces", "states", *SCORES, "pair_score_r")
-    panels = []
-    for score, title in SCORES.items():
-        y = alt.Y(f"{score}:Q", title=None, scale=data_scale(14), axis=alt.Axis(format=DIGITS))
-        best = dataset("best").encode(integer_axis("states", "states"), y)
-        rules = dataset("baselines").transform_filter(f"isValid(datum.{score})").mark_rule(color=MUTED, strokeWidth=1.3)
-        points = best.mark_point(filled=True, size=55, opacity=1)
-        layers = [
-            rules.encode(y, dashes, tooltip=tooltips("baseline", score)),
-            best.mark_line(strokeWidth=1.6).encode(colour, detail="spaces:N"),
-        ]
-        if score == "bic":
-            layers.append(ring(best))
-        layers.append(points.encode(colour, shape, tooltip=tooltip))
-        panels.append(alt.layer(*layers, title=title, width=290, height=260))
-    return alt.hconcat(*panels)
+    return dataset(name).mark_rule(color=MUTED, strokeWidth=1.4).encode(y, dashes, tooltip=tooltips("model", "value"))
 
 
-def _scale_from(parameter: str) -> alt.Scale:
-    """The penalties of high orders are astronomical, so the axis ends at a parameter."""
-    return alt.Scale(zero=False, nice=False, domain=alt.ExprRef(expr=parameter))
+def _curve(base: alt.Chart, series: tuple[alt.Color, alt.Shape], fields: Sequence[str]) -> list[alt.Chart]:
+    tipped = base.encode(tooltip=tooltips(*fields))
+    points = tipped.mark_point(filled=True, size=50, opacity=1).encode(*series)
+    return [base.mark_line(strokeWidth=1.6).encode(series[0]), points, ring(tipped)]
 
 
 @chart
-def criteria() -> Any:
-    """For each criterion, a dataset of its name and a parameter `<name>_range`."""
-    panels = []
-    for place, name in enumerate(CRITERION_NAMES):
-        title = "bits per symbol" if place == 0 else None
-        x, scale = integer_axis("order", "depth" if name == "grammar" else "order"), _scale_from(f"{name}_range")
-        base = dataset(name).encode(x, alt.Y("drawn:Q", title=title, scale=scale))
-        points = base.transform_calculate(drawn=f"max(datum.drawn, {name}_range[0])").mark_point(
-            filled=True,
-            size=50,
-            opacity=1,
-            color=SERIES[0],
-            shape=alt.ExprRef(expr="datum.off ? 'triangle-down' : 'circle'"),
+def selection(choosers: tuple[str, ...], doubling: bool) -> Spec:
+    """For each of CHOOSERS, a dataset of its name and `<name>_rivals`. Parameter: `models`."""
+    panels, series = [], _series("model", "models")
+    for name in choosers:
+        title, unit = CHOOSERS[name]
+        base = dataset(name).encode(integer_axis("states", "states", doubling), y := _score("value", unit))
+        bars = (
+            [base.mark_rule(strokeWidth=1.2).encode(series[0], y=alt.Y("low:Q"), y2=alt.Y2("high:Q"))]
+            if name == "held_out"
+            else []
         )
-        layers = base.mark_line(color=SERIES[0], strokeWidth=1.6, clip=True), ring(base)
-        tipped = points.encode(tooltip=tooltips("order", "value", "scored"))
-        panels.append(alt.layer(*layers, tipped, title=name, width=150, height=190))
-    return alt.hconcat(*panels, spacing=22)
+        layers = _levels(f"{name}_rivals", y), *bars, *_curve(base, series, ["model", "states", "value"])
+        panels.append(layered(*layers, title=title, width=PANEL, height=240))
+    return abreast(panels)
 
 
 @chart
-def learning(unit: str) -> Any:
+def scores(methods: tuple[str, ...], modes: int, doubling: bool) -> Spec:
+    """Datasets: `best`, a row for each cell, and `<score>_baselines` for each of SCORES."""
+    names, colours = [METHOD_NAMES[each] for each in methods], [METHOD_COLOURS[each] for each in methods]
+    colour = alt.Color("method:N", scale=alt.Scale(domain=names, range=colours), title=None)
+    legend = alt.Legend(title="--spaces") if modes > 1 else None
+    shape = alt.Shape("spaces:N", scale=alt.Scale(range=SHAPES), sort="descending", legend=legend)
+    tooltip, panels = tooltips("method", "spaces", "states", *SCORES, "pair_score_r"), []
+    for score, title in SCORES.items():
+        best = dataset("best").encode(integer_axis("states", "states", doubling), _score(score, title), colour)
+        lines = best.mark_line(strokeWidth=1.6).encode(detail=alt.Detail("spaces:N"))
+        points = best.mark_point(filled=True, size=50, opacity=1).encode(shape, tooltip=tooltip)
+        levels = _levels(f"{score}_baselines", _score("value", title))
+        panels.append(layered(levels, lines, points, width=WIDE_PANEL, height=260))
+    return abreast(panels)
+
+
+@chart
+def criteria(names: tuple[str, ...]) -> Spec:
+    """For each of CRITERIA, a dataset of its name and a parameter `<name>_range`, since some penalties are vast."""
+    panels, shape = [], alt.ExprRef(expr="datum.off ? 'triangle-down' : 'circle'")
+    for name in names:
+        x = integer_axis("order", "depth" if name == "grammar" else "order")
+        base = dataset(name).encode(x, alt.Y("drawn:Q", title="bits a symbol", scale=span(f"{name}_range")))
+        tipped = base.transform_calculate(drawn=f"max(datum.drawn, {name}_range[0])")
+        tipped = tipped.encode(tooltip=tooltips("order", "value"))
+        points = tipped.mark_point(filled=True, size=50, opacity=1, color=SERIES[0], shape=shape)
+        line = base.mark_line(color=SERIES[0], strokeWidth=1.6, clip=True)
+        panels.append(layered(line, points, ring(tipped), title=CRITERIA[name], width=PANEL, height=150))
+    return abreast(panels)
+
+
+@chart
+def learning(unit: str) -> Spec:
     """Smith and Miller's figure. Datasets: `markov` and `grammar`. Parameters: `value_range` and `orders`."""
     axis = alt.Axis(format="~s", tickCount=5, labelOverlap="greedy", tickSize=3)
     x = alt.X(f"{unit}:Q", title=f"training {unit}", scale=alt.Scale(type="log", nice=False, padding=14), axis=axis)
-    legend = alt.Legend(title="order or depth:", columns=14)
-    colour, shape = _series("order", "orders", legend)
-    panels = []
+    (colour, shape), panels = _series("order", "orders", "order or depth"), []
     for name in ("markov", "grammar"):
-        base = dataset(name).encode(x, alt.Y("drawn:Q", title="bits per symbol", scale=_scale_from("value_range")))
-        seen = base.transform_filter("!datum.off")
-        points = seen.mark_point(filled=True, size=55, opacity=1)
-        tipped = points.encode(colour, shape, tooltip=tooltips("order", "sequences", "symbols", "value"))
+        base = dataset(name).encode(x, alt.Y("drawn:Q", title="bits a symbol", scale=span("value_range")))
+        seen = base.transform_filter("!datum.off").encode(tooltip=tooltips("order", "sequences", "symbols", "value"))
+        points = seen.mark_point(filled=True, size=55, opacity=1).encode(colour, shape)
         lines = base.mark_line(strokeWidth=1.6, clip=True).encode(colour)
-        panels.append(alt.layer(lines, ring(seen), tipped, title=name, width=460, height=280))
-    return alt.hconcat(*panels)
+        panels.append(layered(lines, points, ring(seen), title=name, width=WIDE_PANEL, height=260))
+    return abreast(panels)
 
 
 @chart
-def texts(panels: tuple[str, ...]) -> Any:
-    """Datasets: those of `states` and `order` that `panels` names, with each text's `gain`. Parameter: `texts`."""
-    legend = alt.Legend(title=None, columns=4)
-    colour, shape = _series("text", "texts", legend)
-    titles = {"states": "Hidden models", "order": "Markov chains"}
-    drawn = []
+def gains(panels: tuple[str, ...], named: bool, doubling: bool) -> Spec:
+    """Datasets: those of `states` and `order` that `panels` names. Parameter: `texts`, if they are few and `named`."""
+    titles, drawn = {"states": "Hidden models", "order": "Markov chains"}, []
     for name in panels:
-        base = dataset(name).encode(
-            integer_axis(name, name), alt.Y("gain:Q", title="bits per symbol gained", scale=data_scale())
-        )
-        points = base.mark_point(filled=True, size=55, opacity=1)
-        tipped = points.encode(colour, shape, tooltip=tooltips("text", name, "log_prob", "gain"))
-        layers = base.mark_line(strokeWidth=1.6).encode(colour), ring(base), tipped
-        drawn.append(alt.layer(*layers, title=titles[name], width=460, height=260))
-    return alt.hconcat(*drawn)
+        x, fields = integer_axis(name, name, doubling and name == "states"), ["text", name, "gain"]
+        base = dataset(name).encode(x, _score("gain", "bits a symbol gained"))
+        if named:
+            layers = _curve(base, _series("text", "texts"), fields)
+        else:
+            tipped = base.encode(tooltip=tooltips(*fields))
+            lines = base.mark_line(color=MUTED, strokeWidth=0.8, opacity=0.3).encode(detail=alt.Detail("text:N"))
+            chosen = tipped.transform_filter("datum.selected").mark_circle(size=30, color=SERIES[0], opacity=0.6)
+            layers = [lines, tipped.mark_circle(size=8, color=MUTED, opacity=0.3), chosen]
+        drawn.append(layered(*layers, title=titles[name], width=WIDE_PANEL, height=260))
+    return abreast(drawn)

@@ -1,10 +1,9 @@
 """How sure a claim is: intervals, a statistic against its null distribution, and two texts' numbers side by side."""
 
-from typing import Any
-
 import altair as alt
 
-from sweep.report.page.charts.common import chart, data_scale, dataset, tooltips
+from sweep.report.page.blocks import Spec
+from sweep.report.page.charts.common import chart, data_scale, dataset, layered, tooltips
 from sweep.report.page.style import INK, MUTED, SERIES, SHAPES
 
 STATE_COLOUR = alt.Color("colour:N", scale=None)
@@ -25,27 +24,27 @@ def _across(title: str) -> alt.X:
 
 
 @chart
-def of_entries(title: str, across: str) -> Any:
+def of_entries(across: str) -> Spec:
     """The dataset `entries`, with a bar for each state over each label."""
     base = dataset("entries").encode(
         _across(across), STATE_COLOUR, xOffset="state:O", tooltip=tooltips("state", "target", "estimate", "low", "high")
     )
     bars = base.mark_rule(strokeWidth=2).encode(alt.Y("low:Q", title="probability"), y2="high:Q")
-    return alt.layer(bars, base.mark_circle(size=26, opacity=1).encode(y="estimate:Q"), title=title)
+    return layered(bars, base.mark_circle(size=26, opacity=1).encode(y="estimate:Q"))
 
 
 @chart
-def firmness(line: float) -> Any:
+def firmness(line: float) -> Spec:
     """The dataset `entries`."""
     y = alt.Y("estimate:Q", title="replicates", scale=alt.Scale(domain=[0, 1]), axis=alt.Axis(format="%", tickCount=4))
     base = dataset("entries")
     bars = base.mark_bar().encode(_across("symbol"), y, STATE_COLOUR, tooltip=tooltips("state", "target", "estimate"))
     rule = base.transform_filter("!datum.place").mark_rule(color=INK, strokeDash=[4, 3]).encode(y=alt.datum(line))
-    return alt.layer(bars, rule, title="How often each symbol keeps its group")
+    return layered(bars, rule)
 
 
 @chart
-def null_distribution() -> Any:
+def null_distribution() -> Spec:
     """The datasets `bins` and `real`."""
     axis = alt.Axis(tickCount=6, format=",.6~f")
     x = alt.X("low:Q", title="gain, in bits for each symbol", scale=data_scale(16), axis=axis)
@@ -55,13 +54,13 @@ def null_distribution() -> Any:
     align = alt.ExprRef(expr="datum.align")
     words = real.mark_text(color=SERIES[3], fontSize=12, fontWeight=600, align=align, y=-8).encode(text="words:N")
     rule = real.mark_rule(color=SERIES[3], strokeWidth=2, opacity=alt.ExprRef(expr="datum.on_scale ? 1 : 0"))
-    return alt.layer(
-        bins.encode(x, y, x2="high:Q", y2=alt.datum(0), tooltip=tooltips("low", "high", "count")), rule, words
+    return layered(
+        bins.encode(x, y, x2="high:Q", y2=alt.Y2Datum(0), tooltip=tooltips("low", "high", "count")), rule, words
     )
 
 
 @chart
-def dumbbells() -> Any:
+def dumbbells() -> Spec:
     """The dataset `entries`, and the parameter `texts`."""
     labels = alt.Axis(labelExpr="labels[datum.value]", labelFontSize=12, labelLimit=320, grid=True)
     base = dataset("entries").encode(
@@ -71,7 +70,7 @@ def dumbbells() -> Any:
     )
     sides, legend = ["estimate", "other_estimate"], alt.Legend(labelExpr="texts[datum.value == 'estimate' ? 0 : 1]")
     points = base.transform_fold([*sides]).mark_point(filled=True, size=80)
-    return alt.layer(
+    return layered(
         base.mark_rule(color=MUTED, strokeWidth=2).encode(x="estimate:Q", x2="other_estimate:Q"),
         points.encode(
             alt.X("value:Q", title="probability", axis=alt.Axis(tickCount=8)),

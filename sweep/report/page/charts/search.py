@@ -1,15 +1,31 @@
 """How the search went: runs, optima, histories and islands. Each method has a panel, and a dataset of its name."""
 
-from typing import Any
+from collections.abc import Mapping, Sequence
 
 import altair as alt
 
 from models.search.methods import GA, METHODS
-from sweep.report.page.charts.common import chart, data_scale, dataset, integer_axis, ring, tooltips
+from sweep.report.page.blocks import Spec
+from sweep.report.page.charts.common import (
+    abreast,
+    chart,
+    data_scale,
+    dataset,
+    integer_axis,
+    labelled,
+    layered,
+    ring,
+    span,
+    tooltips,
+)
 from sweep.report.page.charts.curves import METHOD_COLOURS
-from sweep.report.page.style import DIGITS, INK, METHOD_NAMES, MUTED, SERIES, SHAPES
+from sweep.report.page.style import DIGITS, INK, METHOD_NAMES, SERIES, SHAPES
 
 ORIGINS = {"random": "random start", "ga": "from the pair fit", "refined": "refined", "given": "given"}
+OTHERS, REACH = (
+    "#a5aeb8",
+    9,
+)  # the colour of a history that is not the best; the pixels in which one answers the pointer
 
 
 def _objective(method: str) -> str:
@@ -21,68 +37,80 @@ def _score(method: str) -> alt.Y:
     return alt.Y("score:Q", title=_objective(method), scale=data_scale(), axis=alt.Axis(format=DIGITS))
 
 
-def _side_by_side(panels: dict[str, Any], height: int) -> Any:
-    width = min(990 // len(panels) - 50, 640)
-    return alt.hconcat(
-        *(panel.properties(title=METHOD_NAMES[method], width=width, height=height) for method, panel in panels.items())
-    )
+def _side_by_side(panels: Mapping[str, Sequence[alt.Chart]], height: int) -> Spec:
+    size = {"width": min(1080 // len(panels) - 75, 640), "height": height}
+    return abreast([layered(*layers, title=METHOD_NAMES[method], **size) for method, layers in panels.items()])
 
 
 @chart
-def runs(methods: tuple[str, ...], origins: tuple[str, ...]) -> Any:
+def runs(methods: tuple[str, ...], origins: tuple[str, ...]) -> Spec:
+    """Parameter: the state `counts`, each of which has a unit of `place`."""
     names, places = [ORIGINS[origin] for origin in origins], [list(ORIGINS).index(origin) for origin in origins]
     colours = ("#7b8794", SERIES[2], SERIES[3], SERIES[4])
     colour = alt.Color("start:N", scale=alt.Scale(domain=names, range=[colours[at] for at in places]), title=None)
     shape = alt.Shape("start:N", scale=alt.Scale(domain=names, range=[SHAPES[at] for at in places]), title=None)
     size = alt.ExprRef(expr="datum.origin == 'random' ? 20 : 44")
-    panels = {
-        method: dataset(method)
-        .transform_calculate(start=f"{ORIGINS}[datum.origin]", place="datum.states + datum.offset")
-        .mark_point(filled=True, size=size, opacity=0.8)
-        .encode(
-            integer_axis("place", "states"),
-            _score(method),
-            colour,
-            shape,
-            tooltip=tooltips("states", "score", "start", "run_id"),
+    axis = labelled("counts", labelOverlap="greedy", labelPadding=6)
+    x, panels = alt.X("place:Q", title="states", scale=span("[0, length(counts)]"), axis=axis), {}
+    for method in methods:
+        base = dataset(method).transform_calculate(
+            start=f"{ORIGINS}[datum.origin]", states="counts[floor(datum.place)]"
         )
-        for method in methods
-    }
-    return _side_by_side(panels, 320)
+        points = base.mark_point(filled=True, size=size, opacity=0.8, aria=False)
+        tooltip = tooltips("states", "score", "start", "run_id")
+        panels[method] = [points.encode(x, _score(method), colour, shape, tooltip=tooltip)]
+    return _side_by_side(panels, 300)
 
 
 @chart
-def hits(methods: tuple[str, ...]) -> Any:
-    panels = {}
+def hits(methods: tuple[str, ...]) -> Spec:
+    scale = alt.Scale(type="symlog", constant=1e-5, nice=False, padding=16)
+    axis, panels = alt.Axis(values=[0, 1e-4, 1e-3, 0.01, 0.1, 1], format=DIGITS), {}
     for method in methods:
-        x = alt.X("score:Q", title=_objective(method), scale=data_scale(16), axis=alt.Axis(tickCount=6, format=DIGITS))
+        title = f"behind the best in {METHODS[method].objective.title} (logarithmic)"
+        x = alt.X("gap:Q", title=title, scale=scale, axis=axis)
         whole_numbers = alt.Axis(tickMinStep=1, format=",d", labelExpr="datum.value % 1 ? '' : datum.label")
-        y = alt.Y("hits:Q", title="hits", axis=whole_numbers)
+        y = alt.Y("hits:Q", title="random restarts", axis=whole_numbers)
         base = dataset(method).encode(x, y, tooltip=tooltips("rank", "score", "gap", "hits", "run_id"))
-        colour, best = METHOD_COLOURS[method], ring(base, "datum.rank == 1")
-        stems = base.mark_rule(color=colour).encode(y2=alt.datum(0))
-        panels[method] = alt.layer(stems, best, base.mark_circle(size=50, opacity=1, color=colour))
+        stems = base.mark_rule(color=METHOD_COLOURS[method]).encode(y2=alt.Y2Datum(0))
+        points = base.mark_circle(size=50, opacity=1, color=METHOD_COLOURS[method])
+        panels[method] = [stems, points, ring(base, "datum.rank == 1")]
     return _side_by_side(panels, 170)
 
 
-def _progress(method: str, x: alt.X, name: str) -> list[Any]:
-    """Every curve in grey, and the best on top."""
-    base = dataset(method).encode(x, _score(method), detail=f"{name}:N", tooltip=tooltips(name, "step", "score"))
+def _progress(method: str, x: alt.X, name: str) -> list[alt.Chart]:
+    """Every curve in grey, and the best on top. A line has but one tooltip, so each step is a mark of its own."""
+    steps = (
+        dataset(method)
+        .transform_window(next_step="lead(step)", next_score="lead(score)", groupby=[name])
+        .transform_filter("isValid(datum.next_step)")
+        .transform_calculate(steps="datum.step + ' to ' + datum.next_step")
+        .transform_calculate(scores="datum.score + ' to ' + datum.next_score")
+        .encode(
+            x,
+            _score(method),
+            x2=alt.X2("next_step"),
+            y2=alt.Y2("next_score"),
+            tooltip=tooltips(name, "steps", "scores"),
+        )
+    )
+    colour = alt.ExprRef(expr=f"datum.best ? '{METHOD_COLOURS[method]}' : '{OTHERS}'")
+    width = alt.ExprRef(expr="datum.best ? 2.4 : 1.1")
     return [
-        base.transform_filter("!datum.best").mark_line(color=MUTED, strokeWidth=1, opacity=0.45),
-        base.transform_filter("datum.best").mark_line(color=METHOD_COLOURS[method], strokeWidth=2.4),
+        steps.mark_rule(color="transparent", strokeWidth=REACH, aria=False),
+        steps.mark_rule(color=colour, strokeWidth=width, strokeCap="round", aria=False),
     ]
 
 
 @chart
-def histories(methods: tuple[str, ...]) -> Any:
+def histories(methods: tuple[str, ...]) -> Spec:
     axis = alt.Axis(values=[0, *(first * 10**power for power in range(7) for first in (1, 3))], format="~s")
     x = alt.X("step:Q", title="iteration", scale=alt.Scale(type="symlog", nice=False), axis=axis)
-    return _side_by_side({method: alt.layer(*_progress(method, x, "rank")) for method in methods}, 230)
+    return _side_by_side({method: _progress(method, x, "rank") for method in methods}, 230)
 
 
 @chart
-def islands() -> Any:
+def islands() -> Spec:
     """Also the dataset `migrations`."""
     x, outcomes = integer_axis("step", "generation"), ["migrant accepted", "migrant refused"]
     moves = (
@@ -94,4 +122,4 @@ def islands() -> Any:
     shape = alt.Shape("outcome:N", scale=alt.Scale(domain=outcomes, range=["triangle-right", "cross"]), title=None)
     points = moves.mark_point(filled=True, size=55, opacity=0.85, xOffset=alt.ExprRef(expr="datum.accepted ? 5 : -5"))
     tipped = points.encode(colour, shape, tooltip=tooltips("epoch", "source", "target", "score", "outcome"))
-    return _side_by_side({GA.name: alt.layer(*_progress(GA.name, x, "island"), tipped)}, 230)
+    return _side_by_side({GA.name: [*_progress(GA.name, x, "island"), tipped]}, 230)

@@ -1,83 +1,106 @@
-"""One state count's best model: its groups, its matrices, and a passage coloured by state."""
+"""One state count's best model: what its states do, its groups and its matrices."""
+
+from collections.abc import Sequence
 
 import numpy as np
 
-from models.arrays import Floats
-from sweep.report.page.blocks import Block, Columns, Figure, Groups, Note
+from models.arrays import Flags, Floats
+from sweep.report import states
+from sweep.report.page.blocks import Block, Chip, Columns, Figure, Groups, Note, Profile, Profiles
 from sweep.report.page.charts import maps
-from sweep.report.page.sections.passage import passage
+from sweep.report.page.matching import commonest
 from sweep.report.page.study import Fits
-from sweep.report.page.style import METHOD_NAMES, cut_note, label, number
-from sweep.report.page.symbols import commonest, edge_labels, font_parameters, groups_of, label_parameters, main_states
+from sweep.report.page.style import METHOD_NAMES, cut_note, label, number, token
+from sweep.report.page.symbols import emitted, groups_of, main_states, shared_note
 
 MAP_SYMBOLS = 44
-NUMBERED_STATES, NUMBERED_SYMBOLS = 16, 12  # the largest heat map that has a number in each cell
-NUMBERED_CELL, MAP_WIDTH = 44, 1020  # pixels
+NUMBERED = 12  # the most columns of a heat map that has numbers in its cells
+WIDEST, NUMBERED_CELL, LEAST_CELL = 1020, 54, 11  # pixels
+LEAST_NUMBER, LEAST_EXIT = 0.0005, 0.01  # what is worth a number: as a probability, or as a share of a state's exits
+BANDS = "A symbol's band has the colour of the state that emits most of it."
+
+
+def profiles(fits: Fits) -> list[Block]:
+    corpus, rows = fits.corpus, []
+    for key, state in zip(fits.keys, states.described(fits.shown, corpus.alphabet), strict=True):
+        enriched = [Chip(token(corpus.alphabet[code]), states.times(ratio)) for code, ratio in state.enriched.items()]
+        profile = Profile(
+            state=key,
+            share=states.percent(state.share),
+            emits=[emitted(corpus, code, probability) for code, probability in state.emits.items()],
+            enriched=enriched,
+            composition=state.composition,
+            lasts=state.lasts,
+            rate=state.rate,
+            following=[(fits.keys[other], states.percent(share)) for other, share in state.following.items()],
+        )
+        rows.append(profile)
+    caption = (
+        "× is times the symbol's overall frequency. A stay lasts so many symbols on average, "
+        "and ends at that rate with each symbol. Next is the state that most often follows."
+    )
+    return [Profiles(fits.size.phrase, caption, rows)]
 
 
 def blocks(fits: Fits) -> list[Block]:
-    row = fits.row
+    row, groups = fits.row, groups_of(fits.shown, fits.corpus, fits.keys)
     opening = (
         f"The best model of {fits.size.phrase} is by {METHOD_NAMES[row['method']]}: log_prob "
         f"{number(row['log_prob'], '.5f')}, BIC {number(row['bic'], ',.0f')}, run {row['run_id']}."
     )
-    caption = "Each state's share of the text, and its symbols. A symbol belongs to the state that emits most of it."
-    listed = Groups(caption, {"": groups_of(fits.shown, fits)})
-    return [
-        Note(opening),
-        listed,
-        *_symbol_maps(fits),
-        _transitions(fits),
-        passage(fits.shown, fits.corpus)._replace(states=fits.names),
+    caption = "A symbol is in the group of the state that emits most of it; the commonest come first."
+    listed = [Groups(caption + shared_note(groups), {"Zandbergen's groups": groups})] if fits.has_groups else []
+    return [Note(opening), *listed, *_symbol_maps(fits), _transitions(fits)]
+
+
+def _matrix(values: Floats, numbered: Flags, near_one: int) -> Columns:
+    """With enough digits to tell a probability from 0, and up to `near_one` decimals to tell it from 1."""
+    texts = [
+        states.probability(value) if 1 - value >= 10.0 ** (1 - near_one) else f"{value:.{near_one}f}"
+        for value in values.ravel().tolist()
     ]
+    columns: Columns = {"value": [float(text) or 0 for text in texts]}
+    if values.shape[1] <= NUMBERED:
+        columns["text"] = [text if is_shown else "" for text, is_shown in zip(texts, numbered.ravel(), strict=True)]
+    return columns
 
 
-def _matrix(values: Floats) -> Columns:
-    return {"value": [value or 0 for value in values.round(4).ravel().tolist()]}
-
-
-def _states(fits: Fits) -> Columns:
-    return edge_labels(fits.names, np.arange(len(fits.names)))
+def _map(
+    fits: Fits, across: str, labels: Sequence[str], colours: Sequence[str], matrix: Columns, **words: str
+) -> Figure:
+    numbered, rows = "text" in matrix, fits.shown.size
+    width = NUMBERED_CELL if numbered else max(min(28, WIDEST // len(labels)), LEAST_CELL)
+    height, font = (24, 13) if rows <= 16 else (15, 11)
+    return Figure(
+        name=f"{words['name']}-{fits.size.key}",
+        title=f"{words['title']}, at {fits.size.phrase}",
+        caption=words["caption"],
+        chart=maps.probabilities(across, numbered),
+        data={"matrix": matrix, "across": {"colour": list(colours)}, "down": {"colour": fits.colours}},
+        params={"rows": fits.names, "columns": list(labels), **maps.lettering(font, width)},
+        size=(width * len(labels), height * rows),
+        least=(46 if numbered else font + 1) * len(labels),
+    )
 
 
 def _symbol_maps(fits: Fits) -> list[Figure]:
     model, corpus = fits.shown, fits.corpus
-    codes, states = commonest(corpus, MAP_SYMBOLS), main_states(model)
-    codes = codes[np.argsort(states[codes], kind="stable")]
-    labels = [label(corpus.alphabet[code]) for code in codes]
-    few_symbols, few_states = len(codes) <= NUMBERED_SYMBOLS, model.size <= NUMBERED_STATES
-    width = NUMBERED_CELL if few_symbols else min(30, MAP_WIDTH // len(codes))
-    height = 24 if few_states else 15
-    edges = {"across": edge_labels(labels, states[codes]), "down": _states(fits)}
-
-    def figure(name: str, title: str, caption: str, values: Floats) -> Figure:
-        return Figure(
-            name=f"{name}-{fits.size.key}",
-            caption=caption + cut_note(len(codes), corpus.distinct),
-            chart=maps.probabilities(title, "symbol", numbered=few_symbols and few_states),
-            data={"matrix": _matrix(values[:, codes]), **edges},
-            params=label_parameters(edges["down"]["label"], labels, corpus.distinct) | font_parameters(13, width),
-            size=(width * len(codes), height * model.size),
-        )
-
-    return [
-        figure(
-            "membership", "R: P(state | symbol)", "Which states (rows) emit each symbol (columns).", model.membership
-        ),
-        figure("emission", "Emissions: P(symbol | state)", "What each state (row) emits.", model.emission),
-    ]
+    codes, owners = commonest(corpus, MAP_SYMBOLS), main_states(model)
+    codes = codes[np.argsort(owners[codes], kind="stable")]
+    labels, colours = [label(corpus.alphabet[code]) for code in codes], np.array(fits.colours)[owners[codes]].tolist()
+    cut, figures = cut_note(len(codes), corpus.distinct), []
+    for name, title, sums, matrix in (
+        ("emission", "Emissions, P(symbol | state)", "row", model.emission[:, codes]),
+        ("membership", "R, P(state | symbol)", "column", model.membership[:, codes]),
+    ):
+        values, caption = _matrix(matrix, matrix >= LEAST_NUMBER, 3), f"Each {sums} sums to 1. {BANDS}{cut}"
+        figures.append(_map(fits, "symbol", labels, colours, values, name=name, title=title, caption=caption))
+    return figures
 
 
 def _transitions(fits: Fits) -> Figure:
-    model, states = fits.shown, _states(fits)
-    numbered = model.size <= NUMBERED_STATES
-    small = max(min(22, MAP_WIDTH // model.size), 12)
-    width, height, font = (NUMBERED_CELL, 26, 13) if numbered else (small, small, 10)
-    return Figure(
-        name=f"transition-{fits.size.key}",
-        caption="The chance of going from the row's state to the column's.",
-        chart=maps.probabilities("Transitions: P(next state | state)", "next state", numbered),
-        data={"matrix": _matrix(model.transition), "across": states, "down": states},
-        params=label_parameters(states["label"], states["label"], model.size) | font_parameters(font, width),
-        size=(width * model.size, height * model.size),
-    )
+    matrix = fits.shown.transition
+    exits = np.maximum(1 - matrix.diagonal()[:, None], states.NEVER / LEAST_EXIT)
+    values = _matrix(matrix, (matrix >= LEAST_NUMBER) | (matrix >= LEAST_EXIT * exits), 6)
+    title, caption = "Transitions, P(next state | state)", "The chance of going from the row's state to the column's."
+    return _map(fits, "next state", fits.names, fits.colours, values, name="transition", title=title, caption=caption)

@@ -13,13 +13,14 @@ from sweep.report.console import visible
 from sweep.report.findings import Row
 from sweep.report.page.blocks import Block, Figure, Note, Section, Spec, Table, columns_of
 from sweep.report.page.charts import error_bars
+from sweep.report.page.matching import commonest
 from sweep.report.page.study import Fits, Size, Study
-from sweep.report.page.style import cut_note, label, shortened, state_colour
-from sweep.report.page.symbols import commonest
+from sweep.report.page.style import cut_note, label, shortened
 from sweep.storage.store import slug
 
 WIDTH, BAR, LETTER = 1000, 5, 8  # pixels
 FIRM_SYMBOLS, DRAWN_STATES, TABLED_STATES, DRAWN_DIFFERENCES = 60, 12, 6, 15
+SQUEEZED = 0.65  # of its width, the least that a figure with labels is given
 BINS, FAR = 24, 2  # a real gain that lies so many spans beyond the nulls is off the scale
 
 
@@ -40,20 +41,22 @@ def intervals(study: Study, fits: Fits) -> list[Block]:
     return [heading, opening, states, *_firmness(found, fits), *_transitions(found, fits), *_emissions(found, fits)]
 
 
-def _figure(name: str, caption: str, chart: Spec, rows: Sequence[Row], labels: dict[str, str], cell: int) -> Figure:
-    """`labels` has those of the rows' targets, in their order."""
+def _figure(fits: Fits, chart: Spec, rows: Sequence[Row], labels: dict[str, str], cell: int, **words: str) -> Figure:
+    """`labels` has those of the rows' targets, in their order. `words` are its name, title and caption."""
     places, shown = (
         {target: place for place, target in enumerate(labels)},
         [shortened(each) for each in labels.values()],
     )
     entries = [
         {column: row[column] for column in ("state", "estimate", "low", "high")}
-        | {"target": labels[row["target"]], "place": places[row["target"]], "colour": state_colour(row["state"])}
+        | {"target": labels[row["target"]], "place": places[row["target"]], "colour": fits.colours[row["state"]]}
         for row in rows
         if row["target"] in places
     ]
     params = {"labels": shown, "angle": -45 if LETTER * max(map(len, shown)) > cell else 0}
-    return Figure(name, caption, chart, {"entries": columns_of(entries, 4)}, params, (cell * len(shown), 200))
+    data, size = {"entries": columns_of(entries, 4)}, (cell * len(shown), 200)
+    title, least = f"{words['title']}, at {fits.size.phrase}", int(SQUEEZED * size[0])
+    return Figure(words["name"], words["caption"], chart, data, params, size, title=title, least=least)
 
 
 def _commonest_by_group(found: Intervals, fits: Fits, most: int) -> dict[str, str]:
@@ -70,7 +73,8 @@ def _firmness(found: Intervals, fits: Fits) -> list[Figure]:
         f"group is in doubt.{cut_note(len(labels), fits.corpus.distinct)}"
     )
     name, cell = f"firmness-{fits.size.key}", min(44, WIDTH // len(labels))
-    return [_figure(name, caption, error_bars.firmness(FIRM), found.of["group"], labels, cell)]
+    words = {"name": name, "title": "How often each symbol keeps its group", "caption": caption}
+    return [_figure(fits, error_bars.firmness(FIRM), found.of["group"], labels, cell, **words)]
 
 
 def _transitions(found: Intervals, fits: Fits) -> list[Block]:
@@ -81,9 +85,10 @@ def _transitions(found: Intervals, fits: Fits) -> list[Block]:
         return [Table(caption, ["state", *(f"→ {name}" for name in names)], cells)]
     if len(names) > DRAWN_STATES:
         return [Note("With so many states, the intervals of the matrices are left to the table intervals.")]
-    chart, labels = error_bars.of_entries("Transitions", "next state"), {str(at): name for at, name in enumerate(names)}
+    chart, labels = error_bars.of_entries("next state"), {str(at): name for at, name in enumerate(names)}
     caption = "The chance of each next state, with its 95% interval, in the colour of the state that is left."
-    return [_figure(f"intervals-{fits.size.key}-transitions", caption, chart, rows, labels, WIDTH // len(names))]
+    words = {"name": f"intervals-{fits.size.key}-transitions", "title": "Transitions", "caption": caption}
+    return [_figure(fits, chart, rows, labels, WIDTH // len(names), **words)]
 
 
 def _emissions(found: Intervals, fits: Fits) -> list[Figure]:
@@ -94,8 +99,9 @@ def _emissions(found: Intervals, fits: Fits) -> list[Figure]:
     caption = "What each state emits, in its colour, with the 95% interval." + cut_note(
         len(labels), fits.corpus.distinct
     )
-    chart, cell = error_bars.of_entries("Emissions", "symbol"), min(WIDTH // len(labels), 3 * cell)
-    return [_figure(f"intervals-{fits.size.key}", caption, chart, found.of["emission"], labels, cell)]
+    chart, cell = error_bars.of_entries("symbol"), min(WIDTH // len(labels), 3 * cell)
+    words = {"name": f"intervals-{fits.size.key}", "title": "Emissions", "caption": caption}
+    return [_figure(fits, chart, found.of["emission"], labels, cell, **words)]
 
 
 def section(study: Study) -> Section:
@@ -115,7 +121,7 @@ def _gains(tests: Sequence[Row]) -> Table:
 
 
 def _null(test: Row, suffix: str) -> list[Figure]:
-    nulls, real = np.array(test["null_values"]), test["statistic"]
+    nulls, real, size = np.array(test["null_values"]), test["statistic"], Size.of(test)
     if not len(nulls := nulls[np.isfinite(nulls)]):
         return []
     spread = max(float(np.ptp(nulls)), 1e-6)
@@ -136,11 +142,12 @@ def _null(test: Row, suffix: str) -> list[Figure]:
     }
     return [
         Figure(
-            f"null-{Size(test['spaces'], test['states']).key}-{suffix}",
+            f"null-{size.key}-{suffix}",
             f"The gains of {len(nulls):,} {gains.words(test).replicates}, and the real one.",
             error_bars.null_distribution(),
             {"bins": columns_of(bins), "real": columns_of([mark])},
             size=(640, 140),
+            title=f"The gain of {size.phrase}, beside that by chance",
         )
     ]
 
@@ -162,6 +169,7 @@ def _contrast(contrast: Contrast) -> list[Block]:
         {"entries": columns_of(entries, 4)},
         {"labels": names, "texts": list(map(visible, contrast.texts))},
         (640, 22 * len(rows)),
+        title=f"Differences from {visible(contrast.texts[1])}, at {size.phrase}",
     )
     return [
         Note(f"Against {visible(contrast.texts[1])}, at {size.phrase}", "heading"),

@@ -3,18 +3,19 @@
 from itertools import zip_longest
 
 from sweep.report import ciphers
-from sweep.report.page.blocks import Block, Passage, Section, Span, Table
+from sweep.report.page.blocks import Beside, Block, Note, Passage, Section, Span, Table
 from sweep.report.page.study import Size, Study
-from sweep.report.page.style import LONGEST_TOKEN, label, shortened
+from sweep.report.page.style import label, token
 from sweep.storage.model import Model
 
 HOMOPHONES = 24  # the most symbols listed for one letter
+ABREAST = 9  # letters in one table, which a narrow screen has room for
 IN_ANSWER, IN_SECTION = 1000, 100_000  # symbols of the text
 
 
 def answer(study: Study, size: Size) -> list[Block]:
     model = study.model(size)
-    return [_key(model), _text(model, study, IN_ANSWER)]
+    return [*_key(model), _text(model, study, IN_ANSWER)]
 
 
 def section(study: Study) -> Section:
@@ -23,16 +24,19 @@ def section(study: Study) -> Section:
     for size in study.selection if study.is_cipher else ():
         if len(study.selection) > 1 or len(study.corpora[size.spaces]) > IN_ANSWER:
             model = study.model(size)
-            blocks += [_key(model), _text(model, study, IN_SECTION)]
+            blocks += [*_key(model), _text(model, study, IN_SECTION)]
     return Section("The deciphered text", blocks)
 
 
-def _key(model: Model) -> Table:
+def _key(model: Model) -> list[Block]:
     key = ciphers.symbols_by_letter(model)
-    columns = [[shortened(label(symbol), LONGEST_TOKEN) for symbol in symbols[:HOMOPHONES]] for symbols in key.values()]
+    columns = [[token(symbol) for symbol in symbols[:HOMOPHONES]] for symbols in key.values()]
     cut = f" Only {HOMOPHONES} of a letter's are listed." if max(map(len, key.values())) > HOMOPHONES else ""
-    rows = list(zip_longest(*columns, fillvalue=""))
-    return Table(ciphers.KEY_EXPLAINED + cut, list(map(label, key)), rows, words=len(key))
+    letters, tables = list(map(label, key)), []
+    for at in range(0, len(letters), ABREAST):
+        rows = list(zip_longest(*columns[at : at + ABREAST], fillvalue=""))
+        tables.append([Table("", letters[at : at + ABREAST], rows, words=ABREAST)])
+    return [Note(ciphers.KEY_EXPLAINED + cut), Beside(tables)]
 
 
 def _text(model: Model, study: Study, most: int) -> Passage:

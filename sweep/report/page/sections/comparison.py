@@ -5,34 +5,74 @@ from collections.abc import Mapping
 from models import scores
 from models.search.methods import BAUM_WELCH
 from sweep.report.findings import Row, mode_prefix
-from sweep.report.page.blocks import Best, Block, Groups, Table
+from sweep.report.page.blocks import Beside, Best, Block, Figure, Groups, Note, Table, columns_of
+from sweep.report.page.charts import curves
 from sweep.report.page.study import Fits, Size, Study
-from sweep.report.page.style import METHOD_NAMES, number
-from sweep.report.page.symbols import groups_of
-from sweep.storage.folder import comparable
+from sweep.report.page.style import METHOD_NAMES, number, spans_doublings
+from sweep.report.page.symbols import groups_of, moved_symbols, shared_note
+from sweep.tables.best import comparable
 from sweep.tables.runs import Cell
 
-BY_ORIGIN = {"random": "Baum-Welch", "ga": "Baum-Welch from the pair fit", "refined": "Baum-Welch, refined"}
-PAIR_FIT = "Pair fit"
-# For each score, which is the best of several, and its format
-SCORES = {"log_prob": (max, ".5f"), "pair_score": (min, ".6f"), "pair_score_r": (min, ".6f")}
+BY_ORIGIN = {"random": "random", "ga": "after pairs", "refined": "refined"}
+PAIR_FIT = "pair fit"
+# For each score: its title, which is the best of several, and its format
+SCORES = {
+    "log_prob": ("log_prob", max, ".5f"),
+    "pair_score": ("Pair score", min, ".6f"),
+    "pair_score_r": ("Pair score from R", min, ".6f"),
+}
 
 
-def table(study: Study, family: str) -> Table:
+def overview(study: Study) -> list[Block]:
+    return [block for family in study.families for block in (*_curves(study, family), *_tables(study, family))]
+
+
+def _curves(study: Study, family: str) -> list[Block]:
+    sizes, base = study.sizes(*comparable(family)), scores.baselines(study.corpora[family])
+    if len(sizes) == 1:
+        return []
+    cells = [cell for size in sizes for cell in study.cells(size)]
+    best = [
+        {"method": METHOD_NAMES[cell.method], "spaces": cell.spaces, "states": cell.states}
+        | {score: top[score] for score in SCORES}
+        for cell in cells
+        if (top := study.top(cell))
+    ]
+    nominal = {"model": "Zandbergen's nominal log_prob", "value": base.nominal_log_prob}
+    data = {
+        "best": columns_of(best),
+        "log_prob_baselines": columns_of([{"model": "one state", "value": base.log_prob}, nominal]),
+        "pair_score_baselines": columns_of([{"model": "one state", "value": base.pair_score}]),
+    }
+    caption = (
+        "The pair score is the distance from the observed pairs of symbols. The nominal log_prob is log2 of the sum "
+        "of the squared symbol frequencies: it is no bound."
+    )
+    methods = tuple(method for method in METHOD_NAMES if any(cell.method == method for cell in cells))
+    chart = curves.scores(
+        methods, len({size.spaces for size in sizes}), spans_doublings([size.states for size in sizes])
+    )
+    title = f"{mode_prefix(family, len(study.families))}Each method's best run at each state count"
+    return [Figure(f"scores-{family}", caption, chart, data, title=title)]
+
+
+def _tables(study: Study, family: str) -> list[Block]:
     found = {size: _best_of_each_kind(study, size) for size in study.sizes(*comparable(family))}
     kinds = [kind for kind in (PAIR_FIT, *BY_ORIGIN.values()) if any(kind in tops for tops in found.values())]
-    rows = [
-        [size.label, *(_score(tops, kind, score) for kind in kinds for score in SCORES)] for size, tops in found.items()
-    ]
+    spans = [("", 1 + (PAIR_FIT in kinds)), ("Baum-Welch", len(set(kinds) - {PAIR_FIT}))] if kinds != [PAIR_FIT] else []
+    tables = []
+    for score, (title, _, _) in SCORES.items():
+        rows = [[size.label, *(_score(tops, kind, score) for kind in kinds)] for size, tops in found.items()]
+        tables.append([Table(title, ["states", *kinds], rows, spans)])
     base = scores.baselines(study.corpora[family])
     caption = (
-        f"{mode_prefix(family, len(study.families))}The best run of each kind, with each row's best scores in bold. "
-        "The pair fit minimises the pair score from R, and Baum-Welch maximises log_prob. Before any fit, log_prob is "
+        f"{mode_prefix(family, len(study.families))}The best run of each kind, with each row's best score in bold. "
+        "The pair fit minimises the pair score from R, and Baum-Welch maximises log_prob, from random starts, "
+        "after the pair fit, and refined. Before any fit, log_prob is "
         f"{number(base.log_prob, '.5f')} and the pair score from R {number(base.pair_score, '.6f')}; "
         f"Zandbergen's nominal log_prob is {number(base.nominal_log_prob, '.5f')}."
     )
-    headings = ["states", *["log_prob", "pair score", "from R"] * len(kinds)]
-    return Table(caption, headings, rows, [("", 1), *((kind, len(SCORES)) for kind in kinds)])
+    return [Note(caption, "aside"), Beside(tables)]
 
 
 def _best_of_each_kind(study: Study, size: Size) -> dict[str, Row]:
@@ -43,18 +83,21 @@ def _best_of_each_kind(study: Study, size: Size) -> dict[str, Row]:
 
 
 def _score(tops: Mapping[str, Row], kind: str, score: str) -> str:
-    best, form = SCORES[score]
+    _, best, form = SCORES[score]
     shown = number(tops[kind][score] if kind in tops else None, form)
     winning = number(best(top[score] for top in tops.values()), form)
     return Best(shown) if len(tops) > 1 and shown == winning else shown
 
 
 def side_by_side(fits: Fits) -> list[Block]:
-    if len(fits.best) < 2:
+    if len(fits.best) < 2 or not fits.has_groups:
         return []
-    columns = {METHOD_NAMES[name]: groups_of(model, fits, fits.shown) for name, model in fits.pair_fits_first}
+    columns = {
+        METHOD_NAMES[name]: groups_of(model, fits.corpus, fits.keys, moved_symbols(model, fits.shown, fits.corpus))
+        for name, model in fits.pair_fits_first
+    }
     caption = (
         f"Each method's groups at {fits.size.phrase}, with the states matched. An outlined symbol has another state "
         f"under {METHOD_NAMES[fits.row['method']]}."
     )
-    return [Groups(caption, columns)]
+    return [Groups(caption + shared_note(*columns.values()), columns)]

@@ -34,7 +34,7 @@ class Histories:
 
     def _curves(self, cell: Cell, column: str) -> Columns:
         rows = []
-        for turn, (number, entry) in enumerate(self.drawn[cell].items()):
+        for turn, (number, entry) in reversed(list(enumerate(self.drawn[cell].items()))):  # the best is drawn last
             history = self.histories[entry.run_id]
             steps = thinned(range(len(history)), STEPS) if cell.traits.islands else _log_spaced(len(history))
             for step in steps:
@@ -46,10 +46,11 @@ class Histories:
     def _restarts(self, size: Size, cells: Sequence[Cell]) -> Figure:
         data = {cell.method: self._curves(cell, "rank") for cell in cells}
         caption = (
-            f"How runs converged: up to {HISTORIES} random starts, evenly by rank, with the best of them in colour. "
-            "Iteration 0 follows any first fit to a sample of the text, and long histories are thinned."
+            f"Up to {HISTORIES} random starts, evenly by rank, with the best of them in colour. "
+            "Iteration 0 follows any first fit to a sample of the symbols, and long histories are thinned."
         )
-        return Figure(f"histories-{size.key}", caption, search.histories(tuple(data)), data)
+        title = f"How runs converged at {size.phrase}"
+        return Figure(f"histories-{size.key}", caption, search.histories(tuple(data)), data, title=title)
 
     def _islands(self, size: Size, cell: Cell) -> Figure:
         islands, senders = self.drawn[cell], self.senders
@@ -70,7 +71,7 @@ class Histories:
             caption += f" Only {len(islands)} of {total:,} islands"
             caption += f" and {len(migrations)} of {of_size.sum():,} migrations are drawn."
         data = {GA.name: self._curves(cell, "island"), "migrations": columns_of(migrations)}
-        return Figure(f"islands-{size.key}", caption, search.islands(), data)
+        return Figure(f"islands-{size.key}", caption, search.islands(), data, title=f"The islands at {size.phrase}")
 
 
 def _drawn_runs(cell: Cell, entries: Sequence[Entry]) -> Mapping[int, Entry]:

@@ -5,36 +5,31 @@ from collections.abc import Sequence
 
 from models.search.methods import METHODS
 from sweep.report.findings import Row, mode_prefix
-from sweep.report.page.blocks import Block, Figure, Groups, Note, Table, columns_of, thinned
+from sweep.report.page.blocks import Beside, Block, Figure, Groups, Note, Table, columns_of, thinned
 from sweep.report.page.charts import search
 from sweep.report.page.study import Fits, Size, Study
-from sweep.report.page.style import METHOD_NAMES, NO_NUMBER, number, without_noise
-from sweep.report.page.symbols import (
-    groups_of,
-    moved_symbols,
-)
-from sweep.storage.run_index import Entry
+from sweep.report.page.style import GOLDEN, METHOD_NAMES, number, without_noise
+from sweep.report.page.symbols import groups_of, moved_symbols, shared_note
+from sweep.storage.run_index import Entry, restarts_in
 from sweep.tables.runs import Cell
 from sweep.wording import capitalised, counted
 
 RUN_POINTS = 3000  # in one method's panel
 OPTIMA = 150
 SPREAD = 0.6  # of one state count's points, in states
-GOLDEN = 0.618034  # multiples of it spread evenly, with no random numbers
 
 
 def overview(study: Study) -> list[Block]:
-    return [*(_runs(study, spaces) for spaces in study.modes), _table(study)]
+    return [*(_runs(study, spaces) for spaces in study.modes), *_tables(study)]
 
 
-def _points(cell: Cell, entries: Sequence[Entry]) -> list[Row]:
+def _points(cell: Cell, place: int, entries: Sequence[Entry]) -> list[Row]:
     return [
         {
-            "states": cell.states,
             "origin": entry.origin,
             "run_id": entry.run_id,
             "score": cell.traits.objective.sign * entry.merit,
-            "offset": round(SPREAD * ((turn * GOLDEN + 0.5) % 1 - 0.5), 2),
+            "place": round(place + 0.5 + SPREAD * ((turn * GOLDEN + 0.5) % 1 - 0.5), 2),
         }
         for turn, entry in enumerate(entries)
     ]
@@ -44,48 +39,49 @@ def _runs(study: Study, spaces: str) -> Figure:
     sizes = study.sizes(spaces)
     cells = [cell for size in sizes for cell in study.cells(size)]
     rows: dict[str, list[Row]] = defaultdict(list)
+    counts = [size.states for size in sizes]
     for cell in cells:
-        rows[cell.method] += _points(cell, thinned(study.runs[cell], max(RUN_POINTS // len(sizes), 2)))
+        rows[cell.method] += _points(
+            cell, counts.index(cell.states), thinned(study.runs[cell], max(RUN_POINTS // len(sizes), 2))
+        )
     drawn = [row["origin"] for each in rows.values() for row in each]
     total = sum(len(study.runs[cell]) for cell in cells)
-    caption = (
-        f"{mode_prefix(spaces, len(study.modes))}Every run's score, spread sideways. Runs at one optimum lie level."
-    )
+    caption = "The runs of one state count are spread sideways. Those at one optimum lie level."
     if len(drawn) < total:
         caption += f" Only {len(drawn):,} of {total:,} runs are drawn, evenly by rank, with each best and worst."
     methods = tuple(method for method in METHOD_NAMES if method in rows)
     chart = search.runs(methods, tuple(origin for origin in search.ORIGINS if origin in drawn))
     rare_on_top = {method: sorted(rows[method], key=lambda row: row["origin"] != "random") for method in methods}
-    return Figure(f"runs-{spaces}", caption, chart, {method: columns_of(own) for method, own in rare_on_top.items()})
+    data = {method: columns_of(own) for method, own in rare_on_top.items()}
+    title = f"{mode_prefix(spaces, len(study.modes))}Every run's score"
+    return Figure(f"runs-{spaces}", caption, chart, data, {"counts": counts}, title=title)
 
 
-def _table(study: Study) -> Table:
-    methods = [method for method in METHOD_NAMES if any(cell.method == method for cell in study.optima)]
-    rows = []
+def _tables(study: Study) -> list[Block]:
+    """One for each method."""
+    rows = defaultdict(list)
     for size in study.selection:
-        cells = {cell.method: cell for cell in study.cells(size)}
-        rows.append([size.label, *(value for method in methods for value in _counts(study, cells.get(method), method))])
-    headings = [_headings(method) for method in methods]
+        for cell in study.cells(size):
+            rows[cell.method].append([size.label, *_counts(study, cell)])
     caption = (
-        "An optimum is a model that no small change improves. Hits are the converged random restarts that reached the "
-        "best one. Unseen is the estimated chance that one more restart finds a new one. The runs of ga are not "
-        "independent, so it has neither figure."
+        "An optimum is a model that no small change improves. Hits are the random restarts that converged to the best "
+        "one. Unseen is the estimated chance that one more restart finds a new one. Islands copy each other, so they "
+        "have neither figure."
     )
-    spans = [("", 1), *((METHOD_NAMES[method], len(own)) for method, own in zip(methods, headings, strict=True))]
-    return Table(caption, ["states", *(name for own in headings for name in own)], rows, spans)
+    tables = [[Table(capitalised(METHOD_NAMES[method]), _headings(method), own)] for method, own in rows.items()]
+    return [Note(caption, "aside"), Beside(tables)]
 
 
 def _headings(method: str) -> list[str]:
-    return ["runs", "optima", "gap to next", *([] if METHODS[method].islands else ["hits", "unseen"])]
+    return ["states", *(["islands"] if METHODS[method].islands else ["hits", "unseen"]), "optima", "gap to next"]
 
 
-def _counts(study: Study, cell: Cell | None, method: str) -> list[str]:
-    if cell is None:
-        return [NO_NUMBER] * len(_headings(method))
-    best, *others = study.optima[cell]
-    gap = others[0]["gap"] if others else None
-    counts = [number(len(study.runs[cell]), ","), number(1 + len(others), ","), number(gap, ".6f")]
-    return counts if cell.traits.islands else [*counts, number(best["hits"], ","), number(best["unseen"], ".0%")]
+def _counts(study: Study, cell: Cell) -> list[str]:
+    (best, *others), restarts = study.optima[cell], restarts_in(study.runs[cell])
+    found = [number(1 + len(others), ","), number(others[0]["gap"] if others else None, ".6f")]
+    if cell.traits.islands:
+        return [number(restarts, ","), *found]
+    return [f"{best['hits']:,} of {restarts:,}", number(best["unseen"], ".0%"), *found]
 
 
 def blocks(study: Study, fits: Fits) -> list[Block]:
@@ -102,13 +98,19 @@ def _hits(study: Study, size: Size, cells: Sequence[Cell]) -> Figure:
         optima = columns_of(study.optima[cell][:OPTIMA])
         data[cell.method] = {name: optima[name] for name in ("rank", "gap", "hits", "run_id")}
         data[cell.method]["score"] = optima[cell.traits.objective.column]
+    reached = (
+        f"{METHOD_NAMES[cell.method]}: {study.optima[cell][0]['hits']:,} of "
+        f"{counted(restarts_in(study.runs[cell]), 'random restart')} reached the best optimum."
+        for cell in cells
+    )
     caption = (
-        "How many random restarts reached each optimum. The ring is the best. One with no hits was reached only "
-        "by refinement, from the pair fit, or by runs that stopped at the limit."
+        f"{' '.join(map(capitalised, reached))} The ring marks it. An optimum that none reached came from refinement, "
+        "from the pair fit, or from runs that stopped at the limit."
     )
     if any(len(study.optima[cell]) > OPTIMA for cell in cells):
         caption += f" Only the best {OPTIMA} optima are drawn."
-    return Figure(f"hits-{size.key}", caption, search.hits(tuple(data)), data)
+    title = f"How many random restarts reached each optimum, at {size.phrase}"
+    return Figure(f"hits-{size.key}", caption, search.hits(tuple(data)), data, title=title)
 
 
 def _runner_up(fits: Fits, cell: Cell, optima: Sequence[Row]) -> Block:
@@ -123,9 +125,15 @@ def _runner_up(fits: Fits, cell: Cell, optima: Sequence[Row]) -> Block:
     differing = distance(best, second, corpus.sequences / len(corpus))
     opening = (
         f"{name}: the runner-up {standing} in {cell.traits.objective.title}, "
-        f"and explains {differing:.1%} of the text differently."
+        f"and explains {differing:.1%} of the symbols differently."
     )
+    if not fits.has_groups:
+        return Note(opening)
     if not (moved := moved_symbols(best, second, corpus)):
         return Note(f"{opening} Its groups are the same: only the probabilities differ.")
-    columns = {"best": groups_of(best, fits, second), "runner-up": groups_of(second, fits, best)}
-    return Groups(f"{opening} It moves {counted(len(moved), 'symbol')} (outlined) to another state.", columns)
+    columns = {
+        f"{name}: the best": groups_of(best, corpus, fits.keys, moved),
+        "The runner-up": groups_of(second, corpus, fits.keys, moved),
+    }
+    caption = f"{opening} It moves {counted(len(moved), 'symbol')} (outlined) to another state."
+    return Groups(caption + shared_note(*columns.values()), columns)

@@ -2,8 +2,8 @@
 
 from collections.abc import Sequence
 
-from sweep.report.findings import Row
-from sweep.report.order_findings import CRITERION_NAMES
+from sweep.report.evidence import Choice
+from sweep.report.findings import Row, mode_prefix
 from sweep.report.page.blocks import Block, Columns, Figure, Note, Section, columns_of
 from sweep.report.page.charts import curves
 from sweep.report.page.study import Study
@@ -13,18 +13,16 @@ NARROWEST = 0.25  # bits: a value this near the best is never off the scale
 DEPTH = 2.5  # the scale reaches this many times as far below the best as the lowest order lies
 MARGIN = 0.07
 FAR = 100  # scale heights: a line to a lower point would look no steeper, and would overflow the drawing
-COLUMNS = ("order", "sequences", "symbols", "scored", "value", "selected")
+COLUMNS = ("order", "sequences", "symbols", "value", "selected")
 
 
 def section(study: Study) -> Section:
     blocks: list[Block] = []
     for spaces, found in study.orders.items():
-        if len(study.orders) > 1:
-            blocks.append(Note(f"With --spaces {spaces}", "heading"))
-        choice = study.choice(spaces)
+        choice, prefix = study.choice(spaces), mode_prefix(spaces, len(study.orders))
         details = found.beside_a_verdict(choice.order) if choice else [*found.answer(), *found.details()]
         if rows := [row for row in found.curves if row["scored"]]:
-            blocks += [_criteria(spaces, rows), _learning(spaces, rows)]
+            blocks += [_criteria(spaces, prefix, rows, choice), _learning(spaces, prefix, rows)]
         blocks += [Note(with_dotted_circles(sentence)) for sentence in details]
     return Section("Markov order", blocks)
 
@@ -51,35 +49,40 @@ def _points(rows: Sequence[Row], extent: Sequence[float]) -> Columns:
     low, high = extent
     return columns_of(
         [
-            {name: row[name] for name in COLUMNS}
+            {name: row[name] for name in COLUMNS if name in row}
             | {"drawn": max(row["value"], low - FAR * (high - low)), "off": row["value"] < low}
             for row in rows
         ]
     )
 
 
-def _criteria(spaces: str, rows: Sequence[Row]) -> Figure:
+def _held_out(choice: Choice | None) -> list[Row]:
+    chains = [row for row in choice.held_out if row["kind"] == "chain"] if choice else []
+    return [{"order": row["size"], "value": row["log_prob"], "selected": row["selected"]} for row in chains]
+
+
+def _criteria(spaces: str, prefix: str, rows: Sequence[Row], choice: Choice | None) -> Figure:
     data, params = {}, {}
-    for name in CRITERION_NAMES:
-        own = _largest(rows, name)
-        params[f"{name}_range"] = extent = _range(own, _floor(own))
-        data[name] = _points(own, extent)
+    for name in curves.CRITERIA:
+        if own := _held_out(choice) if name == "held_out" else _largest(rows, name):
+            params[f"{name}_range"] = extent = _range(own, _floor(own))
+            data[name] = _points(own, extent)
     caption = (
-        "Five criteria for the order, which is how many earlier symbols predict the next; markov and grammar are "
-        "Smith and Miller's. Higher is better, and the ring is each one's choice. "
-        "A triangle lies below the scale: point at it for its value."
+        "The order is how many earlier symbols predict the next. Higher is better, and a ring is each criterion's "
+        "choice. A triangle lies below the scale."
     )
-    return Figure(f"orders-{spaces}", caption, curves.criteria(), data, params)
+    title = f"{prefix}The scores of each Markov order"
+    return Figure(f"orders-{spaces}", caption, curves.criteria(tuple(data)), data, params, title=title)
 
 
-def _learning(spaces: str, rows: Sequence[Row]) -> Figure:
+def _learning(spaces: str, prefix: str, rows: Sequence[Row]) -> Figure:
     own = {name: [row for row in rows if row["criterion"] == name] for name in ("markov", "grammar")}
     extent = _range([*own["markov"], *own["grammar"]], min(_floor(_largest(rows, name)) for name in own))
     unit = "sequences" if len({row["sequences"] for row in rows}) > 1 else "symbols"
     caption = (
-        "Smith and Miller's figure: their two criteria against the amount of training data, with a curve for each "
-        "order. Rings mark the order chosen at each size. Higher orders appear as the data grows."
+        "A curve for each order, and a ring for the one chosen at each size. Higher orders appear as the data grows."
     )
     data = {name: _points(points, extent) for name, points in own.items()}
     params = {"value_range": extent, "orders": sorted({row["order"] for row in rows})}
-    return Figure(f"learning-{spaces}", caption, curves.learning(unit), data, params)
+    title = f"{prefix}Smith and Miller's criteria against the amount of data"
+    return Figure(f"learning-{spaces}", caption, curves.learning(unit), data, params, title=title)

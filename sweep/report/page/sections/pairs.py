@@ -8,17 +8,13 @@ import numpy as np
 from models.arrays import Floats, Integers
 from models.corpus import Corpus
 from models.hmm import Hmm
-from sweep.report.page.blocks import Block, Columns, Figure, Note, Picker, Section, When, rounded
+from sweep.report.findings import mode_prefix
+from sweep.report.page.blocks import Block, Columns, Figure, Picker, Section, When, rounded
 from sweep.report.page.charts import maps
+from sweep.report.page.matching import commonest
 from sweep.report.page.study import Fits, Study
 from sweep.report.page.style import METHOD_NAMES, cut_note, label
-from sweep.report.page.symbols import (
-    commonest,
-    edge_labels,
-    font_parameters,
-    label_parameters,
-    main_states,
-)
+from sweep.report.page.symbols import main_states
 
 PAIR_SYMBOLS = 30
 SCALES = {"relative": "relative to chance", "absolute": "absolute"}
@@ -41,7 +37,7 @@ VIEWS = [View(scale, order) for scale in SCALES for order in ORDERS]
 class Panel(NamedTuple):
     title: str
     matrix: Columns
-    states: Integers | None = None  # of each symbol shown
+    colours: Sequence[str] = ()  # of each symbol's state
 
 
 class PairMaps:
@@ -60,41 +56,44 @@ class PairMaps:
         rarest = float(observed[observed > 0].min(initial=top / 4))
         self.extent = [max(rarest, top / 1000), top]  # of the absolute colour scale
 
-    def of_text(self, picker: str, family: str) -> list[Block]:
+    def of_text(self, family: str, prefix: str) -> list[Block]:
         chance = Panel("If symbols were independent", _matrix(np.outer(self.shares, self.shares)))
         observed = Panel("Observed", self.observed)
-        panels = {"absolute": [observed, chance], "relative": [observed]}
+        panels, title = {"absolute": [observed, chance], "relative": [observed]}, f"{prefix}Pairs of symbols"
         views = [view for view in VIEWS if view.order != "state"]
-        return [view.shows(picker, self._figure(family, panels[view.scale], view)) for view in views]
+        return [view.shows("observed", self._figure(family, title, panels[view.scale], view)) for view in views]
 
-    def of_fits(self, picker: str, fits: Fits) -> list[Block]:
-        panels = [Panel("Observed", self.observed, main_states(fits.shown)[self.codes])]
+    def of_fits(self, fits: Fits) -> list[Block]:
+        states, colours = main_states(fits.shown)[self.codes], np.array(fits.colours)
+        panels = [Panel("Observed", self.observed, colours[states].tolist())]
         for method, model in fits.pair_fits_first:
-            simulated = _matrix(simulated_pairs(model, self.codes))
-            panels.append(Panel(f"Simulated: {METHOD_NAMES[method]}", simulated, main_states(model)[self.codes]))
-        return [view.shows(picker, self._figure(f"simulated-{fits.size.key}", panels, view)) for view in VIEWS]
+            simulated, own = _matrix(simulated_pairs(model, self.codes)), colours[main_states(model)[self.codes]]
+            panels.append(Panel(f"Simulated: {METHOD_NAMES[method]}", simulated, own.tolist()))
+        name, title = f"simulated-{fits.size.key}", f"Pairs of symbols, observed and simulated at {fits.size.phrase}"
+        return [view.shows("simulated", self._figure(name, title, panels, view, states)) for view in VIEWS]
 
-    def _figure(self, name: str, panels: Sequence[Panel], view: View) -> Figure:
-        states = panels[0].states
+    def _figure(
+        self, name: str, title: str, panels: Sequence[Panel], view: View, states: Integers | None = None
+    ) -> Figure:
         ranked = self._ranked(view.order, states)
-        places = np.argsort(ranked).tolist()
         data: dict[str, Columns] = {"borders": {}}
         if view.order == "state" and states is not None:
             data["borders"]["place"] = (np.flatnonzero(np.diff(states[ranked])) + 1).tolist()
         for at, panel in enumerate(panels):
             data[f"matrix{at}"] = panel.matrix
-            data[f"edge{at}"] = edge_labels(self.labels, panel.states, places)
-        width = maps.PANEL / len(self.codes)
+            data[f"edge{at}"] = {"colour": [panel.colours[place] for place in ranked]} if panel.colours else {}
+        width, labels = maps.PANEL / len(self.codes), [self.labels[place] for place in ranked]
         params = {
-            **label_parameters(self.labels, self.labels, self.corpus.distinct),
-            **font_parameters(min(13, round(0.85 * width)), width),
-            "places": places,
+            "rows": labels,
+            "columns": labels,
+            **maps.lettering(min(13, round(width)), width),
+            "places": np.argsort(ranked).tolist(),
             "shares": [rounded(share, 4) for share in self.shares.tolist()],
             "extent": self.extent,
         }
         chart = maps.pairs(tuple(panel.title for panel in panels), self.ratios if view.scale == "relative" else ())
-        caption = self._caption(view.scale, with_states=states is not None)
-        return Figure(f"pairs-{name}-{view.scale}-{view.order}", caption, chart, data, params)
+        stem, caption = f"pairs-{name}-{view.scale}-{view.order}", self._caption(view.scale, states is not None)
+        return Figure(stem, caption, chart, data, params, title=title, least=maps.PANEL)
 
     def _ranked(self, order: str, states: Integers | None) -> list[int]:
         """Places in `codes`, which is by frequency, in the order of drawing."""
@@ -111,9 +110,11 @@ class PairMaps:
             if scale == "relative"
             else "Each pair's share of all pairs."
         )
-        bands = " The bands give each symbol's state, and all panels share one order." if with_states else ""
+        bands = (
+            " A symbol's band has the colour of its main state, and all panels share one order." if with_states else ""
+        )
         cut = cut_note(len(self.codes), self.corpus.distinct)
-        return f"{what} The row is the first symbol and the column the second. Grey pairs never occur.{bands}{cut}"
+        return f"{what} Grey pairs never occur.{bands}{cut}"
 
 
 def observed_pairs(corpus: Corpus, codes: Integers) -> Floats:
@@ -134,7 +135,8 @@ def _matrix(values: Floats) -> Columns:
     return {"value": [rounded(value, 3) or 0 for value in values.ravel().tolist()]}
 
 
-def pickers(picker: str, with_states: bool) -> list[Block]:
+def pickers(with_states: bool) -> list[Block]:
+    picker = "simulated" if with_states else "observed"
     orders = {order: name for order, name in ORDERS.items() if with_states or order != "state"}
     return [
         Picker(f"{picker}-scale", "Frequencies", SCALES, "relative" if with_states else "absolute"),
@@ -144,10 +146,6 @@ def pickers(picker: str, with_states: bool) -> list[Block]:
 
 def text_section(study: Study, pair_maps: Mapping[str, PairMaps]) -> Section:
     """The pairs of the text itself, which need no model."""
-    picker, blocks = f"{study.slug}-observed", list[Block]()
     families = [family for family in dict.fromkeys([*study.families, *study.orders]) if family in pair_maps]
-    for family in families:
-        if len(families) > 1:
-            blocks.append(Note(f"With --spaces {family}", "heading"))
-        blocks += pair_maps[family].of_text(picker, family)
-    return Section("Pairs in the text", [*pickers(picker, with_states=False), *blocks] if blocks else [])
+    blocks = [block for each in families for block in pair_maps[each].of_text(each, mode_prefix(each, len(families)))]
+    return Section("Pairs of symbols", [*pickers(with_states=False), *blocks] if blocks else [])

@@ -1,4 +1,4 @@
-"""The opening of a text, coloured by state."""
+"""The first symbols, coloured by state."""
 
 from itertools import groupby, pairwise
 
@@ -6,38 +6,35 @@ import numpy as np
 
 from models.arrays import Integers
 from models.corpus import Corpus
-from models.hmm import Hmm
 from sweep.report.console import GAP
 from sweep.report.page.blocks import Passage, Span
-from sweep.report.page.style import LONGEST_TOKEN, label, shortened
+from sweep.report.page.style import token
 
 SYMBOLS, LETTERS, LINES = 480, 720, 8  # the most that are shown
-LOOK_AHEAD = 1_000_000  # places × states² decoded past the passage, since what follows it bears on its path
+WORD = 4  # letters, from which a symbol that repeats is written once
 SUBSCRIPTS = str.maketrans("0123456789", "₀₁₂₃₄₅₆₇₈₉")
 
 
-def passage(model: Hmm, corpus: Corpus) -> Passage:
-    from models.inference import viterbi
-
+def passage(corpus: Corpus, path: Integers) -> Passage:
     observed = np.flatnonzero(corpus.codes[: SYMBOLS + corpus.unobserved] != corpus.gap)
     opening = corpus.head(int(observed[:SYMBOLS][-1]) + 1)
-    decoded = corpus.head(len(opening) + LOOK_AHEAD // model.size**2)
-    path = viterbi(model, decoded.codes, decoded.bounds)[: len(opening)]
-    cuts = _cuts(opening)[: SYMBOLS + 1]
+    cuts = _cuts(opening, path)[: SYMBOLS + 1]
     texts = _texts(opening, cuts)
     starts = cuts[: len(texts)]
     states = [_state(path[first:end]) for first, end in pairwise(cuts)]
-    caption = "The opening of the text, coloured by the likeliest path of states. Point at a symbol for its state."
+    caption = "The first symbols, coloured by state. Point at a symbol for its state."
     if corpus.gap in opening.codes[starts]:
         caption += f" {GAP} is an unobserved symbol and {_gaps(12)} twelve, in no colour if their state changes."
     return Passage(caption, _lines(texts, np.searchsorted(opening.bounds, starts, side="right"), states))
 
 
-def _cuts(corpus: Corpus) -> Integers:
-    """The bounds of what is written as one piece: a symbol, or a run of gaps within a sequence."""
-    is_gap = corpus.codes == corpus.gap
+def _cuts(corpus: Corpus, path: Integers) -> Integers:
+    """The bounds of what is written as one piece: a symbol, or within a sequence a run of gaps or of one word."""
+    codes = corpus.codes
+    words = [code for code in np.unique(codes) if code != corpus.gap and len(corpus.alphabet[code]) >= WORD]
+    goes_on = np.isin(codes, words) & (np.diff(path[: len(codes)], prepend=-1) == 0)
     is_cut = np.ones(len(corpus) + 1, bool)
-    is_cut[1:-1] = ~(is_gap[1:] & is_gap[:-1])
+    is_cut[1:-1] = (codes[1:] != codes[:-1]) | ~(goes_on | (codes == corpus.gap))[1:]
     is_cut[corpus.bounds] = True
     return np.flatnonzero(is_cut)
 
@@ -52,10 +49,14 @@ def _texts(corpus: Corpus, cuts: Integers) -> list[str]:
     symbols = {code: corpus.alphabet[code] for code in codes if code != corpus.gap}
     spacing = " " if any(len(symbol) > 1 for symbol in symbols.values()) else ""
     texts = [
-        (shortened(label(symbols[code]), LONGEST_TOKEN) if code in symbols else _gaps(end - first)) + spacing
+        (_repeated(symbols[code], end - first) if code in symbols else _gaps(end - first)) + spacing
         for code, (first, end) in zip(codes, pairwise(cuts.tolist()), strict=True)
     ]
     return texts[: np.searchsorted(np.cumsum([len(text) for text in texts]), LETTERS) + 1]
+
+
+def _repeated(symbol: str, count: int) -> str:
+    return token(symbol) + (f"×{count}" if count > 1 else "")
 
 
 def _gaps(count: int) -> str:

@@ -1,75 +1,77 @@
-"""How many states the scores choose."""
+"""How many states the scores choose, and how hidden models stand beside the other kinds."""
 
-from models import scores
 from models.constraints import Sized
-from models.corpus import Corpus
-from models.search.methods import BAUM_WELCH
-from models.structure import Structure
 from sweep.report import findings
-from sweep.report.evidence import Choice
+from sweep.report.evidence import Choice, Rival
 from sweep.report.findings import Row, mode_prefix
-from sweep.report.page.blocks import Block, Columns, Figure, Section, Table, columns_of
+from sweep.report.page.blocks import Best, Block, Columns, Figure, Section, Table, columns_of
 from sweep.report.page.charts import curves
-from sweep.report.page.study import Size, Study
-from sweep.report.page.style import METHOD_NAMES, number
-from sweep.tables.best import comparable
-from sweep.tables.runs import Cell
+from sweep.report.page.study import Study
+from sweep.report.page.style import number, spans_doublings
 
 
 def section(study: Study) -> Section:
-    if isinstance(study.constraint, Sized):
-        return Section("Beside Markov chains", [_ranking(study, choice) for choice in study.evidence.choices])
     blocks: list[Block] = []
+    is_given = isinstance(study.constraint, Sized)
     for choice in study.evidence.choices:
-        blocks += [_curves(study, choice.family), _ranking(study, choice)]
-    return Section("How many states", blocks)
+        prefix = mode_prefix(choice.family, len(study.families))
+        blocks += [*([] if is_given else [_curves(choice, prefix)]), _ranking(choice, prefix)]
+    return Section("Beside Markov chains" if is_given else "How many states", blocks)
 
 
-def _curves(study: Study, family: str) -> Figure:
-    sizes = study.sizes(*comparable(family))
-    cells = [cell for size in sizes for cell in study.cells(size)]
-    methods = tuple(method for method in METHOD_NAMES if any(cell.method == method for cell in cells))
-    caption = (
-        f"{mode_prefix(family, len(study.families))}The best run of each method at each state count. The ring is BIC's "
-        f"choice. {findings.SCORES_EXPLAINED} The pair score is the distance from the observed pairs of symbols. "
-        "Zandbergen's nominal log_prob is log2 of the sum of the squared symbol frequencies: it is no bound."
+def _series(spaces: str) -> str:
+    return "hidden model + space state" if spaces == "state" else "hidden model"
+
+
+def _curves(choice: Choice, prefix: str) -> Figure:
+    scored = tuple(name for name in curves.CHOOSERS if any(row[name] is not None for row in choice.rows))
+    data = {name: _points(choice, name) for name in scored}
+    data |= {f"{name}_rivals": _levels(choice, name) for name in scored}
+    caption = "A ring is each score's choice, and a broken line the best model of another kind."
+    if "held_out" in scored:
+        caption += (
+            " A bar is the standard error of the difference from the best count: prediction chooses the fewest states"
+            " that are within one error of it."
+        )
+    return Figure(
+        name=f"selection-{choice.family}",
+        title=f"{prefix}The scores of each state count",
+        caption=caption,
+        chart=curves.selection(scored, spans_doublings(choice.tried)),
+        data=data,
+        params={"models": list(dict.fromkeys(_series(row["spaces"]) for row in choice.rows))},
     )
-    if BAUM_WELCH.name in methods and len(methods) > 1:
-        caption += " Where Baum-Welch was run, BIC looks at its model alone."
-    if any(size.spaces == "state" for size in sizes):
-        caption += " In state mode the space has one more state, which is not counted."
-    data = {
-        "best": columns_of([_best_run(study, cell) for cell in cells]),
-        "baselines": _baselines(study.corpora[family]),
-    }
-    return Figure(f"selection-{family}", caption, curves.selection(methods), data)
 
 
-def _best_run(study: Study, cell: Cell) -> Row:
-    choice = study.selection[Size(cell.spaces, cell.states)]
-    top = {name: value for name, value in (study.top(cell) or {}).items() if name != "run_id"}
-    selected = choice["selected"] and choice["method"] == cell.method
-    return {
-        "method": METHOD_NAMES[cell.method],
-        "spaces": cell.spaces,
-        "states": cell.states,
-        "selected": selected,
-    } | top
+def _points(choice: Choice, score: str) -> Columns:
+    rows = [row for row in choice.rows if row[score] is not None]
+    chosen = choice.model if score == "held_out" else min(rows, key=lambda row: (row[score], row["states"]))
+    errors = {(row["spaces"], row["size"]): row["error"] for row in choice.held_out if row["kind"] == "hidden"}
+
+    def point(row: Row) -> Row:
+        value, error = row[score], errors.get((row["spaces"], row["states"]), 0)
+        bar = {"low": value - error, "high": value + error} if score == "held_out" else {}
+        where = {"model": _series(row["spaces"]), "states": row["states"]}
+        return where | {"value": value, "selected": row is chosen} | bar
+
+    return columns_of(list(map(point, rows)))
 
 
-def _baselines(corpus: Corpus) -> Columns:
-    base = scores.baselines(corpus)
-    bic, _ = scores.criteria(base.log_prob, Structure.of(1, corpus).free_parameters(corpus), corpus.observed)
-    one_state = {"baseline": curves.ONE_STATE, "log_prob": base.log_prob, "pair_score": base.pair_score, "bic": bic}
-    nominal = {"baseline": curves.NOMINAL, "log_prob": base.nominal_log_prob, "pair_score": None, "bic": None}
-    return columns_of([one_state, nominal])
+def _levels(choice: Choice, score: str) -> Columns:
+    """The chain that this score chooses, and the context tree."""
+    others: list[Rival] = [each for each in choice.rivals if each.kind != "hidden" and getattr(each, score) is not None]
+    if score == "held_out":
+        chosen = [each for each in others if each.kind == "tree" or each.size == choice.order]
+    else:
+        chosen = sorted(others, key=lambda each: getattr(each, score))[:1]
+    return columns_of([{"model": findings.model_name(each), "value": getattr(each, score)} for each in chosen])
 
 
-def _ranking(study: Study, choice: Choice) -> Table:
+def _ranking(choice: Choice, prefix: str) -> Table:
     rows = []
     for rival in choice.finalists:
-        fit = number(rival.held_out, ".4f"), number(rival.log_prob, ".5f")
+        name, fit = findings.model_name(rival), (number(rival.held_out, ".4f"), number(rival.log_prob, ".4f"))
         sized = (number(value, ",.0f") for value in (rival.parameters, rival.bic, rival.aic))
-        rows.append([findings.model_name(rival), *fit, *sized])
-    caption = f"{mode_prefix(choice.family, len(study.families))}The best of each kind of model."
+        rows.append([Best(name) if rival == choice.leader else name, *fit, *sized])
+    caption = f"{prefix}The best of each kind of model, with the verdict's in bold. {findings.SCORES_EXPLAINED}"
     return Table(caption, ["model", "held-out", "log_prob", "parameters", "BIC", "AIC"], rows)

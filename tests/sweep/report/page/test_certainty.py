@@ -35,13 +35,13 @@ def results(tmp_path_factory):
 
 @pytest.fixture(scope="module")
 def report(results):
-    return document.build(results)
+    return document.chapters(results)
 
 
 @pytest.fixture(scope="module")
 def figures(report):
     kinds = re.findall(r"`(\w+)-SPACES", (ROOT / "docs/claims.md").read_text())
-    own = {name.removeprefix(f"{slug('plain')}-"): figure for name, figure in report.figures.items()}
+    own = {name.removeprefix(f"{slug('plain')}-"): figure for name, figure in report[-1].figures.items()}
     found = {name: figure for name, figure in own.items() if name.partition("-")[0] in kinds}
     assert {name.partition("-")[0] for name in found} == set(kinds) == {"firmness", "intervals", "null", "differences"}
     return found
@@ -55,7 +55,7 @@ def test_each_figure_is_valid_and_draws_symbols_and_names_as_text(figures):
         ("firmness-symbol-2", "</script>"),
         (f"differences-symbol-2-{slug(HOSTILE_NAME)}", HOSTILE_NAME),
     ):
-        assert wanted in ElementTree.fromstring(document.image(figures[name], "svg")).itertext()
+        assert wanted in ElementTree.fromstring(document.image(figures[name].spec("plain"), "svg")).itertext()
 
 
 def test_the_figures_hold_the_tables_values(results, figures):
@@ -77,10 +77,10 @@ def test_the_figures_hold_the_tables_values(results, figures):
 
 
 def test_the_answer_holds_each_finding(results, report):
-    [chapter] = [each for each in report.chapters if each.slug == slug("plain")]
+    [verdicts, _] = report[-1].answer[-1].columns
     sentences = ClaimFindings.of(results, "plain").sentences()
     assert len(sentences) == 5
-    assert set(map(visible, sentences)) <= {getattr(block, "text", None) for block in chapter.answer}
+    assert set(map(visible, sentences)) <= {note.text for note in verdicts}
 
 
 @pytest.mark.parametrize(

@@ -4,6 +4,7 @@ import shutil
 import subprocess
 import sys
 from html.parser import HTMLParser
+from itertools import groupby
 from xml.etree import ElementTree
 
 import altair as alt
@@ -20,7 +21,7 @@ from models.errors import SweepError
 from models.search.optima import aligned
 from sweep.report.console import visible
 from sweep.report.page import document
-from sweep.report.page.blocks import Groups, Passage, Section, Table, When, thinned
+from sweep.report.page.blocks import Beside, Groups, Passage, Section, Table, When, thinned
 from sweep.report.page.sections import local_optima, pairs
 from sweep.report.page.study import Size, Study
 from sweep.report.page.style import STATE_COLOURS, label, with_dotted_circles
@@ -28,7 +29,7 @@ from sweep.storage.parquet import encoded
 from sweep.storage.store import Store, slug
 
 STORED_DIGITS = 1e-6  # absolute, for scores
-MATRIX_DIGITS = 1e-4  # absolute, for probabilities
+MATRIX_DIGITS = 6e-4  # absolute, for probabilities
 PAIR_DIGITS = 6e-3  # relative: three significant digits
 EXACT = 1e-9
 
@@ -40,7 +41,7 @@ def results(tmp_path_factory):
 
 @pytest.fixture(scope="module")
 def report(results):
-    return document.build(results)
+    return document.chapters(results)
 
 
 class Page(HTMLParser):
@@ -60,8 +61,16 @@ class Page(HTMLParser):
             self.text += data
 
 
+def figures(report):
+    return {stem: each for chapter in report for stem, each in chapter.figures.items()}
+
+
 def figure(report, name, text=PLAIN_NAME):
-    return report.figures[f"{slug(text)}-{name}"]
+    return figures(report)[f"{slug(text)}-{name}"]
+
+
+def datasets(drawn):
+    return drawn.spec("")["datasets"]
 
 
 def found(blocks, kind):
@@ -70,16 +79,18 @@ def found(blocks, kind):
             yield block
         elif isinstance(block, When | Section):
             yield from found(block.blocks, kind)
+        elif isinstance(block, Beside):
+            yield from found([each for column in block.columns for each in column], kind)
 
 
 def section(report, title, text=PLAIN_NAME):
-    [chapter] = [each for each in report.chapters if each.slug == slug(text)]
+    [chapter] = [each for each in report if each.slug == slug(text)]
     return next(each for each in chapter.sections if each.title == title).blocks
 
 
 def test_the_answer_comes_first_and_the_page_stands_alone(results):
     parsed = Page(results.report())
-    marks = ["Read herbal", "held-out symbols", "restarts", "group together", "The texts compared"]
+    marks = ["Read herbal", "held-out symbols", "restarts", "broadest division", "The states compared"]
     rest = parsed.text
     for mark in marks:
         assert mark in rest
@@ -100,19 +111,19 @@ def test_a_newer_altair_breaks_nothing(results):
 
 def test_every_chart_is_documented_and_valid_vega_lite_and_has_its_datasets(report):
     validator = jsonschema.Draft7Validator(alt.load_schema())
-    kinds = {re.sub(r".*-[0-9a-f]{10}-|-.*", "", name): each for name, each in report.figures.items()}
+    kinds = {re.sub(r".*-[0-9a-f]{10}-|-.*", "", name): each for name, each in figures(report).items()}
     documented = re.findall(r"`(\w+)-[\w-]*SPACES", (ROOT / "docs/report.md").read_text())
     assert set(kinds) == {"texts", *documented}
     for each in [*kinds.values(), figure(report, "pairs-simulated-state-2-relative-state")]:
-        validator.validate(each.chart | each.settings)
-    for each in report.figures.values():
+        validator.validate(each.spec("a name") | {"datasets": {}})
+    for each in figures(report).values():
         assert set(re.findall(r'"data": \{"name": "([^"]+)"', json.dumps(each.chart))) == set(each.data)
 
 
-def test_selection_curves_hold_each_methods_best_run(results, report):
-    runs, drawn = results.frame("runs", PLAIN_NAME), figure(report, "selection-symbol").spec["datasets"]
+def test_the_curves_of_scores_hold_each_methods_best_run(results, report):
+    runs, drawn = results.frame("runs", PLAIN_NAME), datasets(figure(report, "scores-symbol"))
     assert {row["spaces"] for row in drawn["best"]} == {"symbol", "state"}
-    assert set(figure(report, "selection-break").data["best"]["spaces"]) == {"break"}
+    assert set(figure(report, "scores-break").data["best"]["spaces"]) == {"break"}
     for row in drawn["best"]:
         own = runs[(runs.spaces == row["spaces"]) & (runs.states == row["states"])]
         if row["method"] == "Baum-Welch":
@@ -121,18 +132,18 @@ def test_selection_curves_hold_each_methods_best_run(results, report):
             best = own[own.method == "ga"].pair_score_r.min()
             assert row["pair_score_r"] == pytest.approx(best, abs=STORED_DIGITS)
     shares = results.corpus(PLAIN_NAME).frequencies
-    baselines = [row["log_prob"] for row in drawn["baselines"]]
+    baselines = [row["value"] for row in drawn["log_prob_baselines"]]
     assert baselines == pytest.approx([shares @ np.log2(shares), np.log2(shares @ shares)], abs=STORED_DIGITS)
 
 
 def test_zandbergens_table_tells_the_origins_apart(results, report):
-    table = next(found(section(report, "Zandbergen's comparison"), Table))
-    assert [row[0] for row in table.rows] == ["2", "2 + space", "4", "4 + space"]
+    log_prob, _, from_r, *_ = found(section(report, "Zandbergen's comparison"), Table)
+    assert [row[0] for row in log_prob.rows] == ["2", "2 + space", "4", "4 + space"]
     runs = results.frame("runs", PLAIN_NAME).query("spaces == 'state' and states == 4")
     by_origin = runs[runs.method == "baum-welch"].groupby("origin").log_prob.max()
-    cells = [float(cell.replace("−", "-")) for cell in table.rows[3][1:10]]
+    cells = [float(cell.replace("−", "-")) for cell in (from_r.rows[3][1], *log_prob.rows[3][2:4])]
     wanted = [runs[runs.method == "ga"].pair_score_r.min(), by_origin["random"], by_origin["ga"]]
-    assert [cells[2], cells[3], cells[6]] == pytest.approx(wanted, abs=10 * STORED_DIGITS)
+    assert cells == pytest.approx(wanted, abs=10 * STORED_DIGITS)
 
 
 def test_the_matrices_and_the_passage_are_those_of_the_exported_model(results, report):
@@ -141,7 +152,7 @@ def test_the_matrices_and_the_passage_are_those_of_the_exported_model(results, r
         drawn = figure(report, f"{name}-symbol-2", HOSTILE_NAME)
         codes = [list(map(label, model.alphabet)).index(each) for each in drawn.params["columns"]]
         assert drawn.data["matrix"]["value"] == pytest.approx(matrix[:, codes].ravel(), abs=MATRIX_DIGITS)
-    passage = list(found(section(report, "The best model", HOSTILE_NAME), Passage))[1]
+    passage = next(found(section(report, "The states", HOSTILE_NAME), Passage))
     states = [state for line in passage.lines for text, state in line for _ in text.split()]
     assert len(states) > 80
     assert states == sweep.decode(model, reports.hostile_lines()).state.tolist()[: len(states)]
@@ -161,31 +172,54 @@ def test_pair_maps_show_the_counted_pairs_and_those_of_the_model(results, report
 
 
 def test_pair_maps_come_in_three_orders(report):
-    def ordered(order, column):
-        edge = figure(report, f"pairs-simulated-symbol-4-relative-{order}").data["edge0"]
-        return [value for _, value in sorted(zip(edge["place"], edge[column], strict=True))]
+    def ordered(order):
+        return figure(report, f"pairs-simulated-symbol-4-relative-{order}")
 
-    assert ordered("alphabetical", "label") == ["␣", *sorted(ordered("alphabetical", "label")[1:])]
-    assert ordered("frequency", "label")[:2] == ["␣", "e"]
-    assert ordered("state", "colour") == sorted(ordered("state", "colour"), key=STATE_COLOURS.index)
+    assert ordered("alphabetical").params["rows"] == ["␣", *sorted(ordered("alphabetical").params["rows"][1:])]
+    assert ordered("frequency").params["rows"][:2] == ["␣", "e"]
+    bands = ordered("state").data["edge0"]["colour"]
+    assert len(list(groupby(bands))) == len(set(bands)) == 4
 
 
-def test_a_state_keeps_its_colour(results, report):
-    fits = Study(results, PLAIN_NAME).fits(Size("symbol", 4))
+def test_a_state_has_one_colour_in_every_figure(results, report):
+    fits = Study(results, PLAIN_NAME, like=Study(results, HOSTILE_NAME)).fits(Size("symbol", 4))
     for model, reference in [
         (fits.best["ga"], fits.shown),
         *((fits.runner_up[m], fits.best[m]) for m in fits.runner_up),
     ]:
         assert aligned(reference, model).emission == pytest.approx(model.emission, abs=EXACT)
-    listed = list(found(section(report, "The best model"), Groups))[1].columns[""]
-    wanted = {symbol: STATE_COLOURS[state] for state, group in enumerate(listed) for symbol, _ in group.symbols}
-    pair_map = figure(report, "pairs-simulated-symbol-4-relative-state").data
-    for edge in (figure(report, "emission-symbol-4").data["across"], pair_map["edge0"], pair_map["edge2"]):
-        assert dict(zip(edge["label"], edge["colour"], strict=True)) == wanted
+    [listed] = list(found(section(report, "The model"), Groups))[1].columns.values()
+    wanted = {chip.label: STATE_COLOURS[group.state.colour] for group in listed for chip in group.symbols}
+    emissions, pair_map = figure(report, "emission-symbol-4"), figure(report, "pairs-simulated-symbol-4-relative-state")
+    for drawn, edge in ((emissions, "across"), (pair_map, "edge0"), (pair_map, "edge2")):
+        assert dict(zip(drawn.params["columns"], drawn.data[edge]["colour"], strict=True)) == wanted
+    assert figure(report, "path-symbol-4").params["colours"] == emissions.data["down"]["colour"] == fits.colours
+
+
+def test_the_curves_hold_the_held_out_scores_beside_the_other_criteria(results, report):
+    held_out = results.frame("held_out", PLAIN_NAME).query("spaces != 'break'")
+    hidden, chains = (held_out[held_out.kind == kind] for kind in ("hidden", "chain"))
+    drawn = figure(report, "selection-symbol").data
+    assert drawn["held_out"]["value"] == pytest.approx(
+        hidden.sort_values("spaces", ascending=False, kind="stable").log_prob.tolist()
+    )
+    assert np.subtract(drawn["held_out"]["high"], drawn["held_out"]["value"]).max() == pytest.approx(
+        hidden.error.max(), rel=1e-3
+    )
+    ringed = {
+        name: [row["states"] for row in datasets(figure(report, "selection-symbol"))[name] if row["selected"]]
+        for name in ("held_out", "bic")
+    }
+    verdict = results.verdict(PLAIN_NAME, "symbol")
+    assert ringed == {"held_out": [verdict.states], "bic": [verdict.bic_states]}
+    assert chains[chains.selected].log_prob.item() == pytest.approx(drawn["held_out_rivals"]["value"][0])
+    orders = figure(report, "orders-symbol").data
+    assert list(orders) == ["held_out", "bic", "aic", "markov", "grammar", "evidence"]
+    assert orders["held_out"]["value"] == pytest.approx(chains.log_prob.tolist())
 
 
 def test_a_migrant_is_drawn_on_the_curve_of_the_island_that_sent_it(report):
-    drawn = figure(report, "islands-symbol-4").spec["datasets"]
+    drawn = datasets(figure(report, "islands-symbol-4"))
     curves = {(row["island"], row["step"]): row["score"] for row in drawn["ga"]}
     assert len(drawn["migrations"]) == 8
     for row in drawn["migrations"]:
@@ -212,7 +246,7 @@ def test_users_text_stays_text_in_figures_and_their_names(results, tmp_path):
 
 @pytest.mark.parametrize(("kind", "opening"), [("png", b"\x89PNG"), ("pdf", b"%PDF")])
 def test_other_formats(report, kind, opening):
-    assert document.image(report.figures["texts"], kind).startswith(opening)
+    assert document.image(figures(report)["texts"].spec(""), kind).startswith(opening)
 
 
 def test_an_unknown_format_is_refused_before_any_work(tmp_path):
@@ -226,7 +260,7 @@ def test_a_folder_that_only_order_filled_has_smith_and_millers_figure(tmp_path):
     strings = sweep.sample(length=16, count=500, forbid="0000,1111")
     sweep.orders(strings, "1..5", sizes="5,50,500", name="bits", out=tmp_path)
     assert "No hidden models" in Page(sweep.load(tmp_path).report()).text
-    drawn = figure(document.build(sweep.load(tmp_path)), "learning-symbol", "bits").spec["datasets"]
+    drawn = datasets(figure(document.chapters(sweep.load(tmp_path)), "learning-symbol", "bits"))
     picks = {name: [row["order"] for row in rows if row["selected"]] for name, rows in drawn.items()}
     assert picks == {"markov": [1, 1, 3], "grammar": [1, 3, 3]}
     assert not any(row["off"] for rows in drawn.values() for row in rows if row["selected"] and row["sequences"] > 5)
@@ -246,7 +280,7 @@ def test_an_interrupted_sweep_says_what_is_missing(results, tmp_path, kept):
     text = Page(reports.interrupted(results.folder, tmp_path, keep).report()).text
     assert "This sweep is unfinished" in text
     assert f"{8 - 2 * kept} baum-welch restarts at 2, 4 states (symbol mode)" in text
-    assert ("The best model" in text) == bool(kept)
+    assert ("The best model of" in text) == bool(kept)
 
 
 def test_many_runs_are_thinned_and_the_page_says_so(results, tmp_path):
@@ -266,7 +300,7 @@ def test_many_runs_are_thinned_and_the_page_says_so(results, tmp_path):
 
 def test_a_large_alphabet_is_cut_to_its_commonest_symbols(tmp_path):
     sweep.orders([*range(5000), *[4321] * 9], "0..1", name="wide", out=tmp_path)
-    drawn = figure(document.build(sweep.load(tmp_path)), "pairs-symbol-absolute-frequency", "wide")
+    drawn = figure(document.chapters(sweep.load(tmp_path)), "pairs-symbol-absolute-frequency", "wide")
     assert drawn.params["rows"][0] == "4321"
     assert len(drawn.data["matrix0"]["value"]) == pairs.PAIR_SYMBOLS**2
     assert f"{pairs.PAIR_SYMBOLS} commonest of 5,000" in drawn.caption

@@ -1,0 +1,57 @@
+"""The path along whole sequences. Parameters: the states' `labels`, and the number of `places`."""
+
+import altair as alt
+
+from sweep.report.page.blocks import Spec
+from sweep.report.page.charts.common import chart, dataset, labelled, layered, span, tooltips
+from sweep.report.page.style import FAINT
+
+FILLED = 0.86  # of a lane's height
+
+
+def _position(title: str) -> alt.X:
+    ticks = alt.ExprRef(expr="ceil(width / 130)")
+    axis = alt.Axis(format=",d", tickMinStep=1, tickCount=ticks, labelFlush=True, labelSeparation=16)
+    return alt.X("before:Q", title=title, scale=span("[0, places]"), axis=axis)
+
+
+@chart
+def lanes(across: str) -> Spec:
+    """A lane for each state. Dataset: `stretches`. Parameters: `colours`, and the `share` that fills a lane."""
+    y = alt.Y("floor:Q", title="state", scale=span("[length(labels), 0]"), axis=labelled("labels", labelLimit=200))
+    floors = alt.Chart(alt.sequence(0, 1)).transform_calculate(floor="sequence(1, length(labels) + 1)")
+    colour = alt.ExprRef(expr="colours[datum.lane]")
+    stretches = dataset("stretches").transform_calculate(
+        state="labels[datum.lane]",
+        before="datum.start - 1",
+        floor="datum.lane + 1",
+        top=f"datum.lane + 1 - {FILLED} * datum.share / share",
+    )
+    bars = stretches.mark_rect(aria=False, fill=colour, stroke=colour, strokeWidth=0.5)
+    bars = bars.encode(
+        _position(across), y, x2=alt.X2("end"), y2=alt.Y2("top"), tooltip=tooltips("state", "start", "end", "share")
+    )
+    return layered(floors.transform_flatten(["floor"]).mark_rule(color=FAINT).encode(y=alt.Y("floor:Q")), bars)
+
+
+@chart
+def rows(across: str, down: str, colours: tuple[str, ...]) -> Spec:
+    """A row for each sequence. Datasets: `picture`, with its `url`, and `sequences`. Parameter: the `rows`' labels."""
+    corners = {"before": "0", "end": "places", "top": "0", "floor": "length(rows)"}
+    y = alt.Y("top:Q", title=down, scale=span("[length(rows), 0]"), axis=labelled("rows"))
+    picture = dataset("picture").transform_calculate(**corners).mark_image(aspect=False, smooth=False, aria=False)
+    sequences = dataset("sequences").transform_window(floor="row_number()")
+    sequences = sequences.transform_calculate(before="0", top="datum.floor - 1", mostly="labels[datum.state]")
+    scale, columns = alt.Scale(domain=list(range(len(colours))), range=colours), alt.ExprRef(expr="width < 400 ? 2 : 4")
+    legend = alt.Legend(
+        title="state", labelExpr="labels[datum.value]", symbolLimit=0, columns=columns, titleOrient="top"
+    )
+    unseen = sequences.mark_rect(opacity=0, aria=False).encode(  # it is there for its legend and its tooltips
+        alt.X("before:Q"),
+        alt.X2("length"),
+        alt.Y("top:Q"),
+        alt.Y2("floor"),
+        alt.Fill("state:N", scale=scale, legend=legend),
+        tooltip=tooltips("sequence", "length", "mostly"),
+    )
+    return layered(picture.encode(_position(across), y, alt.X2("end"), alt.Y2("floor"), alt.Url("url:N")), unseen)

@@ -1,0 +1,147 @@
+"""The texts' states at one count, matched to those of the first text."""
+
+from collections import Counter, defaultdict
+from collections.abc import Mapping, Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from models.arrays import Flags, Integers
+from models.corpus import Corpus
+from models.hmm import Hmm
+from sweep.report import states
+from sweep.report.console import visible
+from sweep.report.page import matching
+from sweep.report.page.blocks import Block, Figure, Group, Groups, StateKey
+from sweep.report.page.charts import maps
+from sweep.report.page.study import Size, Study
+from sweep.report.page.style import STATE_COLOURS, cut_note, label, margin_for
+from sweep.report.page.symbols import emissions_of, emitted, groups_of, main_states, shared_note
+from sweep.report.page.texts.brief import Brief
+from sweep.wording import with_and
+
+DIFFERENT = 0.05  # between two probabilities of emission
+MAP_SYMBOLS, CELL = 40, (24, 14)
+
+
+class Side(NamedTuple):
+    """One text's model, with its states in the order of their counterparts."""
+
+    name: str
+    corpus: Corpus
+    model: Hmm
+    keys: list[StateKey]  # its own names, and the first text's colours
+
+    def emission(self, state: int, symbols: Sequence[str]) -> list[float]:
+        own = dict(zip(self.corpus.alphabet, self.model.emission[state].tolist(), strict=True))
+        return [own.get(symbol, 0) for symbol in symbols]
+
+    @property
+    def owners(self) -> dict[str, int]:
+        """The main state of each symbol that occurs."""
+        found = zip(self.corpus.alphabet, main_states(self.model).tolist(), self.corpus.counts, strict=True)
+        return {symbol: state for symbol, state, count in found if count}
+
+
+def _sides(studies: Sequence[Study], size: Size) -> list[Side]:
+    first, sides = studies[0], []
+    symbols = matching.telling_symbols(first.corpora[size.spaces])
+    for study in studies:
+        order, own = matching.order_like(first.traits(size, symbols), study.traits(size, symbols)), study.keys(size)
+        keys = [StateKey(own[state].name, colour) for state, colour in zip(order, first.colours[size], strict=True)]
+        model = study.shown[size].reordered(np.array(order))
+        sides.append(Side(visible(study.text), study.corpora[size.spaces], model, keys))
+    return sides
+
+
+def side_by_side(studies: Sequence[Study], size: Size) -> list[Block]:
+    sides = _sides([study for study in studies if size in study.selection], size)
+    lacking = [visible(study.text) for study in studies if size not in study.selection]
+    matched = (
+        f"At {size.phrase}. A row holds the states that match best, each with its own number and in {sides[0].name}'s "
+        f"colour.{f' {with_and(lacking)} had no such model.' if lacking else ''}"
+    )
+    caption = (
+        f"{matched} Outlined: its probability differs between them by {100 * DIFFERENT:.0f} points or more. Whether "
+        "that is beyond chance is for the compare command to say."
+    )
+    return [
+        Groups(caption, {f"What each state emits: {side.name}": _emits(side, sides) for side in sides}),
+        *([] if states.are_bases(sides[0].corpus.alphabet) else [_groups(sides)]),
+    ]
+
+
+def _emits(side: Side, sides: Sequence[Side]) -> list[Group]:
+    """Its likeliest symbols, and any other in which it differs."""
+    found, alphabet = [], side.corpus.alphabet
+    likeliest = [state.emits for state in states.described(side.model, alphabet)]
+    for at, group in enumerate(emissions_of(side.model, side.corpus, side.keys)):
+        own, theirs = side.model.emission[at], [rival.emission(at, alphabet) for rival in _rivals(side, sides)]
+        differs = (np.abs(own - np.array(theirs)) >= DIFFERENT).any(axis=0)
+        listed = sorted({*np.flatnonzero(differs).tolist(), *likeliest[at]}, key=lambda code: (-own[code], code))
+        chips = [emitted(side.corpus, code, own[code])._replace(differs=bool(differs[code])) for code in listed]
+        found.append(group._replace(symbols=chips))
+    return found
+
+
+def _rivals(side: Side, sides: Sequence[Side]) -> Sequence[Side]:
+    return sides[1:] if side is sides[0] else sides[:1]
+
+
+def _groups(sides: Sequence[Side]) -> Groups:
+    columns = {}
+    for side in sides:
+        own, rivals = side.owners, [rival.owners for rival in _rivals(side, sides)]
+        moved = {
+            code
+            for code, symbol in enumerate(side.corpus.alphabet)
+            if symbol in own and any(rival.get(symbol, own[symbol]) != own[symbol] for rival in rivals)
+        }
+        columns[f"Groups: {side.name}"] = groups_of(side.model, side.corpus, side.keys, moved)
+    caption = "A symbol is in the group of the state that emits most of it. Outlined: it is in another row elsewhere."
+    return Groups(caption + shared_note(*columns.values()), columns)
+
+
+def in_rows(each: Sequence[Brief], sizes: Sequence[Size], kind: str) -> dict[Size, list[Block]]:
+    """For many texts, from their stored groups alone: a map with a row for each."""
+    totals: Counter[str] = Counter()
+    groups: dict[Size, dict[str, list[list[str]]]] = defaultdict(dict)
+    for brief in each:
+        totals.update(dict(zip(brief.corpus.alphabet, brief.corpus.counts.tolist(), strict=True)))
+        for size, own in brief.best_groups.items():
+            groups[size][brief.name] = own
+    common = dict((+totals).most_common(MAP_SYMBOLS))
+    cut = cut_note(len(common), len(+totals))
+    return {size: [_map(size, groups[size], common, kind, cut)] for size in sizes if groups[size]}
+
+
+def _in_order_of(reference: Integers, members: Sequence[Flags], weights: Integers) -> list[Flags]:
+    """Each has a row for each state, which says what symbols are in its group."""
+    counts = [np.multiply(weights, own) for own in (reference, *members)]
+    wanted, *found = (matching.excess(own / max(own.sum(), 1)) for own in counts)
+    return [own[matching.order_like(wanted, traits)] for own, traits in zip(members, found, strict=True)]
+
+
+def _map(
+    size: Size, groups: Mapping[str, Sequence[Sequence[str]]], common: Mapping[str, int], kind: str, cut: str
+) -> Figure:
+    weights = np.array(list(common.values()))
+    members = [np.array([[symbol in group for symbol in common] for group in map(set, own)]) for own in groups.values()]
+    members = _in_order_of(members[0], members, weights)
+    members = _in_order_of(np.sum(members, axis=0), members, weights)  # the consensus, since the first may be odd
+    order = np.argsort(np.sum(members, axis=0).argmax(axis=0), kind="stable")
+    cells = [int(column.argmax()) if column.any() else None for own in members for column in own.T[order]]
+    labels = [label(list(common)[at]) for at in order]
+    colours = STATE_COLOURS[: len(members[0])]
+    return Figure(
+        name=f"groups-{size.key}",
+        title=f"The groups of each {kind}, at {size.phrase}",
+        caption="A symbol is in the group of the state that emits most of it. The groups are matched and renumbered, "
+        f"so a cell that differs from its column marks a difference. A blank symbol does not occur.{cut}",
+        chart=maps.memberships(kind),
+        data={"matrix": {"value": cells}},
+        params={"rows": list(groups), "columns": labels, "colours": colours, **maps.lettering(11, CELL[0])},
+        size=(CELL[0] * len(labels), CELL[1] * len(groups)),
+        least=CELL[1] * len(labels),
+        margin=margin_for(list(groups)),
+    )

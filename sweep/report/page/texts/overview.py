@@ -1,0 +1,143 @@
+"""The comparison of all the texts: their verdicts, their states, and what their models gain."""
+
+from collections import Counter
+from collections.abc import Sequence
+
+from models import scores
+from sweep.report import advice, findings
+from sweep.report.console import visible
+from sweep.report.evidence import Evidence, Row
+from sweep.report.page.blocks import (
+    COMPARISON,
+    STATES,
+    Beside,
+    Block,
+    Chapter,
+    Figure,
+    Note,
+    Picker,
+    Section,
+    Table,
+    When,
+    columns_of,
+)
+from sweep.report.page.charts import curves
+from sweep.report.page.sections import answer
+from sweep.report.page.study import Size, Study
+from sweep.report.page.style import NO_NUMBER, SERIES, number, spans_doublings
+from sweep.report.page.texts import matched
+from sweep.report.page.texts.brief import Brief, briefs, noun
+from sweep.settings import SPACE_MODES
+from sweep.storage.folder import StoredResults
+from sweep.tables.best import lowest_bic
+from sweep.wording import counted
+
+TALLIED = 12
+DETAILS = "For the verdict and the states of one, or with several names to compare those closely:"
+
+
+def chapter(results: StoredResults, texts: Sequence[str], studies: Sequence[Study]) -> Chapter:
+    """`studies` are those of all the texts, or none if they are many."""
+    found = [study.evidence for study in studies] or [Evidence(results, text) for text in texts]
+    each, kind = briefs(found), noun(found)
+    picker, sizes = _picker(each)
+    if studies:
+        opening: list[Block] = [Beside(list(map(_card, studies)), "answer")]
+        compared = {size: matched.side_by_side(studies, size) for size in sizes}
+    else:
+        command = Note(advice.report_command(results, texts[0]), "command")
+        opening = [Beside([[_tally(each, kind), Note(DETAILS), command]], "answer")]
+        compared = matched.in_rows(each, sizes, kind)
+    sections = [
+        Section("The states compared", [When({STATES: size.key}, blocks) for size, blocks in compared.items()]),
+        Section("The scores compared", [*_gains(each, kind), _table(each, kind)]),
+    ]
+    title = " and ".join(brief.name for brief in each) if len(each) == 2 else counted(len(each), kind)
+    filled = [section for section in sections if section.blocks]
+    return Chapter(title, COMPARISON, opening, picker, filled if studies else filled[::-1])
+
+
+def _picker(each: Sequence[Brief]) -> tuple[Picker | None, list[Size]]:
+    """Of the sizes that several texts have. It starts at the commonest recommended one, or the smaller of two."""
+    held = Counter(Size.of(row) for brief in each for row in brief.evidence.selection)
+    sizes = sorted((size for size in held if held[size] > 1), key=lambda size: (SPACE_MODES.index(size.spaces), size))
+    if not sizes:
+        return None, []
+    votes = Counter(Size.of(brief.choice.model) for brief in each if brief.choice)
+    chosen = max(sizes, key=lambda size: (size.states > 1, votes[size], -size.states))
+    return Picker(STATES, "States", {size.key: size.label for size in sizes}, chosen.key), sizes
+
+
+def _card(study: Study) -> list[Block]:
+    heading = Note(visible(study.text), "heading")
+    return [heading, answer.what_was_read(study), *answer.verdicts(study), *answer.division(study)]
+
+
+def _tally(each: Sequence[Brief], kind: str) -> Table:
+    answers = Counter(tuple(_answer(brief)[:2]) for brief in each)
+    rows = [[*own, f"{count:,}"] for own, count in answers.most_common(TALLIED)]
+    return Table("The verdicts.", ["predicts best", "states", f"{kind}s"], rows)
+
+
+def _answer(brief: Brief) -> list[str]:
+    if not (choice := brief.choice):
+        return ["no hidden models", *[NO_NUMBER] * 3]
+    counts = [Size.of(row).label for row in (choice.model, lowest_bic(choice.rows))]
+    return [findings.model_name(choice.leader), *counts, findings.hits(choice.model) or NO_NUMBER]
+
+
+def _doubt(brief: Brief) -> str:
+    if brief.evidence.missing:
+        return "the same command"
+    return " ".join(advice.options(brief.choice)) if brief.choice else ""
+
+
+def _table(each: Sequence[Brief], kind: str) -> Table:
+    rows = []
+    for brief in each:
+        leader, *hidden = _answer(brief)
+        read = f"{brief.corpus.observed:,}", f"{brief.corpus.distinct:,}"
+        memory = number(brief.order, "d"), number(brief.depth, "d")
+        rows.append([brief.name + findings.mode_suffix(brief.family), leader, _doubt(brief), *read, *hidden, *memory])
+    caption = (
+        "States is the count to use for a hidden model, and hits the random restarts that reached it. The order is "
+        f"the Markov chain's, and the depth the grammar's. A longer {kind} can show more states."
+    )
+    words = [kind, "predicts best", "run next"]
+    numbers = ["symbols", "alphabet", "states", "BIC's states", "hits", "order", "depth"]
+    return Table(caption, [*words, *numbers], rows, words=len(words))
+
+
+def _scores(brief: Brief, held_out: bool) -> dict[str, list[Row]]:
+    """Each hidden model's and each chain's gain over independent symbols."""
+    choice, score = brief.choice, "held_out" if held_out else "log_prob"
+    chains = {row["order"]: row["log_prob"] for row in brief.own(brief.evidence.chains)}
+    base, hidden, chosen = scores.baselines(brief.corpus).log_prob, {}, {"order": brief.order}
+    if choice:
+        hidden = {row["states"]: row[score] for row in choice.rows if row["spaces"] == choice.model["spaces"]}
+        chosen["states"] = choice.model["states"]
+    if choice and held_out:
+        chains = {row["size"]: row["log_prob"] for row in choice.held_out if row["kind"] == "chain"}
+        base = chains[0]
+    return {
+        name: [
+            {"text": brief.name, name: size, "gain": value - base, "selected": size == chosen[name]}
+            for size, value in values.items()
+        ]
+        for name, values in (("states", hidden), ("order", chains))
+    }
+
+
+def _gains(each: Sequence[Brief], kind: str) -> list[Block]:
+    held_out, named = all(brief.choice and brief.choice.by_held_out for brief in each), len(each) <= len(SERIES)
+    found = [_scores(brief, held_out) for brief in each]
+    points = {name: [row for own in found for row in own[name]] for name in ("states", "order")}
+    if not (data := {name: columns_of(rows, digits=4) for name, rows in points.items() if rows}):
+        return []
+    chart = curves.gains(tuple(data), named, spans_doublings([row["states"] for row in points["states"]] or [1]))
+    caption = (
+        f"A line for each {kind}, {'on held-out symbols' if held_out else 'on the symbols that it was fitted to'}. "
+        f"A {'ring' if named else 'large dot'} is its choice."
+    )
+    params = {"texts": [brief.name for brief in each]} if named else {}
+    return [Figure("texts", caption, chart, data, params, title="What each model gains over independent symbols")]

@@ -1,0 +1,176 @@
+"""How the page describes, draws and matches states, on models that are known."""
+
+import base64
+import re
+import zlib
+
+import numpy as np
+import pytest
+import reports
+from support import corpus_of, hmmsweep, in_process, random_hmm
+
+import sweep
+from models.hmm import Hmm, long_run_shares
+from models.inference import viterbi
+from sweep.report.page import document, matching
+from sweep.report.page.blocks import StateKey
+from sweep.report.page.sections import best_model, whole_path
+from sweep.report.page.sections.passage import passage
+from sweep.report.page.study import Fits, Size, Study
+from sweep.report.page.symbols import groups_of
+
+BASES = "ACGT"
+GC_RICH, AT_RICH = [0.15, 0.35, 0.35, 0.15], [0.35, 0.15, 0.15, 0.35]
+MANY, MEGABYTE = document.IN_DETAIL + 4, 1 << 20
+
+
+def model_of(transition, emission):
+    shares = long_run_shares(np.eye(len(emission))[0], np.array(transition))
+    return Hmm(shares, np.array(transition), np.array(emission), shares)
+
+
+def fits_of(model, corpus):
+    keys = [StateKey(str(state), state) for state in range(model.size)]
+    row = {"method": "baum-welch", "log_prob": -2.0, "bic": 1.0, "run_id": "0"}
+    return Fits(Size("symbol", model.size), corpus, row, model, {}, {}, keys)
+
+
+def drawn_from(emissions, path, rng):
+    return "".join(rng.choice(list(BASES), p=emissions[state]) for state in path)
+
+
+ISOCHORES = model_of([[0.99988, 0.00012], [0.00023, 0.99977]], [GC_RICH, AT_RICH])
+
+
+@pytest.fixture(scope="module")
+def genome():
+    path = np.repeat([0, 1, 0], [3000, 2000, 1000])
+    return fits_of(ISOCHORES, corpus_of(drawn_from([GC_RICH, AT_RICH], path, np.random.default_rng(0))))
+
+
+def test_states_that_seldom_change_are_told_by_their_rates_and_their_composition(genome):
+    [table] = best_model.profiles(genome)
+    assert [(row.composition, row.lasts, row.rate) for row in table.rows] == [
+        ("GC-rich (70.0% GC)", "8,333", "0.00012"),
+        ("AT-rich (30.0% GC)", "4,348", "0.00023"),
+    ]
+    assert [(chip.label, chip.value) for chip in table.rows[0].emits[:2]] == [("C", "35%"), ("G", "35%")]
+    assert best_model.blocks(genome)[-1].data["matrix"]["text"] == ["0.99988", "0.00012", "0.00023", "0.99977"]
+
+
+def test_shared_symbols_are_marked(genome):
+    groups = groups_of(genome.shown, genome.corpus, genome.keys)
+    assert [{chip.label: chip.shared for chip in group.symbols} for group in groups] == [
+        {"C": False, "G": False},
+        {"A": True, "T": True},
+    ]
+
+
+def test_one_sequence_is_drawn_whole_as_its_segments(genome):
+    stretches = whole_path.blocks(genome)[0].data["stretches"]
+    assert stretches["lane"] == [0, 1, 0]
+    assert stretches["end"] == pytest.approx([3000, 5000, 6000], abs=30)
+    assert stretches["start"] == [1, *(end + 1 for end in stretches["end"][:2])]
+
+
+def test_states_that_often_change_are_drawn_as_their_shares_of_windows():
+    model = model_of(np.full((3, 3), 1 / 3), np.eye(3) * 0.97 + 0.01)
+    stretches = whole_path.blocks(fits_of(model, corpus_of("abab" * 1500 + "accc" * 1500)))[0].data["stretches"]
+    found = {(lane, end > 6000, share) for lane, _, end, share in zip(*stretches.values(), strict=True)}
+    assert found == {(0, False, 0.5), (1, False, 0.5), (0, True, 0.25), (2, True, 0.75)}
+
+
+def test_a_path_that_shuns_most_of_the_model_is_not_the_one_drawn():
+    """The first two states take turns at random, so any one path through them is unlikely."""
+    transition = [[0.4995, 0.4995, 0.001], [0.4995, 0.4995, 0.001], [0.001, 0.001, 0.998]]
+    model = model_of(transition, [[0.1, 0.4, 0.3, 0.2], [0.2, 0.3, 0.4, 0.1], AT_RICH])
+    corpus = corpus_of(drawn_from([GC_RICH, AT_RICH], np.repeat([0, 1], [2000, 1000]), np.random.default_rng(0)))
+    assert set(viterbi(model, corpus.codes, corpus.bounds)) == {2}
+    found = whole_path.decoded(model, corpus)
+    assert np.flatnonzero(found.path == 2)[0] == pytest.approx(2000, abs=30)
+    assert "Each place has its likeliest state" in found.caption(corpus)
+
+
+def test_many_sequences_have_a_row_each():
+    model = model_of(np.full((2, 2), 0.5), [[0.99, 0.01], [0.01, 0.99]])
+    figure = whole_path.blocks(fits_of(model, corpus_of("abba", "ba", "aab")))[0]
+    png = base64.b64decode(figure.data["picture"]["url"][0].partition(",")[2])
+    pixels = np.frombuffer(zlib.decompressobj().decompress(png.partition(b"IDAT")[2]), np.uint8).reshape(3, -1)[:, 1:]
+    assert pixels.tolist() == [[0, 1, 1, 0], [1, 0, 2, 2], [0, 0, 1, 2]]
+    assert figure.params["rows"] == ["1", "2", "3"]
+    assert b"#0072b2" in document.image(figure.spec("a name"), "svg")  # in its legend
+    assert document.image(figure.spec("a name"), "png").startswith(b"\x89PNG")
+
+
+def test_a_word_that_repeats_is_written_once():
+    [line] = passage(corpus_of(["rest"] * 5 + ["go"] * 2), np.array([0, 0, 0, 1, 1, 1, 1])).lines
+    assert line == [("rest×3 ", 0), ("rest×2 go go ", 1)]
+
+
+@pytest.mark.parametrize("size", [2, 8, 63])
+@pytest.mark.parametrize("concentration", [0.2, 200])
+def test_a_state_keeps_its_colour_when_another_splits(size, concentration):
+    rng, alphabet = np.random.default_rng(size), list(map(str, range(40)))
+    drawn = random_hmm(size, len(alphabet), rng, concentration)
+    smaller = model_of(drawn.transition, drawn.emission)
+    parents = rng.permutation([*range(size), 0])
+    halved = smaller.transition[parents][:, parents] / np.where(parents == 0, 2, 1)
+    larger = model_of(halved, smaller.emission[parents])
+    colours = matching.inherited(
+        range(size), *(matching.traits(each, alphabet, alphabet) for each in (smaller, larger))
+    )
+    assert sorted(colours) == list(range(size + 1))
+    assert [colour % size for colour in colours] == parents.tolist()
+
+
+def test_a_state_of_a_sweep_keeps_its_colour_from_count_to_count(tmp_path_factory):
+    study = Study(sweep.load(reports.twins(tmp_path_factory)), reports.TWINS[0])
+
+    def kinds(states):
+        """Which pair of digits the state of each colour mainly emits."""
+        size = Size("symbol", states)
+        return dict(zip(study.colours[size], study.shown[size].emission.argmax(axis=1) // 2, strict=True))
+
+    assert kinds(3).items() <= kinds(4).items()
+    assert kinds(3).items() <= kinds(5).items()
+
+
+def test_what_is_not_text_is_not_called_so(tmp_path_factory):
+    page = sweep.load(reports.twins(tmp_path_factory)).report().read_text(encoding="utf-8")
+    said = re.sub("<[^>]*>", " ", page[page.index("<nav") : page.index("<footer")])
+    assert "data set" in said
+    assert re.findall(r"(?<!-)\b(?:texts?|words?)\b", said) == []
+
+
+@pytest.fixture(scope="module")
+def many(tmp_path_factory):
+    """In all, `ab` and `cd` take turns. In the last, `b` has changed sides."""
+    rng, sides = np.random.default_rng(0), [("ab", "cd")] * (MANY - 1) + [("a", "bcd")]
+    data = [[rng.choice(list(own[at % 2])) for at in range(300)] for own in sides]
+    options = {"states": "2", "methods": "baum-welch", "restarts": 8, "folds": 0, "refine": False, "report": False}
+    with in_process():
+        return sweep.run(
+            *data, name=[f"t{at:02}" for at in range(MANY)], out=tmp_path_factory.mktemp("many"), **options
+        )
+
+
+def test_of_many_texts_the_page_compares_all_and_details_none(many):
+    [chapter] = document.chapters(many)
+    assert [row[0] for row in chapter.sections[0].blocks[-1].rows] == many.texts
+    assert set(chapter.figures["texts"].data["states"]["text"]) == set(many.texts)
+    drawn = chapter.figures["groups-symbol-2"]
+    cells = np.reshape(drawn.data["matrix"]["value"], (MANY, -1))
+    assert np.argwhere(cells != cells[0]).tolist() == [[MANY - 1, drawn.params["columns"].index("b")]]
+    assert document.image(drawn.spec("all"), "svg").startswith(b"<svg")
+    assert many.report().stat().st_size < 1.1 * MEGABYTE
+
+
+def test_any_one_of_many_can_be_had_in_detail(many):
+    whole = many.report().read_bytes()
+    said = hmmsweep("report", many.folder, "--text", "t07").stderr
+    [page] = many.folder.glob("report-t07-*.html")
+    assert page.name in said
+    assert many.verdict("t07").sentences[0] in page.read_text(encoding="utf-8")
+    assert (many.folder / "report.html").read_bytes() == whole
+    assert [chapter.title for chapter in document.chapters(many, ["t03", "t11"])] == ["t03 and t11", "t03", "t11"]
+    assert "give --text one of" in hmmsweep("report", many.folder, "--text", "t7", check=False).stderr
