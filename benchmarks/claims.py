@@ -24,7 +24,6 @@ from models.search.claims.experiments import REAL, Bootstrap, Comparison, Experi
 from models.search.claims.nulls import SURROGATES
 from models.search.claims.pooling import pooled
 from models.search.claims.resampling import effective_sequences, has_many_sequences
-from models.search.optima import aligned
 
 SHAPES = {"1 sequence of 2,000": (1, 2000), "80 sequences of 25": (80, 25)}
 ALPHABET, UNOBSERVED = tuple("abcdef"), 0.03
@@ -64,7 +63,7 @@ def covered(shape: tuple[int, int], seed: int, replicates: int) -> Flags:
     corpus = drawn(truth, shape, rng)
     bootstrap = Bootstrap(states, "symbol", Constraint(), seed, truth, has_many_sequences(corpus))
     model = bootstrap.best(corpus, states)  # from random starts, which know nothing of the truth
-    bootstrap, truth = replace(bootstrap, model=model), aligned(model, truth)
+    bootstrap, truth = replace(bootstrap, model=model), uncertainty.matched(model, truth)
     fits = [bootstrap.replicate(corpus, model, number).model for number in range(1, replicates + 1)]
     units = effective_sequences(corpus) if bootstrap.resamples else None
     found = uncertainty.intervals(model, fits, corpus, bootstrap.structure(corpus), units)

@@ -19,8 +19,8 @@ from models.hmm import Hmm
 from models.sampling import simulated
 from models.search.claims import resampling
 from models.search.claims.pooling import BY_WORDS
+from models.search.claims.uncertainty import matched
 from models.search.moves import blend
-from models.search.optima import aligned
 from models.search.problem import Problem
 from models.search.refining.searches import small_search
 from models.search.trainers import BaumWelch
@@ -86,7 +86,7 @@ class Experiment(ABC):
         if keeps_start:
             problem = replace(problem, structure=replace(problem.structure, start=start.start))
         [fit] = problem.baum_welch([problem.structure.projected(blend(start))])
-        return fit if problem.structure.keeps_order else fit._replace(model=aligned(start, fit.model))
+        return fit if problem.structure.keeps_order else fit._replace(model=matched(start, fit.model))
 
 
 @dataclass(frozen=True)

@@ -4,12 +4,13 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
+from scipy.optimize import linear_sum_assignment
+from scipy.spatial.distance import cdist
 from scipy.special import ndtr, ndtri, stdtrit
 
 from models.arrays import Flags, Floats, Integers
 from models.corpus import Corpus
 from models.hmm import Hmm, groups
-from models.search.optima import aligned
 from models.structure import Structure
 
 TAIL = 0.025
@@ -30,6 +31,15 @@ class Difference(NamedTuple):
 
     distance: Floats  # an entry's part of the squared Hellinger distance between two models' steps
     p_value: Floats  # NaN for a fixed entry
+
+
+def matched(reference: Hmm, fit: Hmm) -> Hmm:
+    """A fit to other data, with its states in the order of the reference's.
+
+    They are known by what they emit now and next, and not by their shares, which vary widely where states last long.
+    """
+    rows = (np.hstack([model.emission, model.transition @ model.emission]) for model in (reference, fit))
+    return fit.reordered(linear_sum_assignment(cdist(*rows, "cityblock") * fit.shares)[1])
 
 
 def p_value(statistic: float, nulls: Floats) -> float:
@@ -94,7 +104,7 @@ def firmness(model: Hmm, fits: Sequence[Hmm], structure: Structure) -> Interval:
 def same_groups(model: Hmm, fits: Sequence[Hmm]) -> float:
     """The share of the text whose symbols a typical one of these fits puts in the same groups as `model` does."""
     own, frequencies = owners(model), model.joint.sum(axis=0)
-    return float(np.median([frequencies @ (owners(aligned(model, fit)) == own) for fit in fits]))
+    return float(np.median([frequencies @ (owners(matched(model, fit)) == own) for fit in fits]))
 
 
 def differences(

@@ -21,13 +21,13 @@ def outdated(spaces: str, states: int) -> str:
     return f"At {size_phrase(spaces, states)}, the best model has changed since its bootstrap: run that again."
 
 
-def with_interval(row: Row) -> str:
-    """Such as "0.25 (0.21 to 0.30)", with two digits of the interval's width."""
+def with_interval(row: Row, most_digits: int = 6) -> str:
+    """Such as "0.25 (0.21–0.30)", with two digits of the interval's width."""
     values = [row[column] for column in ("estimate", "low", "high")]
     width = (row["high"] if row["high"] < math.inf else 2 * row["low"]) - row["low"]
-    digits = min(max(1 - math.floor(math.log10(width)), 0), 6) if 0 < width < math.inf else 3
+    digits = min(max(1 - math.floor(math.log10(width)), 0), most_digits) if 0 < width < math.inf else 3
     estimate, low, high = (f"{value:,.{digits}f}" if value < 1e9 else "∞" for value in values)
-    return estimate if low == high else f"{estimate} ({low} to {high})"
+    return estimate if low == high else f"{estimate} ({low}–{high})"
 
 
 class Intervals:
@@ -76,7 +76,7 @@ class Intervals:
         headings = ["firm symbols", "in doubt"] if self.has_groups else ["emits most"]
         symbols = self._group if self.has_groups else self._likeliest
         rows = [
-            [state_name(share), *symbols(share["state"]), with_interval(share), with_interval(dwell)]
+            [state_name(share), *symbols(share["state"]), with_interval(share, 3), with_interval(dwell, 3)]
             for share, dwell in zip(self.of["share"], self.of["dwell"], strict=True)
         ]
         return Listing(["state", *headings, "share", "dwell"], rows, words=1 + len(headings))

@@ -32,7 +32,7 @@ def show(results: StoredResults, text: str, claims: set[str]) -> None:
 
 def _print(listings: Sequence[Listing], notes: Sequence[str]) -> None:
     for headings, rows, words in listings:
-        table = Table(box=box.SIMPLE_HEAD, pad_edge=False, show_edge=False)
+        table = Table(box=box.SIMPLE_HEAD, pad_edge=False, show_edge=False, collapse_padding=True)
         for column, heading in enumerate(headings):
             table.add_column(visible(heading), justify="left" if column < words else "right", overflow="fold")
         for row in rows:

@@ -26,6 +26,13 @@ def intervals(fits, structure=None, units=None):
     return uncertainty.intervals(model(), fits, CORPUS, structure or Structure.of(2, CORPUS), units)
 
 
+def test_states_are_matched_by_what_they_emit_however_their_shares_turn_out():
+    lasting = np.array([[0.999, 0.001], [0.001, 0.999]]), np.array([[0.3, 0.3, 0.4], [0.4, 0.3, 0.3]])
+    reference, fit = (Hmm(shares, *lasting, shares) for shares in np.array([[0.8, 0.2], [0.2, 0.8]]))
+    for order in ([0, 1], [1, 0]):
+        assert uncertainty.matched(reference, fit.reordered(np.array(order))).shares.tolist() == [0.2, 0.8]
+
+
 def test_a_p_value_counts_the_real_data_and_ties():
     assert uncertainty.p_value(2, np.array([0, 1, 2 - 1e-12, 3])) == 3 / 5
     assert uncertainty.p_value(2, np.array([-np.inf, 1, 1])) == 1 / 4
