@@ -1,7 +1,8 @@
-"""Random starts of two kinds, in the proportion that the data suggests.
+"""Random starts of three kinds, in the proportions that the data suggests.
 
 In a text, states take turns, and differ in which symbols they emit. In a genome or a career they last, and may differ
-only in proportions. A start of either kind almost never finds an optimum of the other.
+only in proportions. Or they take turns within regimes that last. A start of one kind seldom finds an optimum of
+another.
 """
 
 from typing import NamedTuple
@@ -10,10 +11,12 @@ import numpy as np
 
 from models.arrays import Floats, Integers, normalised
 from models.corpus import Corpus
-from models.hmm import Hmm, half_gamma
+from models.hmm import FLOOR, Hmm, half_gamma
 from models.structure import Structure
 
-FEWEST_LASTING, MOST_LASTING = 1 / 16, 3 / 4  # the part of the starts whose states last
+FEWEST_LASTING, MOST_LASTING = 1 / 16, 3 / 4  # the part of the starts in which something lasts
+FEWEST_FOR_REGIMES = 4  # states
+ALONE, REPEATING = 0.4, 0.8  # the part of those starts in which each state lasts by itself; and if the symbols do too
 SHORTEST_WINDOW, WINDOW_RATIO = 4, 4
 FEWEST_WINDOWS, MOST_WINDOWS = 16, 1024
 MOST_PLACES = 1024  # that are read of one window
@@ -38,29 +41,48 @@ class Starts:
         lasting = 2 * signal / (signal + _pair_signal(corpus, classes) or 1)
         may_last = self._scales and np.isnan(structure.transition.diagonal()).any()
         self.lasting = min(max(lasting, FEWEST_LASTING), MOST_LASTING) if may_last else 0.0
+        self._alone = max(min(self.lasting, ALONE), REPEATING * _repetition(corpus))
 
     def draw(self, rng: np.random.Generator) -> Hmm:
         if rng.random() >= self.lasting:
             return self._structure.random_model(self._corpus, rng)
         scale = self._scales[rng.choice(len(self._scales), p=normalised(np.array([s.signal for s in self._scales])))]
-        size = self._structure.size
-        firsts = np.empty(size, np.int64)
+        size, leaves = self._structure.size, 1 / (scale.length * WINDOW_RATIO ** rng.random())
+        has_regimes = size >= FEWEST_FOR_REGIMES and not self._structure.keeps_order
+        if has_regimes and rng.random() > self._alone:
+            staying, emission = self._regimes(scale, rng)
+        else:
+            staying, emission = np.eye(size), self._emissions(self._windows_of_states(scale, rng), scale.length, rng)
+        transition = (1 - leaves) * staying + leaves * normalised(1 + half_gamma(rng, (size, size)))
+        even = np.full(size, 1 / size)
+        return self._structure.projected(Hmm(even, transition, emission, even))
+
+    def _windows_of_states(self, scale: _Windows, rng: np.random.Generator) -> Integers:
+        """For each state, the first place of a window."""
+        firsts = np.empty(self._structure.size, np.int64)
         for block in self._structure.blocks:  # each explains whole sequences, so two may need like states
             own = scale.firsts[_far_apart(scale.profiles, len(block), rng)]
             in_order = np.argsort(_progress(self._corpus, own), kind="stable")
             firsts[block] = own[in_order] if self._structure.is_in_stages(block) else own
-        emission = np.array([self._emission(first, scale.length, rng) for first in firsts.tolist()])
-        leaves = 1 / (scale.length * WINDOW_RATIO ** rng.random())
-        transition = (1 - leaves) * np.eye(size) + leaves * normalised(1 + half_gamma(rng, (size, size)))
-        even = np.full(size, 1 / size)
-        return self._structure.projected(Hmm(even, transition, emission, even))
+        return firsts
 
-    def _emission(self, first: int, length: int, rng: np.random.Generator) -> Floats:
-        """A window's frequencies, smoothed at random so that two states from like windows still differ."""
-        frequencies = self._corpus.frequencies
-        counts = np.bincount(self._corpus.codes[first : first + length], minlength=len(frequencies))
-        smoothing = np.sqrt(length) * frequencies * (0.25 + half_gamma(rng, frequencies.shape))
-        return normalised(counts[: len(frequencies)] + smoothing)
+    def _regimes(self, scale: _Windows, rng: np.random.Generator) -> tuple[Floats, Floats]:
+        """The transitions within a few sets of states, and the emissions. Each set shares out one window's symbols."""
+        size = self._structure.size
+        count = round(2 * (size / 3) ** rng.random())  # from two to two thirds of the states, and more often few
+        regime = np.arange(size) % count
+        together = regime[:, None] == regime
+        frequencies = self._emissions(scale.firsts[_far_apart(scale.profiles, count, rng)], scale.length, rng)[regime]
+        parts = half_gamma(rng, frequencies.shape) + FLOOR
+        within = (half_gamma(rng, together.shape) + FLOOR) * together
+        return normalised(within), normalised(frequencies * parts / (together @ parts))
+
+    def _emissions(self, firsts: Integers, length: int, rng: np.random.Generator) -> Floats:
+        """Each window's frequencies, smoothed at random so that two states from like windows still differ."""
+        frequencies, codes = self._corpus.frequencies, self._corpus.codes
+        symbols = len(frequencies)
+        counts = np.array([np.bincount(codes[first : first + length], minlength=symbols)[:symbols] for first in firsts])
+        return normalised(counts + np.sqrt(length) * frequencies * (0.25 + half_gamma(rng, counts.shape)))
 
 
 def _lengths(corpus: Corpus) -> list[int]:
@@ -91,6 +113,13 @@ def _pair_signal(corpus: Corpus, classes: Integers) -> float:
     np.add.at(joint, (classes[left], classes[right]), frequency)
     expected = np.outer(joint.sum(axis=1), joint.sum(axis=0))
     return float(((joint - expected)[expected > 0] ** 2 / expected[expected > 0]).sum())
+
+
+def _repetition(corpus: Corpus) -> float:
+    """From 0 where a symbol follows itself by chance, to 1 where it always does."""
+    left, right, frequency, _ = corpus.pairs
+    by_chance = float(corpus.frequencies @ corpus.frequencies)
+    return (float(frequency[left == right].sum()) - by_chance) / (1 - by_chance or 1)
 
 
 def _far_apart(points: Floats, count: int, rng: np.random.Generator) -> Integers:

@@ -12,6 +12,7 @@ from models.hmm import Hmm
 from models.search.moves import blend
 from models.search.problem import Problem
 from models.search.starts import Starts
+from models.search.tours import route, toured
 from models.search.warm_start import sample_sizes, warmed
 from models.training.baum_welch import log_probs
 
@@ -42,9 +43,8 @@ class BaumWelch(Trainer):
         problem, corpus, structure = self.problem, self.problem.corpus, self.problem.structure
         guessed = [structure.projected(blend(guess)) for guess in guesses]
         drawn = list(map(Starts(corpus, structure).draw, rngs))
-        large = sample_sizes(corpus, KEEPS_ITS_SHAPE)
-        small = [size for size in sample_sizes(corpus) if size not in large]
-        return problem.baum_welch(warmed(problem, guessed + warmed(problem, drawn, small), large))
+        starts = guessed + toured(problem, drawn, route(problem))
+        return problem.baum_welch(warmed(problem, starts, sample_sizes(corpus, KEEPS_ITS_SHAPE)))
 
     def continued(self, models: Sequence[Hmm]) -> list[Fit]:
         return self.problem.baum_welch(models)

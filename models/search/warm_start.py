@@ -1,7 +1,4 @@
-"""Starting Baum-Welch on ever larger samples of a long text.
-
-Most iterations are then cheap, and the noise of a small sample shakes a start out of poor optima.
-"""
+"""Starting Baum-Welch on ever larger samples of a long text, which makes most iterations cheap."""
 
 from collections.abc import Sequence
 from dataclasses import replace
@@ -23,7 +20,7 @@ BRIEF, STAYS_PER_STATE = 3, 100  # a dwell that any sample suits; and the stays 
 SAMPLE_STOPPING = Stopping(iterations=200, tolerance=1e-5)
 TELLING, SYMBOLS_PER_PARAMETER = 6000, 16  # what a sample needs to tell good models apart
 COMMON_LETTERS = 30  # the most whose emissions count as parameters there
-UNSEEN_IN_SAMPLE = 1e-2  # blended in after each sample, for what it happened to lack
+UNSEEN, UNSEEN_SYMBOLS = 1e-2, 60  # a sample is taken to lack at most this part, and so many symbols
 
 
 def _window(symbols: int) -> int:
@@ -65,8 +62,13 @@ def telling_size(problem: Problem) -> int:
     return max(TELLING, SYMBOLS_PER_LETTER * letters, SYMBOLS_PER_PARAMETER * parameters)
 
 
-def after_sample(problem: Problem, model: Hmm) -> Hmm:
-    return problem.structure.projected(blend(model, UNSEEN_IN_SAMPLE))
+def unseen(symbols: int) -> float:
+    """How much of a model to set aside for what a sample of so many symbols happened to lack."""
+    return min(UNSEEN, UNSEEN_SYMBOLS / symbols)
+
+
+def after_sample(problem: Problem, model: Hmm, symbols: int) -> Hmm:
+    return problem.structure.projected(blend(model, unseen(symbols)))
 
 
 def dwell(model: Hmm) -> float:
@@ -86,5 +88,5 @@ def warmed(problem: Problem, starts: Sequence[Hmm], sizes: Sequence[int], phase:
         if places := [place for place, model in enumerate(models) if suits(model, size)]:
             on_sample = problem.on(sample(problem.corpus, size, phase)).until(SAMPLE_STOPPING)
             for place, fit in zip(places, on_sample.baum_welch([models[place] for place in places]), strict=True):
-                models[place] = after_sample(problem, fit.model)
+                models[place] = after_sample(problem, fit.model, size)
     return models

@@ -88,6 +88,32 @@ class _BaumWelch(Lockstep[Hmm, Fit]):
         return Fit(Hmm(start, transition, emission, normalised(shares), normalised(leaving)), history, converged)
 
 
+class _InRotation(_BaumWelch):
+    """The same number of iterations on each sample, so all lanes begin, move on and end together."""
+
+    def __init__(self, samples: Sequence[Corpus], stay: int, lift: Floats, example: Hmm, fixed: Floats, few: bool):
+        super().__init__(samples[0], example, Stopping(stay * len(samples), tolerance=0), fixed, few)
+        self.samples, self.stay, self.lift, self.few = samples, stay, lift[..., None], few
+
+    def evaluate(self) -> bool:
+        number, stayed = divmod(int(self.progress[STEPS, 0]), self.stay)
+        if not stayed and number < len(self.samples):
+            self.expect = expectation(self.samples[number], self.size, self.few)
+            self.update.plain += self.lift * (self.update.plain > 0)
+            self.batch.parameters[:] = self.update.plain + self.update.values[..., None]
+            self.update.power[:] = self.progress[STREAK] = 0
+            self.batch.runs.update({lane: {} for lane in self.batch.runs})
+        return super().evaluate()
+
+
+def in_rotation(
+    samples: Sequence[Corpus], starts: Sequence[Hmm], stay: int, lift: Sequence[Floats], structure: Structure, few: bool
+) -> list[Hmm]:
+    """The starts after `stay` iterations on each sample in turn. Before each, `lift` is added to their free entries."""
+    fixed = _stacked(structure.start, structure.transition, structure.emission)
+    return [fit.model for fit in _InRotation(samples, stay, _stacked(*lift), starts[0], fixed, few).run(starts)]
+
+
 def baum_welch(
     corpus: Corpus, starts: Sequence[Hmm], stopping: Stopping, structure: Structure | None = None, few: bool = False
 ) -> list[Fit]:

@@ -13,7 +13,7 @@ from sweep.tables.best import Rank
 from sweep.tables.runs import MODEL_COLUMNS, SCORE_COLUMNS, Cell, Lineage, Run, ranks, to_runs
 
 RUN_COLUMNS = (*Lineage._fields, *SCORE_COLUMNS, *MODEL_COLUMNS)
-SHORTLIST = 8
+SHORTLIST, WITNESSES = 8, 3
 
 
 class Batch(NamedTuple):
@@ -35,16 +35,17 @@ class Batch(NamedTuple):
 
 
 def shortlisted(cell: Cell, ranked: Sequence[Rank]) -> list[int]:
-    """The places of the best run in each of the top few bands of merit.
+    """The places of the very best runs, which show whether they agree, and of the best in the top few bands of merit.
 
     Shortlisting shortlists gives the shortlist of the whole, so the result does not depend on how runs were batched.
     """
     bands: dict[int, int] = {}
-    for place in sorted(range(len(ranked)), key=ranked.__getitem__):
+    order = sorted(range(len(ranked)), key=ranked.__getitem__)
+    for place in order:
         bands.setdefault(math.floor(ranked[place].loss / cell.traits.objective.resolution), place)
         if len(bands) == SHORTLIST:
             break
-    return list(bands.values())
+    return list(dict.fromkeys([*order[:WITNESSES], *bands.values()]))
 
 
 def shortlist(runs: Iterable[Run]) -> list[Run]:

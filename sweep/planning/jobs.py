@@ -14,7 +14,6 @@ from models.hmm import Hmm
 from models.search import constrained
 from models.search.moves import twin
 from models.search.problem import Problem
-from models.search.refining.searches import restarts
 from models.search.trainers import Trainer
 from models.structure import Structure
 from sweep.planning.batches import Batch
@@ -94,7 +93,7 @@ class Restarts(Fitting):
     def fit(self, trainer: Trainer) -> dict[Lineage, Fit]:
         lineages = [random_lineage(self.cell, restart, self.settings.seed) for restart in self.restarts]
         rngs = [np.random.default_rng(lineage.seed) for lineage in lineages]
-        fits = restarts(trainer, rngs, list(self.guesses.values()))
+        fits = trainer.restarts(rngs, list(self.guesses.values()))
         return dict(zip([*self.guesses, *lineages], fits, strict=True))
 
 

@@ -11,7 +11,7 @@ from typing import NamedTuple
 from models.corpus import Corpus
 from models.search.refining.races import LONG_FINAL
 from models.search.refining.searches import is_climbed
-from sweep.planning.batches import best_distinct, shortlist
+from sweep.planning.batches import WITNESSES, best_distinct, shortlist
 from sweep.planning.jobs import Embedding
 from sweep.planning.ledger import Ledger
 from sweep.planning.racing import Search
@@ -30,13 +30,14 @@ class Effort(NamedTuple):
     """How a cell is searched."""
 
     climbs: bool  # each lead has a job of its own; or else they share a race
+    patience: int  # the most rounds through which its best must stand
     coarseness: float  # optima count as one if they are within so many of the objective's resolution
     promising: float  # how far behind the best a lead may be
-    leads: int = 4  # how many of the cell's own optima are searched around
+    leads: int  # how many of its own optima are searched around
     rounds: int = 2 * MOST_ROUNDS
 
 
-RACING, CLIMBING = Effort(False, 2, 0.015), Effort(True, 14, 0.04)
+RACING, CLIMBING = Effort(False, 3, 2, 0.015, 4), Effort(True, 2, 14, 0.04, 3)
 AUTO_ROUNDS = 48  # divided by the states: the rounds of climbs under `--states auto`, which has many counts to pay for
 
 
@@ -52,7 +53,7 @@ class Standing(NamedTuple):
 
     shortlist: list[Run]
     tried: tuple[Run, ...] = ()  # once for each search around it
-    gained: bool = False  # whether any search has beaten the restarts
+    agreed: bool = False  # whether several restarts reached the best, and no search has beaten them
 
 
 def variant_count(states: int) -> int:
@@ -72,7 +73,7 @@ class Refinement:
     def run(self) -> Task[None]:
         """Improve the cells, and then make sure that no model is beaten by one it contains."""
         plans = {cell: self._plan(cell) for cell in self.explored}
-        rounds = {cell: Shared(_opening(explored)) for cell, explored in self.explored.items()}
+        rounds = {cell: Shared(plan.opening(self.explored[cell])) for cell, plan in plans.items()}
         for number in range(MOST_ROUNDS):
             rounds = {cell: Shared(plan.round(number, rounds)) for cell, plan in plans.items()}
         if self.later:
@@ -104,11 +105,6 @@ class Refinement:
         return {other: weight for other, weight in found.items() if other in self.explored}
 
 
-def _opening(explored: Shared) -> Task[Standing]:
-    [runs] = yield [explored]
-    return Standing(runs)
-
-
 @dataclass
 class _CellPlan:
     cell: Cell
@@ -123,6 +119,13 @@ class _CellPlan:
     def _close(self) -> float:
         return self.effort.coarseness * self.cell.traits.objective.resolution
 
+    def opening(self, explored: Shared) -> Task[Standing]:
+        [runs] = yield [explored]
+        return Standing(runs, agreed=self._agree(runs))
+
+    def _agree(self, runs: Sequence[Run]) -> bool:
+        return sum(run.merit > runs[0].merit - self._close for run in runs) >= WITNESSES
+
     def round(self, number: int, before: Mapping[Cell, Shared]) -> Task[Standing]:
         if number >= self.effort.rounds:
             return (yield [before[self.cell]])[0]
@@ -135,7 +138,7 @@ class _CellPlan:
     def joined(self, before: Shared, later: Shared) -> Task[Standing]:
         """Take in the later restarts, and search once around their best."""
         own, runs = yield [before, later]
-        fresh = self._searches(MOST_ROUNDS, Standing(runs, own.tried), [])
+        fresh = self._searches(MOST_ROUNDS, Standing(runs, own.tried, self._agree(runs)), [])
         own = yield from self._improved(own._replace(shortlist=shortlist([*own.shortlist, *runs])), fresh)
         yield [self.ledger.summarised(self.cell)]  # its runs seldom change after this, and other cells may be slower
         return own
@@ -146,7 +149,7 @@ class _CellPlan:
         found = yield list(map(self._searched, searches))
         best = shortlist(chain(own.shortlist, *found))
         tried = (*own.tried, *(run for search in searches for run in search.parents))
-        return Standing(best, tried, own.gained or best[0].merit > own.shortlist[0].merit + self._close)
+        return Standing(best, tried, own.agreed and best[0].merit < own.shortlist[0].merit + self._close)
 
     def _searches(self, number: int, standing: Standing, neighbours: Sequence[Lead]) -> list[Search]:
         """Around the cell's own optima until its best has stood for a while, and around any new neighbour."""
@@ -168,9 +171,10 @@ class _CellPlan:
         return [self._search((number, 0), [lead.run for lead in chosen], counts)] if chosen else []
 
     def _patience(self, standing: Standing) -> int:
-        """Where the restarts had found the best already, one search that fails to beat them is enough."""
-        is_rugged = standing.gained or self.effort.climbs or self.constrained
-        return self.cell.traits.patience if is_rugged and self.cell.states >= RUGGED_STATES else 1
+        """Where the restarts agreed on the best, one search that fails to beat them is enough."""
+        is_rugged = not standing.agreed or self.constrained
+        patience = min(self.cell.traits.patience, self.effort.patience)
+        return patience if is_rugged and self.cell.states >= RUGGED_STATES else 1
 
     def _search(self, number: tuple[int, int], parents: Sequence[Run], counts: Sequence[int]) -> Search:
         """`number` is the round, and the search's place in it."""

@@ -1,7 +1,7 @@
 """A climb: one model at a time is changed, and each change that gains is kept.
 
-Among many states, few random variants gain, and a small sample misleads. The best change is then a breath: split many
-states, fit a little, and merge the least useful ones again.
+Among many states, few random variants gain, and one small sample misleads. The best changes are then a tour of many
+samples, and a breath: split many states, fit a little, and merge the least useful ones again.
 """
 
 from dataclasses import replace
@@ -14,7 +14,8 @@ from models.search import moves
 from models.search.problem import Problem
 from models.search.refining import races
 from models.search.refining.variants import Neighbourhood, Splitting
-from models.search.warm_start import telling_size
+from models.search.tours import route, toured
+from models.search.warm_start import suits, telling_size
 from models.structure import Structure
 
 GROWTH, SHRINKAGE = 0.2, 0.12  # the part of the states that one step splits, or merges
@@ -22,7 +23,8 @@ REACHES = 1, 2, 2, 3  # of the splits in any step but the last
 BETWEEN_STEPS = Stopping(iterations=5, tolerance=2e-5)
 LAP, MOST_LAPS = Stopping(iterations=12, tolerance=2e-5), 6
 HOPE = 2  # a change is given up when so many laps, at its latest pace, would not catch up
-BREATHS, SHAKES = 0.5, 0.35  # the parts of the changes; the rest merge two states and split one
+TOURS, TOUR_PARTS = 0.65, (0.15, 0.5)  # the part of the changes, where samples suit; and how long they are
+BREATHS, SHAKES = 0.5, 0.35  # the parts of the other changes; the rest merge two states and split one
 DEPTHS = 0.15, 0.55  # the least and the most that a breath adds to the states
 SLACK = 3e-4  # a change that loses less is kept too, so that the climb can cross a level stretch
 
@@ -53,7 +55,11 @@ def climb(problem: Problem, model: Hmm, changes: int, rng: np.random.Generator) 
     """The best fit that so many changes lead to, from a model of any size."""
     size = problem.structure.size
     track = problem.on(races.course(problem, [model], max(telling_size(problem), races.LONGEST_TRACK), rng.random()))
-    best = current = _pursued(track, resized(track, model, size, rng), -np.inf)
+    if model.size == size:
+        [current] = track.until(LAP).baum_welch([problem.structure.projected(model)])
+    else:
+        current = _pursued(track, resized(track, model, size, rng), -np.inf)
+    best = current
     for _ in range(changes):
         mark = current.history[-1] - SLACK
         fit = _pursued(track, _changed(track, current.model, rng), mark)
@@ -63,6 +69,10 @@ def climb(problem: Problem, model: Hmm, changes: int, rng: np.random.Generator) 
 
 
 def _changed(problem: Problem, model: Hmm, rng: np.random.Generator) -> Hmm:
+    legs = route(problem, rng.random(), rng.uniform(*TOUR_PARTS))
+    legs = legs[rng.integers(2) :] or legs  # without the smallest samples, it changes less
+    if rng.random() < TOURS and legs and suits(model, legs[0].symbols):
+        return toured(problem, [model], legs)[0]
     chance = rng.random()
     if chance < BREATHS:
         larger = resized(problem, model, model.size + max(2, round(model.size * rng.uniform(*DEPTHS))), rng)

@@ -62,4 +62,6 @@ def after_heats(problem: Problem, starts: Sequence[Hmm], rng: np.random.Generato
 
 def _settled(problem: Problem, starts: Sequence[Hmm], corpus: Corpus, small: int) -> list[Hmm]:
     fits = problem.on(corpus).until(SETTLING if corpus.observed <= 2 * small else SETTLING_ON_MORE).baum_welch(starts)
-    return [fit.model if corpus is problem.corpus else after_sample(problem, fit.model) for fit in fits]
+    return [
+        fit.model if corpus is problem.corpus else after_sample(problem, fit.model, corpus.observed) for fit in fits
+    ]

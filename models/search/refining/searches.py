@@ -1,4 +1,4 @@
-"""The searches that one job can make: restarts, one around some given models, and a small one of both kinds."""
+"""The two searches that a job can make: around some given models, and a small one from nothing."""
 
 from collections.abc import Sequence
 from dataclasses import replace
@@ -20,13 +20,12 @@ from models.search.warm_start import sample_sizes, warmed
 from models.structure import Structure
 
 MANY_STATES = 14  # from so many, free states are searched by climbs
-FEW_STATES, GROWN = 8, 0.5  # there, this part of the restarts begins with so few states
 VARIANTS_PER_CHANGE = 8  # about what one change of a climb is worth
 
 # A small search: its random starts, its fits to the pairs and those that go on, and its variants of each guess.
 RANDOM_STARTS, DESCENTS, PAIR_GUESSES, VARIANTS = 12, 16, 4, 7
 LONG_TEXT = 12_000  # from so many symbols, it finishes only the leader of its race
-CHANGES = 4  # that it tries, where there are many states
+FEW_STATES, CHANGES = 8, 4  # where there are many states: the count that it grows from, and the changes that follow
 AROUND = 48  # the variants of each further effort
 
 
@@ -46,27 +45,6 @@ class Found(NamedTuple):
 
 def is_climbed(structure: Structure) -> bool:
     return structure.size - structure.pinned >= MANY_STATES
-
-
-def restarts(trainer: Trainer, rngs: Sequence[np.random.Generator], guesses: Sequence[Hmm] = ()) -> list[Fit]:
-    """As the trainer's own, but among many states some random starts have few, and are grown."""
-    problem = trainer.problem
-    if not isinstance(trainer, BaumWelch) or not is_climbed(problem.structure) or problem.stopping.plain:
-        return trainer.restarts(rngs, guesses)
-    is_grown = [False] * len(guesses) + [rng.random() < GROWN for rng in rngs]
-    own = list(zip(rngs, is_grown[len(guesses) :], strict=True))
-    direct = iter(trainer.restarts([rng for rng, grows in own if not grows], guesses))
-    grown = (_grown(problem, rng) for rng, grows in own if grows)
-    return [next(grown if grows else direct) for grows in is_grown]
-
-
-def _grown(problem: Problem, rng: np.random.Generator) -> Fit:
-    [small] = BaumWelch(replace(_with_few_states(problem), few=True)).restarts([rng])
-    return climbs.climb(problem, small.model, 0, rng)
-
-
-def _with_few_states(problem: Problem) -> Problem:
-    return replace(problem, structure=Structure.of(FEW_STATES, problem.corpus)).until(races.SETTLING)
 
 
 def search_around(trainer: Trainer, parents: Sequence[Parent], rng: np.random.Generator) -> list[Found]:
@@ -126,7 +104,8 @@ def _first_fits(trainer: Trainer, guesses: Sequence[Hmm], rng: np.random.Generat
     problem, structure = trainer.problem, trainer.problem.structure
     if isinstance(trainer, BaumWelch) and is_climbed(structure):
         if not guesses:
-            guesses = [small_search(BaumWelch(_with_few_states(problem)), rng).model]
+            smaller = replace(problem, structure=Structure.of(FEW_STATES, problem.corpus)).until(races.SETTLING)
+            guesses = [small_search(BaumWelch(smaller), rng).model]
         return [climbs.climb(problem, guess, CHANGES, rng) for guess in guesses]
     starts = [structure.projected(blend(guess)) for guess in guesses if guess.size == structure.size]
     starts += [variant.model for guess in guesses for variant in _variants(trainer, Parent(guess, VARIANTS), rng)]

@@ -1,5 +1,7 @@
 """Random starts find states that take turns and states that last."""
 
+from collections import Counter
+
 import numpy as np
 import pytest
 from support import corpus_of, random_words
@@ -51,3 +53,11 @@ def test_a_start_has_its_structure_and_blending_keeps_its_dwell():
         assert all(part.sum(axis=-1) == pytest.approx(1, abs=1e-12) for part in model.parameters)
         leaves = 1 - model.transition.diagonal()
         assert 1 - blend(model).transition.diagonal() == pytest.approx(leaves, rel=0.02)
+
+
+def test_some_starts_have_states_that_take_turns_within_regimes_that_last():
+    corpus = corpus_of(genome(np.random.default_rng(0)))
+    drawn = map(Starts(corpus, Structure.of(6, corpus)).draw, np.random.default_rng(1).spawn(60))
+    memories = ((dwell(model), np.sort(np.linalg.eigvals(model.transition).real)[-2]) for model in drawn)
+    kinds = Counter((stay > 20, slowest > 0.95) for stay, slowest in memories)
+    assert min(kinds[False, False], kinds[False, True], kinds[True, True]) >= 8
