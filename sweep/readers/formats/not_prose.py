@@ -94,8 +94,9 @@ def _share(flags: list[bool]) -> float:
 
 def _parts_its_words(words: list[str]) -> bool:
     """Chinese, Japanese and Thai are prose without blanks. Like them, a script without case is given the benefit."""
-    letters = [char for char in "".join(words) if char.isalpha()]
-    return not letters or _share([char.lower() != char.upper() for char in letters]) > 0.5
+    letters = {char: count for char, count in Counter("".join(words)).items() if char.isalpha()}
+    cased = sum(count for char, count in letters.items() if char.lower() != char.upper())
+    return not letters or 2 * cased > sum(letters.values())
 
 
 def _delimited(lines: list[str]) -> list[list[str]] | None:
