@@ -9,6 +9,7 @@ from sweep.report import advice
 from sweep.report.evidence import Choice, Evidence, Rival, Row
 from sweep.report.findings import state_count, states_phrase
 from sweep.report.order_findings import listed_patterns, unexplained
+from sweep.settings import AUTO_STATES
 from sweep.tables.best import lowest_bic
 from sweep.wording import capitalised, counted, with_and
 
@@ -127,6 +128,8 @@ def _count(choice: Choice) -> str:
 def _bounds(choice: Choice) -> str:
     if len(choice.tried) == 1:
         return "no other count was tried"
+    if choice.model["states"] == choice.tried[-1] >= AUTO_STATES[-1] and choice.by_held_out:
+        return "prediction still improves at the most tried, so any smaller model is only a summary"
     if choice.model["states"] == choice.tried[-1]:
         return "that is the most tried, so more may do better still"
     if any(row["held_out"] is None for row in choice.rows if row["spaces"] == choice.model["spaces"]):
@@ -148,7 +151,9 @@ def _bic(choice: Choice) -> str:
         chain = "also ranks a chain first, but " if count and leader.kind != "hidden" else ""
         return f"; BIC {chain}{count or 'agrees'}"
     if first.kind == "hidden" and not first.is_independent:
-        return f"; BIC ranks {'that model' if own is choice.model else _named(first)} above every chain"
+        return (
+            f"; BIC {count}, and ranks that above every chain" if count else "; BIC ranks that model above every chain"
+        )
     kind = "finds no structure" if first.is_independent else f"ranks {_named(first)} first"
     if len(choice.rows) == 1 or leader.is_independent:
         return f"; BIC {kind}"
