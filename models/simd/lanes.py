@@ -169,6 +169,16 @@ def rescaling(builder: ir.IRBuilder, value: ir.Value) -> ir.Value:
     return builder.bitcast(builder.sub(BITS([2 * EXPONENT_BIAS << MANTISSA_WIDTH] * WIDTH), biased), VECTOR)
 
 
+@_operation(1)
+def two_to(builder: ir.IRBuilder, power: ir.Value) -> ir.Value:
+    """2 ** power, for a whole power. Zero if that is too low for float32."""
+    if power.type == DOUBLES:
+        return builder.fpext(two_to(builder, builder.fptrunc(power, VECTOR)), DOUBLES)
+    whole = 2.0**MANTISSA_WIDTH  # added to a whole number, this leaves it in the lowest bits
+    biased = maximum(builder, builder.fadd(power, VECTOR([whole + EXPONENT_BIAS] * WIDTH)), VECTOR([whole] * WIDTH))
+    return builder.bitcast(builder.shl(builder.bitcast(biased, BITS), BITS([MANTISSA_WIDTH] * WIDTH)), VECTOR)
+
+
 @intrinsic
 def total(_: Any, row: Lanes) -> Any:
     """The sum over a row's states."""

@@ -11,9 +11,9 @@ from models.fits import Fit, Stopping
 from models.hmm import FLOOR, Hmm
 from models.simd.lanes import WIDTH, buffer
 from models.structure import FREE, Structure
-from models.training.expectation import cleared, expectation
+from models.training.expectation import expectation
 from models.training.lockstep import RUNNING, STATUS, STEPS, STREAK, Lockstep, judge, momentum
-from models.training.steps import Batch
+from models.training.steps import Batch, cleared
 from models.training.update import Update
 
 

@@ -8,11 +8,10 @@ from weakref import WeakKeyDictionary
 import numpy as np
 
 from models.corpus import Corpus
-from models.simd.lanes import buffer
-from models.training.extended_range import with_extended_range
+from models.training.extended_range import ExtendedRange
 from models.training.forward_backward import along_sequences, over_trie
 from models.training.one_model import OneAtATime
-from models.training.steps import Batch, Expectation, Sequences
+from models.training.steps import Batch, Expectation, Sequences, add_runs, cleared
 from models.training.stretches import Stretches
 from models.training.trie import Trie, distinct, independent, trie_of, words_and_rest
 
@@ -20,6 +19,7 @@ MOST_STATES_IN_LANES = 13  # beyond this, one model at a time is the faster way 
 MOST_STATES_OVER_TRIE = 24  # or beyond this, where the lanes have the trie's help
 PARTS = 8  # a text in which range was lost is tried again in so many
 FEW_SYMBOLS = 2048  # not worth dividing further
+FADING_LENGTH = 256  # where sequences are longer on average, some model of a batch loses range in nearly every part
 
 
 class _Text:
@@ -49,10 +49,10 @@ class _Text:
 
 
 class _Exact:
-    """The fast passes. A model that loses range in them is redone part by part, and slowly only where it must be."""
+    """The fast passes. A model that loses range in them is redone part by part, and with exponents where it must be."""
 
-    def __init__(self, text: _Text, symbols: int, size: int, few: bool) -> None:
-        self.text, self.job = text, (symbols, size, few)
+    def __init__(self, text: _Text, symbols: int, size: int, few: bool, extended: ExtendedRange) -> None:
+        self.text, self.extended, self.job = text, extended, (symbols, size, few, extended)
         self.passes: list[Expectation]
         if few or size > (MOST_STATES_OVER_TRIE if text.words else MOST_STATES_IN_LANES):
             self.passes = [OneAtATime(stretches, symbols, size) for stretches in text.stretches]
@@ -76,21 +76,14 @@ class _Exact:
 
     def _redo(self, batch: Batch) -> None:
         if not self.parts:
-            with_extended_range(self.text.sequences, batch)
-        lanes = list(batch.runs)
+            self.extended(self.text.sequences, batch)
         for part in self.parts:
             sums = cleared(batch)
             part(sums)
-            batch.counts[..., lanes] += sums.counts[..., lanes]
-            batch.log_prob[lanes] += sums.log_prob[lanes]
+            add_runs(batch, sums)
 
 
 _texts: WeakKeyDictionary[Corpus, _Text] = WeakKeyDictionary()
-
-
-def cleared(batch: Batch) -> Batch:
-    """The same models, with sums of their own."""
-    return batch._replace(counts=buffer(*batch.counts.shape[:-1], dtype=np.float64), log_prob=buffer(dtype=np.float64))
 
 
 def expectation(corpus: Corpus, size: int, few: bool) -> Expectation:
@@ -100,4 +93,7 @@ def expectation(corpus: Corpus, size: int, few: bool) -> Expectation:
     """
     if corpus not in _texts:
         _texts[corpus] = _Text(independent(corpus))
-    return _Exact(_texts[corpus], len(corpus.alphabet), size, few)
+    exact = _Exact(_texts[corpus], len(corpus.alphabet), size, few, ExtendedRange(size))
+    if not few and len(corpus) > FADING_LENGTH * (len(exact.text.sequences.bounds) - 1):
+        exact.parts = []
+    return exact

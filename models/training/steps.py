@@ -12,9 +12,11 @@ import math
 from collections.abc import Callable
 from typing import Any, NamedTuple
 
+import numpy as np
+
 from models.arrays import Floats, Integers
 from models.compiling import inlined
-from models.simd.lanes import ONE, WIDTH, exponent, multiply_add, rescaling, rows, total
+from models.simd.lanes import ONE, WIDTH, buffer, exponent, multiply_add, rescaling, rows, total
 
 BLOCK = 32  # steps whose transition counts are summed at a time
 HEADROOM = 2.0**26  # the sum of alpha · beta
@@ -42,6 +44,18 @@ class Batch(NamedTuple):
 
 
 Expectation = Callable[[Batch], None]
+
+
+def cleared(batch: Batch) -> Batch:
+    """The same models, with sums of their own."""
+    return batch._replace(counts=buffer(*batch.counts.shape[:-1], dtype=np.float64), log_prob=buffer(dtype=np.float64))
+
+
+def add_runs(batch: Batch, sums: Batch) -> None:
+    """Add `sums` to those of the batch, in the lanes that matter."""
+    lanes = list(batch.runs)
+    batch.counts[..., lanes] += sums.counts[..., lanes]
+    batch.log_prob[lanes] += sums.log_prob[lanes]
 
 
 @inlined

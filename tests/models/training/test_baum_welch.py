@@ -16,6 +16,8 @@ from models.fits import Budget, Stopping
 from models.hmm import groups
 from models.search.genetic import Island, evolve
 from models.search.problem import Problem
+from models.search.refining.searches import search_around
+from models.search.refining.variants import Parent
 from models.search.trainers import BaumWelch, Descent
 from models.search.warm_start import sample
 from models.simd.lanes import FEATURES
@@ -200,7 +202,7 @@ def test_a_search_goes_through_gaps_and_unused_symbols(trainer, spaces):
     corpus = replace(whole, codes=codes, bounds=np.array([0, len(codes)])).with_spaces(spaces)
     search = trainer(Problem(corpus, Structure.of(2, corpus), Stopping(20)))
     fits = search.restarts([rng, rng])
-    fits += search.best_of([fit.model for fit in fits], rng).values()
+    fits += [found.fit for found in search_around(search, [Parent(fit.model, 4) for fit in fits], rng)]
     assert search.log_probs(fits)[-1] == pytest.approx(naive.log_prob(fits[-1].model, corpus), abs=LOG_PROB_TOLERANCE)
     for fit in fits:
         assert fit.model.emission[0, -1] > 0

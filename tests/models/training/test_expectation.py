@@ -12,7 +12,7 @@ from models.corpus import Corpus
 from models.fits import Stopping
 from models.hmm import Hmm
 from models.sampling import sample
-from models.training import expectation, one_model, side_by_side
+from models.training import expectation, extended_range, one_model, side_by_side
 from models.training.baum_welch import baum_welch
 
 LOG_PROB_TOLERANCE = 1e-6  # bits a symbol
@@ -75,14 +75,14 @@ def assert_update(corpus, start, fit, tolerance=UPDATE_TOLERANCE):
 
 @pytest.fixture
 def slow_symbols(monkeypatch):
-    """How many symbols went through the slow pass, each time that it ran."""
-    lengths, slow = [], expectation.with_extended_range
+    """How many symbols went through the pass with exponents, each time that it ran."""
+    lengths, slow = [], extended_range.ExtendedRange.__call__
 
-    def counted(sequences, batch):
+    def counted(self, sequences, batch):
         lengths.append(len(sequences.codes))
-        slow(sequences, batch)
+        slow(self, sequences, batch)
 
-    monkeypatch.setattr(expectation, "with_extended_range", counted)
+    monkeypatch.setattr(extended_range.ExtendedRange, "__call__", counted)
     return lengths
 
 
@@ -187,6 +187,24 @@ def test_only_the_sequence_in_which_a_faded_state_matters_is_redone(case, few, s
     assert_update(corpus, model, baum_welch(corpus, [model], ONE_UPDATE, few=few)[0], LONG_MEMORY_TOLERANCE)
     assert 0 < slow_symbols[0] <= max(len(fading), expectation.FEW_SYMBOLS)
     assert len(slow_symbols) <= 2  # once in each of the two passes
+
+
+@pytest.mark.parametrize("case", FADING)
+@pytest.mark.parametrize(("shares", "short"), [(1 << 12, 1 << 16), (100, 1 << 16), (100, 0)])
+def test_exponents_are_right_with_checkpoints_and_in_either_precision(case, shares, short, monkeypatch, slow_symbols):
+    monkeypatch.setattr(extended_range, "SHARES", shares)
+    monkeypatch.setattr(extended_range, "SHORT", short)
+    model, fading = FADING[case]
+    corpus = corpus_of(fading, "a", "a?c" * 100 + "b")
+    assert_update(corpus, model, baum_welch(corpus, [model], ONE_UPDATE)[0], LONG_MEMORY_TOLERANCE)
+    assert slow_symbols
+
+
+def test_a_state_with_many_ways_in_keeps_its_range(slow_symbols):
+    model = replace(STAGES, transition=normalised(STAGES.transition + np.eye(3, k=2) / 100))
+    corpus = corpus_of(FADING["a stage that seemed over"][1] + "b")
+    assert_update(corpus, model, baum_welch(corpus, [model], ONE_UPDATE)[0], LONG_MEMORY_TOLERANCE)
+    assert slow_symbols
 
 
 def test_any_depth_of_fading_scores_right(few):
