@@ -30,7 +30,7 @@ def _best_step(row: Any, columns: Any, length: int) -> Any:
         i = QUAD * block
         a = larger(columns[i * length] + number(row, i), columns[(i + 1) * length] + number(row, i + 1))
         b = larger(columns[(i + 2) * length] + number(row, i + 2), columns[(i + 3) * length] + number(row, i + 3))
-        best = larger(larger(a, b), best)
+        best = larger(larger(a, b), best) if block else larger(a, b)
     return best
 
 
@@ -73,7 +73,7 @@ def _viterbi(
     was wrong are redone from their checkpoints.
     """
     length = len(shape)
-    prior, rows = scratch(length), quads(held)
+    prior, best, rows = scratch(length), scratch(length), quads(held)
     for sequence in range(len(bounds) - 1):
         end = bounds[sequence + 1]
         spans = (end - bounds[sequence] + span - 1) // span
@@ -88,11 +88,11 @@ def _viterbi(
             for j in range(length):
                 prior[j] = quads(checkpoints)[index * length + j]
             for t in range(steps):
-                best, likelihood = rows + t * 2 * length, quads(likelihoods) + codes[unsigned(first + t)] * length
+                row, likelihood = rows + t * 2 * length, quads(likelihoods) + codes[unsigned(first + t)] * length
                 for j in range(length):
-                    best[j] = prior[j] + likelihood[j]
+                    row[j] = best[j] = prior[j] + likelihood[j]
                 for j in range(length):
-                    prior[j] = best[length + j] = _best_step(best, quads(transition) + j, length)
+                    prior[j] = row[length + j] = _best_step(best, quads(transition) + j, length)
             if not is_back:
                 top = -np.inf
                 for i in range(QUAD * length):

@@ -39,14 +39,14 @@ def _forward(
     If `alphas` has a row for each symbol, it keeps them all.
     """
     length = len(shape)
-    prior, stride = scratch(length), length * (len(alphas) > 1)
+    prior, alpha, stride = scratch(length), scratch(length), length * (len(alphas) > 1)
     for piece in range(len(cuts) - 1):
         if opens[piece]:
             for j in range(length):
                 prior[j] = quads(start)[j]
-        alpha, lifts, faint = quads(alphas), 0, quad(0.0)
+        lifts, faint = 0, quad(0.0)
         for t in range(cuts[piece], cuts[piece + 1]):
-            alpha, likelihood, top = quads(alphas) + t * stride, quads(likelihoods) + codes[t] * length, quad(0.0)
+            kept, likelihood, top = quads(alphas) + t * stride, quads(likelihoods) + codes[t] * length, quad(0.0)
             for j in range(length):
                 alpha[j] = value = prior[j] * likelihood[j]
                 top, faint = larger(top, value), larger(faint, if_above(FAINT, value, value))
@@ -57,7 +57,7 @@ def _forward(
                     alpha[j] = alpha[j] * LIFT
                 lifts += 1
             for j in range(length):
-                prior[j] = _product(alpha, quads(transition) + j, length)
+                kept[j], prior[j] = alpha[j], _product(alpha, quads(transition) + j, length)
         mass = 0.0
         for j in range(length):
             mass += summed(alpha[j])
