@@ -63,7 +63,8 @@ class _Compiler(Compiler):
 
     def compile_extra(self, function: Callable[..., Any]) -> Any:
         typing, collects = self.state.typingctx, gc.isenabled()
-        resolve, known = typing.resolve_function_type, {}
+        resolve = typing.resolve_function_type
+        known: dict[tuple[object, ...], Any] = {}
 
         def resolve_once(callee: Any, arguments: Sequence[types.Type], keywords: Any) -> Any:
             key = callee, *arguments, *dict(keywords).items()

@@ -144,12 +144,12 @@ class ExtendedRange:
         """Add to the sums of the batch's runs. A sequence that a model cannot produce has no counts, and scores −∞."""
         size, lanes, model = self.size, list(batch.runs), batch.parameters
         transition, longest = model[1 : 1 + size], int(np.diff(sequences.bounds).max())
-        sources, is_long = _sources(transition[..., lanes].any(axis=2)), longest > SHORT
+        sources, is_long = _sources(transition[..., lanes].sum(axis=2) > 0), longest > SHORT
         span = self.room // sources.size
         height = sources.size + (3 + longest // span) * size
         numbers = buffer(height), buffer(height, dtype=np.float64 if is_long else np.float32), self.work
         recent, sums = buffer(*model.shape[:-1]), cleared(batch)
-        run = _compiled(*sources.shape, is_long)
+        run = _compiled(size, sources.shape[1], is_long)
         run(*sequences, sources.flatten(), span, model, *numbers, recent, sums.counts, sums.log_prob)
         sums.counts[1 : 1 + size] /= np.where(transition, transition, 1)
         add_runs(batch, sums)
