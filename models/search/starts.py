@@ -1,8 +1,8 @@
-"""Random starts of three kinds, in the proportions that the data suggests.
+"""Random starts of four kinds, in the proportions that the data suggests.
 
 In a text, states take turns, and differ in which symbols they emit. In a genome or a career they last, and may differ
-only in proportions. Or they take turns within regimes that last. A start of one kind seldom finds an optimum of
-another.
+only in proportions. Or they take turns within regimes that last; or, where symbols come in runs, each state owns some.
+A start of one kind seldom finds an optimum of another.
 """
 
 from typing import NamedTuple
@@ -10,13 +10,15 @@ from typing import NamedTuple
 import numpy as np
 
 from models.arrays import Floats, Integers, normalised
+from models.classes import Classes, common_pairs
 from models.corpus import Corpus
 from models.hmm import FLOOR, Hmm, half_gamma
 from models.structure import Structure
 
 FEWEST_LASTING, MOST_LASTING = 1 / 16, 3 / 4  # the part of the starts in which something lasts
 FEWEST_FOR_REGIMES = 4  # states
-ALONE, REPEATING = 0.4, 0.8  # the part of those starts in which each state lasts by itself; and if the symbols do too
+MOST_ALONE = 0.4  # the part of those starts in which each state lasts by itself
+CLASSED = 0.5  # the part of all starts that are classes of symbols, where symbols always repeat
 SHORTEST_WINDOW, WINDOW_RATIO = 4, 4
 FEWEST_WINDOWS, MOST_WINDOWS = 16, 1024
 MOST_PLACES = 1024  # that are read of one window
@@ -35,21 +37,24 @@ class _Windows(NamedTuple):
 class Starts:
     def __init__(self, corpus: Corpus, structure: Structure) -> None:
         self._corpus, self._structure = corpus, structure
-        classes = np.minimum(np.argsort(np.argsort(-corpus.counts, kind="stable")), COMMON_SYMBOLS)
-        self._scales = [_windows(corpus, classes, length) for length in _lengths(corpus)]
+        ranks, pairs = common_pairs(corpus, COMMON_SYMBOLS)
+        self._scales = [_windows(corpus, ranks, length) for length in _lengths(corpus)]
         signal = max((scale.signal for scale in self._scales), default=0.0)
-        lasting = 2 * signal / (signal + _pair_signal(corpus, classes) or 1)
+        lasting = 2 * signal / (signal + _pair_signal(pairs) or 1)
         may_last = self._scales and np.isnan(structure.transition.diagonal()).any()
         self.lasting = min(max(lasting, FEWEST_LASTING), MOST_LASTING) if may_last else 0.0
-        self._alone = max(min(self.lasting, ALONE), REPEATING * _repetition(corpus))
+        self._classes = Classes(corpus, structure)
+        self._classed = CLASSED * _repetition(corpus) if self._classes.has_choice else 0.0
 
     def draw(self, rng: np.random.Generator) -> Hmm:
+        if self._classed > 0 and rng.random() < self._classed:
+            return self._classes.draw(rng)
         if rng.random() >= self.lasting:
             return self._structure.random_model(self._corpus, rng)
         scale = self._scales[rng.choice(len(self._scales), p=normalised(np.array([s.signal for s in self._scales])))]
         size, leaves = self._structure.size, 1 / (scale.length * WINDOW_RATIO ** rng.random())
         has_regimes = size >= FEWEST_FOR_REGIMES and not self._structure.keeps_order
-        if has_regimes and rng.random() > self._alone:
+        if has_regimes and rng.random() > min(self.lasting, MOST_ALONE):
             staying, emission = self._regimes(scale, rng)
         else:
             staying, emission = np.eye(size), self._emissions(self._windows_of_states(scale, rng), scale.length, rng)
@@ -90,13 +95,13 @@ def _lengths(corpus: Corpus) -> list[int]:
     return [length for power in range(12) if (length := SHORTEST_WINDOW * WINDOW_RATIO**power) <= longest]
 
 
-def _windows(corpus: Corpus, classes: Integers, length: int) -> _Windows:
+def _windows(corpus: Corpus, ranks: Integers, length: int) -> _Windows:
     count = min(len(corpus) // length, MOST_WINDOWS)
     firsts = np.arange(count) * (len(corpus) // count)
-    expected = np.bincount(classes, corpus.frequencies)
+    expected = np.bincount(ranks, corpus.frequencies)
     columns = len(expected) + 1  # the last counts the gaps
     places = firsts[:, None] + np.arange(0, length, -(-length // MOST_PLACES))
-    cells = np.append(classes, columns - 1)[corpus.codes[places]] + columns * np.arange(count)[:, None]
+    cells = np.append(ranks, columns - 1)[corpus.codes[places]] + columns * np.arange(count)[:, None]
     counts = np.bincount(cells.ravel(), minlength=count * columns).reshape(count, columns)[:, np.flatnonzero(expected)]
     expected, seen = expected[expected > 0], np.maximum(counts.sum(axis=1, keepdims=True), 1)
     profiles = (counts - counts.sum(axis=1, keepdims=True) * expected) / seen / np.sqrt(expected)
@@ -106,11 +111,8 @@ def _windows(corpus: Corpus, classes: Integers, length: int) -> _Windows:
     return _Windows(length, firsts, profiles, excess**2 / (spread or 1))
 
 
-def _pair_signal(corpus: Corpus, classes: Integers) -> float:
+def _pair_signal(joint: Floats) -> float:
     """How much of the symbols, as a χ² each, the symbol before explains."""
-    left, right, frequency, _ = corpus.pairs
-    joint = np.zeros((COMMON_SYMBOLS + 1, COMMON_SYMBOLS + 1))
-    np.add.at(joint, (classes[left], classes[right]), frequency)
     expected = np.outer(joint.sum(axis=1), joint.sum(axis=0))
     return float(((joint - expected)[expected > 0] ** 2 / expected[expected > 0]).sum())
 

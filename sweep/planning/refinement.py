@@ -23,7 +23,6 @@ MOST_ROUNDS = 12
 VARIANTS_PER_STATE, MOST_VARIANTS = 14, 256  # in a race that follows every lead
 CLIMB_VARIANTS = 64  # what each climb is worth
 ROUNDING = 1e-7  # a larger model may score this much worse than one that it contains, from float32 alone
-RUGGED_STATES = 5  # below so many states, a best optimum need stand through only one search
 
 
 class Effort(NamedTuple):
@@ -172,9 +171,8 @@ class _CellPlan:
 
     def _patience(self, standing: Standing) -> int:
         """Where the restarts agreed on the best, one search that fails to beat them is enough."""
-        is_rugged = not standing.agreed or self.constrained
-        patience = min(self.cell.traits.patience, self.effort.patience)
-        return patience if is_rugged and self.cell.states >= RUGGED_STATES else 1
+        is_settled = standing.agreed and not self.constrained
+        return 1 if is_settled else min(self.cell.traits.patience, self.effort.patience)
 
     def _search(self, number: tuple[int, int], parents: Sequence[Run], counts: Sequence[int]) -> Search:
         """`number` is the round, and the search's place in it."""

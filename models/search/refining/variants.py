@@ -6,6 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from models.arrays import Floats, normalised
+from models.classes import Classes
 from models.hmm import Hmm
 from models.search import constrained, moves
 from models.search.problem import Problem
@@ -13,6 +14,7 @@ from models.search.refining.splits import Splits, Visits
 from models.search.warm_start import BRIEF, dwell
 
 SHAKEN = 0.4  # the part of an optimum's variants that are shaken; the rest merge two states and split one
+REGROUPED, OWNED = 0.3, 0.97  # the part that are new classes instead, where this part of the symbols have one state
 LASTING = 0.5  # where states last, the part of the splits whose halves do too
 SPLIT_TRIES = 2
 SPLIT_DOUBT, MERGE_DOUBT = 0.4, 0.1  # how far the estimates are disturbed, on a log scale, so that variants differ
@@ -53,6 +55,8 @@ class Neighbourhood:
             move, model = "grow", self.grown(structure.size - model.size)
         elif model.size > structure.size:
             move, model = "merge", self.merged(model.size - structure.size)
+        elif self._classes and self._rng.random() < REGROUPED:
+            move, model = "regroup", self._classes.draw(self._rng)
         elif self._movable == 1 or self._rng.random() < SHAKEN:
             move, model = "shake", moves.shake(model, self._rng)
         else:
@@ -116,6 +120,14 @@ class Neighbourhood:
         keys += doubt * self._rng.gumbel(size=len(keys))
         keys[spared] = -np.inf
         return sorted(np.argsort(-keys, kind="stable")[:count].tolist())
+
+    @cached_property
+    def _classes(self) -> Classes | None:
+        """Only for a model whose states last and own their symbols."""
+        if dwell(self._model) <= BRIEF or self._model.joint.max(axis=0).sum() < OWNED:
+            return None
+        classes = Classes(self._problem.corpus, self._problem.structure)
+        return classes if classes.has_choice else None
 
     @cached_property
     def _splits(self) -> list[Splits]:

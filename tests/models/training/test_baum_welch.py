@@ -124,7 +124,9 @@ def test_a_restart_does_not_depend_on_its_neighbours(spaces):
 
 
 FITS = """
-import hashlib, numpy as np, sweep
+import hashlib, sys, tempfile, numpy as np, sweep
+sys.path.append("tests")
+import support
 from models.fits import Stopping
 from models.simd.lanes import WIDTH
 from models.structure import Structure
@@ -138,12 +140,17 @@ for spaces, states, few in ("symbol", 3, False), ("state", 2, False), ("symbol",
         digest.update(b"".join(part.tobytes() for part in (fit.history, *fit.model.parameters, fit.model.leaving)))
 for fit in descend(text, [Structure.of(3, text).random_membership(rng) for _ in range(17)], Stopping(20)):
     digest.update(fit.history.tobytes() + fit.membership.tobytes())
+with tempfile.TemporaryDirectory() as folder, support.in_process():
+    symbols = [text.alphabet[code] for code in text.codes[:4000]]
+    sweep.run(symbols, states=3, restarts=17, out=folder, report=False)
+    digest.update(repr(support.outcome(folder)).encode())
+digest.update(sweep.fit(symbols, 19, restarts=2, iterations=5).emission.tobytes())
 print(WIDTH, digest.hexdigest())
 """
 
 
 @pytest.mark.skipif("+avx2" not in FEATURES, reason="needs AVX2")
-def test_fits_are_the_same_bits_with_8_lanes_and_with_16():
+def test_fits_and_a_sweeps_tables_are_the_same_bits_with_8_lanes_and_with_16():
     def printed(code, **env):
         return subprocess.check_output([sys.executable, "-c", code], env=os.environ | env, cwd=ROOT, text=True).split()
 
