@@ -13,7 +13,7 @@ from models.arrays import looked_up
 from models.corpus import SPACE, Corpus
 from models.errors import SweepError
 from sweep import limits
-from sweep.readers.doubts import check_not_one_hot, symbol_notes
+from sweep.readers.doubts.odd_symbols import check_not_one_hot, symbol_notes, unmatched_note
 from sweep.readers.reading import Reading
 from sweep.readers.stream import Stream, check_alphabet, occurring, padding, some
 from sweep.readers.text import Text
@@ -36,6 +36,10 @@ class Request(NamedTuple):
         stream = reader(reading)
         if format in ("tokens", "table") and not self.reading.format and set(self.alphabet) != {"0", "1"}:
             check_not_one_hot(stream)
+        if stream.missing is not None:
+            reading = replace(reading, missing=stream.missing)
+        if self.reading.missing:
+            stream = stream._replace(notes=stream.notes + unmatched_note(stream.names, reading))
         return _assembled(stream, reading, self.name, common)
 
     def without(self, option: str, reason: str) -> "Request":
@@ -51,8 +55,6 @@ class Request(NamedTuple):
 
 def _assembled(stream: Stream, reading: Reading, name: str, common: Sequence[str]) -> list[Text]:
     """One text, or one for each value of --split. `common` is a model's alphabet, which settles what is rare."""
-    if stream.missing is not None:
-        reading = replace(reading, missing=stream.missing)
     stream, has_gaps = _coded(stream, reading, common)
     if not stream.names:
         omitted = f" but for {', '.join(stream.left_out)}" if stream.left_out else ""

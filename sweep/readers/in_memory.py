@@ -11,13 +11,14 @@ import numpy as np
 
 from models.arrays import Integers, looked_up
 from models.errors import SweepError
+from sweep.readers.doubts.odd_rows import layout_notes
 from sweep.readers.reading import Reading
 from sweep.readers.stream import GAP, Numbering, Stream, check_alphabet, occurring
 from sweep.readers.table_columns import choose_columns, numbered
 from sweep.readers.table_events import Cells, Table, table_stream
 from sweep.readers.text import Origin
 
-FIRST_ROWS = 200  # enough to advise on the columns
+FIRST_ROWS, FIRST_CELLS = 200, 20_000  # either is enough to advise on the columns
 MASKED = type(np.ma.masked)
 
 
@@ -85,6 +86,11 @@ def as_items(data: Any) -> Any:
     return items.tolist() if np.ma.isMaskedArray(items) else items
 
 
+def is_flat(items: Any) -> bool:
+    """Whether the items are the symbols of one sequence."""
+    return getattr(items, "ndim", 1) == 1 and not _are_sequences(_kinds(items) - {MASKED})
+
+
 def read_items(items: Any, reading: Reading, index: Any = None) -> Stream:
     """One sequence of symbols, or a sequence for each list or row. `index` is that of a pandas column."""
     values, kinds = Values(), _kinds(items)
@@ -92,7 +98,7 @@ def read_items(items: Any, reading: Reading, index: Any = None) -> Stream:
         items, kinds = [None if item is np.ma.masked else item for item in items], kinds - {MASKED}
     if isinstance(items, np.ndarray) and items.ndim == 2:
         numbers, starts = values.of(items.ravel()), np.arange(len(items)) * items.shape[1]
-    elif any(issubclass(kind, Iterable) and not issubclass(kind, str | bytes) for kind in kinds):
+    elif _are_sequences(kinds):
         sequences = [list(item) if isinstance(item, str) else as_items(item) for item in items]
         dtypes = {getattr(sequence, "dtype", None) for sequence in sequences}
         are_alike = len(dtypes) == 1 and all(type(each) is np.ndarray and each.ndim == 1 for each in sequences)
@@ -108,13 +114,15 @@ def read_items(items: Any, reading: Reading, index: Any = None) -> Stream:
 
 def read_frame(frame: Any, reading: Reading) -> Stream:
     names = numbered(frame.shape[1]) if reading.no_header else [str(name).strip() for name in frame.columns]
-    choice = choose_columns(names, reading, lambda: _first_rows(frame))
+    choice = choose_columns(names, reading, lambda: first_rows_of(frame))
     values = Values()
     symbols = np.column_stack([_numbers(frame.iloc[:, at], values) for at in choice.symbols])
     keys = {at: Keys() for at in choice.keys}
     cells = {at: Cells(key.names, _numbers(frame.iloc[:, at], key)) for at, key in keys.items()}
     table = Table(np.arange(1, len(frame) + 1, dtype=np.int32), Cells(values.names, symbols), cells, index=frame.index)
-    return table_stream(table, choice, reading)._replace(numeric=values.numeric)
+    stream = table_stream(table, choice, reading)
+    notes = layout_notes(choice, first_rows_of(frame)) + stream.notes
+    return stream._replace(numeric=values.numeric, notes=notes)
 
 
 def _numbers(column: Any, numbering: Numbering) -> Integers:
@@ -125,8 +133,13 @@ def _numbers(column: Any, numbering: Numbering) -> Integers:
     return np.append(numbering.of(distinct.tolist()), np.int32(GAP))[codes]
 
 
-def _first_rows(frame: Any) -> list[list[str]]:
-    return frame.head(FIRST_ROWS).astype(object).map(Keys().spell, na_action="ignore").fillna("").to_numpy().tolist()
+def first_rows_of(frame: Any) -> list[list[str]]:
+    head, spell = frame.head(min(FIRST_ROWS, FIRST_CELLS // (frame.shape[1] + 1) + 1)), Keys().spell
+    return [list(map(spell, row)) for row in np.where(head.isna(), "", head.to_numpy(object)).tolist()]
+
+
+def _are_sequences(kinds: set[type]) -> bool:
+    return any(issubclass(kind, Iterable) and not issubclass(kind, str | bytes) for kind in kinds)
 
 
 def _kinds(items: Any) -> set[type]:

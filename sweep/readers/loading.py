@@ -90,10 +90,10 @@ def tidied(content: str) -> str:
     return unicodedata.normalize("NFC", content)
 
 
-def unknown_encoding() -> SweepError:
+def unknown_encoding(guess: str = "") -> SweepError:
     return SweepError(
-        "its encoding cannot be told; name it with --encoding, such as utf-8 (which finds a damaged byte), "
-        "cp1252, or latin-1 for a symbol in each byte"
+        f"its encoding cannot be told; {guess}name it with --encoding, such as utf-8 (which finds a damaged byte), "
+        "cp850 or cp866 from DOS, mac-roman, or latin-1 for a symbol in each byte"
     )
 
 

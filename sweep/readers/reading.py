@@ -166,6 +166,8 @@ class Reading:
         changed = [name for name in OPTIONS if getattr(self, name) != getattr(instead_of, name)]
         if self.format in ("text", "ivtff", "chars") and not (self.missing or instead_of.missing):
             changed = [name for name in changed if name not in ("gaps", "missing")]  # neither has an effect there
+        if self.format in RESIDUES and self.gaps and not self.missing:
+            changed = [name for name in changed if name != "gaps"]  # nothing is unobserved
         added = " ".join(_typed(name, getattr(self, name)) for name in changed if name in self.given())
         dropped = [f"no {flag(name)}" for name in changed if name not in self.given()]
         return " and ".join([added, *dropped] if added else dropped)

@@ -51,9 +51,9 @@ def _with_encoding(text: Text, decoded: loading.Decoded) -> Text:
     notes = text.notes
     is_guess = decoded.confidence < CERTAIN and not decoded.encoding.startswith("utf")
     if is_guess and not "".join(text.unbroken.alphabet).isascii():
-        if text.reading.format == "text" and not _is_believable(decoded) and not text.reading.is_version_1:
-            raise loading.unknown_encoding()
         letters = listed([symbol for symbol in text.unbroken.alphabet if not symbol.isascii()], 5)
+        if text.reading.format == "text" and not _is_believable(decoded) and not text.reading.is_version_1:
+            raise loading.unknown_encoding(f"if it has the letters {letters}, give --encoding {decoded.encoding}; or ")
         notes += (f"the encoding {decoded.encoding} is a guess; give --encoding if these are wrong: {letters}",)
     return replace(text, encoding=decoded.encoding, notes=notes)
 
@@ -108,7 +108,7 @@ def _separator_of_sample(content: str, request: Request) -> str | None:
 
 def _check_characters(given: Reading, reading: Reading) -> None:
     """Refuse what can have no effect in a format whose symbols are characters."""
-    if given.gaps == "break" and not reading.missing and reading.format not in RESIDUES:
+    if given.gaps == "break" and not reading.missing:
         given.refuse("gaps", "nothing here is unobserved unless --missing names it")
     for symbol in given.missing or ():
         is_group = symbol.casefold() in {group.casefold() for group in reading.glyphs or ()}

@@ -116,6 +116,8 @@ def _read_memory(data: Any, request: Request) -> list[Text]:
         if format and format != "tokens":
             return _read_lines(items, index, request, format)
     request.check_format("tokens", "a list or an array of symbols")
+    if request.reading.join and in_memory.is_flat(items):
+        request.reading.refuse("join", "this data is one sequence already")
     for option in ("skip_empty", "no_header"):
         request = request.without(option, "this data is in memory, and has no lines")
     return request.texts("tokens", partial(in_memory.read_items, items, index=index))

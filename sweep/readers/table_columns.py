@@ -77,9 +77,7 @@ def advice(names: Sequence[str], rows: Rows, has_header: bool = True) -> str:
         return _choices(names, columns, has_header)
     columns = columns_of([names, *rows])
     choices = _choices(numbered(len(columns)), columns, has_header=False)
-    first, *others = columns
-    are_alike = len({_has_words(column) for column in columns if any(column)}) == 1
-    if are_alike and not _is_key(first) and set(first) & set().union(*others):
+    if _is_grid(columns):
         return (
             "its first row holds symbols, and no names; give --format tokens if each row is a sequence, "
             "or else --no-header and the number of a --column"
@@ -87,10 +85,18 @@ def advice(names: Sequence[str], rows: Rows, has_header: bool = True) -> str:
     return f"give --no-header, as its first row is data, and {choices}"
 
 
+def _is_grid(columns: Rows) -> bool:
+    """Whether every column may hold symbols, the first too."""
+    are_alike = len({_has_words(column) for column in columns if any(column)}) == 1
+    return are_alike and not _is_key(columns[0]) and bool(set(columns[0]) & set().union(*columns[1:]))
+
+
 def _choices(names: Sequence[str], columns: Rows, has_header: bool) -> str:
     worded = [name for name, cells in zip(names, columns, strict=False) if _has_words(cells)]
     choices = listed(filter(None, names if has_header else worded or names))
     run = [names[at] for at in _longest_alike(columns) if at < len(names) and names[at]]
+    if not has_header and len(columns) >= SHORTEST_RANGE and _is_grid(columns):
+        run = list(names)
     dated = [name for name in run if re.search(r"\d", name)]
     if 2 * len(dated) > len(run):  # t1, t2 and so on, beside a covariate that happens to have their codes
         run = dated
@@ -116,11 +122,11 @@ def _is_data(first_row: Sequence[str], columns: Rows) -> bool:
         return False  # a name above numbers
     if all(cell.isdecimal() for cell in first_row):  # as names, they would count up
         return any(int(left) >= int(right) for left, right in pairwise(first_row))
-    kinds = {_kind_of(cell) for column in columns for cell in column}
-    return any(FRACTION.fullmatch(cell) or (_has_words([cell]) and _kind_of(cell) in kinds) for cell in first_row)
+    kinds = {kind_of(cell) for column in columns for cell in column}
+    return any(FRACTION.fullmatch(cell) or (_has_words([cell]) and kind_of(cell) in kinds) for cell in first_row)
 
 
-def _kind_of(cell: str) -> str:
+def kind_of(cell: str) -> str:
     """The same for bird1 and bird2."""
     return re.sub(r"\d+", "0", cell)
 

@@ -7,7 +7,8 @@ import numpy as np
 
 from models.arrays import Flags, Integers
 from models.errors import SweepError
-from sweep.readers.doubts import alike_note
+from sweep.readers.doubts.odd_rows import point_note
+from sweep.readers.doubts.odd_symbols import alike_note
 from sweep.readers.reading import Reading
 from sweep.readers.stream import GAP, NOT_AVAILABLE, Numbering, Stream, changes, listed, some
 from sweep.readers.table_columns import Choice
@@ -47,6 +48,8 @@ def table_stream(table: Table, choice: Choice, reading: Reading) -> Stream:
         folded = {at: cells.renamed([name.casefold() for name in cells.names]) for at, cells in table.keys.items()}
         table = table._replace(keys=folded)
     notes = [note for at, key in table.keys.items() for note in alike_note(key.names, f"values of {choice.names[at]}")]
+    for at, kept in choice.where.items():
+        notes += point_note(choice.names[at], table.keys[at].names, kept)
     table, left_out = _selected(table, choice, reading)
     if not len(table.rows):
         return Stream([], table.rows, np.zeros(1, np.int64), Origin(table.rows), left_out=left_out)

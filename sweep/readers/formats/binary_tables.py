@@ -9,9 +9,10 @@ from dataclasses import replace
 from typing import Any
 
 from models.errors import SweepError
+from sweep.readers.doubts.odd_rows import layout_notes
 from sweep.readers.formats.table import read_table
 from sweep.readers.formats.table_header import filled, find_header
-from sweep.readers.in_memory import read_frame
+from sweep.readers.in_memory import FIRST_ROWS, first_rows_of, read_frame
 from sweep.readers.loading import check_size, tidied
 from sweep.readers.reading import Reading
 from sweep.readers.stream import Stream, listed, some
@@ -43,12 +44,14 @@ def read_parquet(data: bytes, reading: Reading) -> Stream:
         choice = choose_columns(names, reading, lambda: _first_rows(file))
         used = sorted({*choice.symbols, *choice.keys})
         wanted = _checked_columns(file, used)
+        notes = layout_notes(choice, _first_rows(file))
         table = pq.ParquetFile(pa.BufferReader(data), read_dictionary=wanted).read(wanted)
     except (pa.ArrowException, OSError) as error:
         raise SweepError(f"this Parquet file cannot be read ({error}); write it again") from None
     frame = table.to_pandas(ignore_metadata=True, types_mapper={pa.int64(): pd.Int64Dtype()}.get)  # not as floats
     frame.columns = [names[at] for at in used]
     stream = read_frame(frame, replace(reading, no_header=None, column=tuple(names[at] for at in choice.symbols)))
+    stream = stream._replace(notes=tuple(dict.fromkeys(notes + stream.notes)))  # the frame lacks the other columns
     return stream._replace(numeric=False, origin=stream.origin._replace(index=None))  # as the same table in a CSV
 
 
@@ -63,8 +66,8 @@ def _checked_columns(file: Any, used: list[int]) -> list[str]:
 
 
 def _first_rows(file: Any) -> list[list[str]]:
-    batch = next(file.iter_batches(batch_size=200), None)
-    return [[_shown(value) for value in row.values()] for row in (batch.to_pylist() if batch else [])]
+    batch = next(file.iter_batches(batch_size=FIRST_ROWS), None)
+    return first_rows_of(batch.to_pandas(ignore_metadata=True)) if batch else []
 
 
 def read_workbook(data: bytes, reading: Reading) -> Stream:

@@ -6,6 +6,7 @@ import numpy as np
 
 from models.arrays import Integers
 from models.errors import SweepError
+from sweep.readers.doubts.odd_symbols import missing_note
 from sweep.readers.formats.characters import NEWLINE, character_stream, code_points, mapped
 from sweep.readers.reading import Reading
 from sweep.readers.stream import Stream, some
@@ -49,10 +50,11 @@ def residue_stream(text: str, firsts: Integers, names: list[str] | None, reading
         stream = character_stream(points, ())
         stream = stream._replace(cuts=stream.cuts[firsts])
     empty = np.count_nonzero(np.diff(stream.cuts, append=len(stream.numbers)) == 0)
-    if missing is None:
-        missing = (*(AMBIGUOUS_BASES if _is_nucleic(points) else UNKNOWN_AMINO_ACID), *({"?"} & set(signs)))
+    defaults = (*(AMBIGUOUS_BASES if _is_nucleic(points) else UNKNOWN_AMINO_ACID), *({"?"} & set(signs)))
+    missing = defaults if missing is None else missing
+    notes = missing_note([name for name in stream.names if name in defaults and name not in missing], missing)
     left_out = some(alignment_gaps, "alignment gap") + some(empty, "empty record")
-    return stream._replace(cut_names=names, left_out=left_out, missing=missing)
+    return stream._replace(cut_names=names, left_out=left_out, notes=notes, missing=missing)
 
 
 def _residues(text: str, signs: set[str], unit: str) -> tuple[Integers, int]:

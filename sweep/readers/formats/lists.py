@@ -6,7 +6,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from models.arrays import Integers
-from sweep.readers.doubts import check_lines
+from sweep.readers.doubts.odd_lines import check_lines
 from sweep.readers.formats.characters import (
     NEWLINE,
     SPACE,
@@ -18,17 +18,22 @@ from sweep.readers.formats.characters import (
 )
 from sweep.readers.in_memory import Values
 from sweep.readers.reading import Reading
-from sweep.readers.stream import GAP, Numbering, Stream, check_alphabet, is_double_spaced, padding, take_out
+from sweep.readers.stream import GAP, GLANCE, Numbering, Stream, check_alphabet, is_double_spaced, padding, take_out
 from sweep.readers.text import Origin
 
 TOKEN, EMPTY_CELL = ord("x"), ord("?")  # kinds of character, besides SPACE, NEWLINE and each separator
 SEPARATORS = ",;\t"
 SEPARATOR_HINT = re.compile(r'\A"?sep=.?"?[,;\t]*(?=\n)', re.IGNORECASE)  # a first line meant for Excel
+SPACED_OUT = re.compile(r"\S(?:[ \t]+\S){4}")
 QUOTED_CELL = re.compile(r'"(?<![^,;\t\n]")((?:[^"\n]++|"")*+)"(?![^,;\t\n])')
 
 
 def read_chars(text: str, reading: Reading) -> Stream:
-    return _in_sequences(character_stream(code_points(text), reading.glyphs or ()), reading)
+    stream = _in_sequences(character_stream(code_points(text), reading.glyphs or ()), reading)
+    if SPACED_OUT.search(text, 0, GLANCE) and not re.search(r"\S\S", text[:GLANCE]):
+        note = "a blank stands between the characters, and is read as a symbol; give --format tokens if it is none"
+        return stream._replace(notes=(*stream.notes, note))
+    return stream
 
 
 def read_tokens(text: str, reading: Reading) -> Stream:

@@ -25,6 +25,8 @@ MARKUP = re.compile(
     r'\s*(?:<\?xml|<!doctype|<html|File type = "ooText|\{\s*"|\[\s*(?:[\[{]|(?:"[^"]*"|\d+)\s*,))', re.IGNORECASE
 )
 JOINED = re.compile(r"\w++( ?(?:->|[->/→]) ?)\w++(?:\1\w++){2,}")
+DELIMITER_MARKS = {"\t": r"\S\t+\S", ";": r";\S", ",": r",\S", "|": r"\S ?\| ?\S", " ": r'^"[\w.]+" (?:"|\d|NA\b)'}
+BASES = re.compile(r"[ACGTUN]{30,}", re.IGNORECASE)
 INNER_CAPITAL = re.compile(r"[a-z]\d*[A-Z]")
 CHARS, TOKENS = "--format chars for a symbol per character", "--format tokens for separated values"
 
@@ -101,7 +103,7 @@ def _parts_its_words(words: list[str]) -> bool:
 
 def _delimited(lines: list[str]) -> list[list[str]] | None:
     """The cells of each line, where most lines have several short ones. A comma in prose has a blank after it."""
-    for delimiter, mark in {"\t": r"\S\t+\S", ";": r";\S", ",": r",\S", "|": r"\S ?\| ?\S"}.items():
+    for delimiter, mark in DELIMITER_MARKS.items():
         marked = [line for line in lines if re.search(mark, line)]
         if 2 * len(marked) > len(lines):
             rows = list(csv.reader((line[:GLANCE] for line in marked), delimiter=delimiter))
@@ -180,4 +182,10 @@ def _are_few_names(words: list[str], most: int) -> bool:
 def _list_advice(lines: list[str]) -> str:
     is_separated = sum(bool(re.search(r"[\s,;]", line)) for line in lines) > MOST * len(lines)
     is_one_a_line = max(map(len, lines), default=0) <= LONGEST_WORD and len(set(lines)) < len(lines) * MOST
-    return f"give {TOKENS}, or else {CHARS}" if is_separated or is_one_a_line else f"give {CHARS}, or else {TOKENS}"
+    if is_separated or is_one_a_line:
+        return f"give {TOKENS}, or else {CHARS}"
+    is_wrapped = len(lines) > 2 and len(set(map(len, lines[:-1]))) == 1
+    chars = f"{CHARS} (with --join if its lines are one sequence)" if is_wrapped else CHARS
+    if BASES.fullmatch("".join(lines)):
+        return f"give --format fasta if it is one sequence of DNA or RNA, or else {chars}"
+    return f"give {chars}, or else {TOKENS}"

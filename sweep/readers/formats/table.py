@@ -10,7 +10,8 @@ import numpy as np
 
 from models.arrays import Flags, Integers
 from models.errors import SweepError
-from sweep.readers.doubts import MOST_TITLES, edge_note, status_note
+from sweep.readers.doubts.odd_lines import MOST_TITLES
+from sweep.readers.doubts.odd_rows import edge_note, layout_notes
 from sweep.readers.formats.lists import SEPARATOR_HINT
 from sweep.readers.formats.table_header import DELIMITERS, Header, filled, find_header, rows_of
 from sweep.readers.reading import Reading
@@ -20,6 +21,7 @@ from sweep.readers.table_events import Cells, Table, table_stream
 
 BATCH = 512  # rows at a time: few enough to be freed before the garbage collector looks at them
 EMPTY_LINE, REPEATED_HEADER = -2, -3  # in place of the number of a row's first symbol
+FREQUENCY_ROW = re.compile(r"\n\\\t-?\d+[.,]\d+\t-?\d+[.,]\d+(?=\n|\Z)")  # Audacity's, under a label
 BLANKS_AFTER_QUOTE = re.compile(r'" +(?=[,;\t\n]|\Z)')
 QUOTED_NOT_AVAILABLE = re.compile(rf'"(?<![^{DELIMITERS}\n]")(?=(?:{"|".join(NOT_AVAILABLE)})"(?![^{DELIMITERS}\n]))')
 
@@ -32,22 +34,22 @@ class Unquoted(Numbering):
 
 
 def read_table(text: str, reading: Reading, delimiters: str = DELIMITERS) -> Stream:
-    text = _prepared(text)
+    text, ranges = FREQUENCY_ROW.subn("\n", _prepared(text))
     header = find_header(text, reading, delimiters)
     choice = choose_columns(header.names, reading, lambda: header.first_rows)
     table = _table(text, header, choice, reading)
     first = table.symbols.numbers[:, 0]
     is_event = first >= GAP
-    notes = status_note(choice, header.first_rows)
+    notes = layout_notes(choice, header.first_rows)
     if not reading.no_header and len(choice.symbols) == 1:
         notes += _check_header(table, header, choice, reading)
     if filled(header.cells) == 1:
         table = table._replace(blocks=_blocks(first, header.names[choice.symbols[0]], reading))
     table = table if is_event.all() else table.take(is_event)
-    if len(choice.symbols) == 1:
-        notes += edge_note(table.symbols.names, table.symbols.numbers[:, 0], table.rows)
+    notes += edge_note(*table.symbols, table.rows)
     stream = table_stream(table, choice, reading)
-    return stream._replace(left_out=some(header.titles, "title row") + stream.left_out, notes=notes + stream.notes)
+    left_out = some(header.titles, "title row") + some(ranges, "row", "of frequencies")
+    return stream._replace(left_out=left_out + stream.left_out, notes=notes + stream.notes)
 
 
 def _prepared(text: str) -> str:

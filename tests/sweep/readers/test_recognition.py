@@ -26,8 +26,10 @@ def drawn(symbols, separator, width, lines=30):
     ("content", "advice"),
     [
         ("SaabE\nSab0bE\nSesE\n", "give --format chars"),
-        (drawn("abcde", "", 20), "give --format chars"),
-        (drawn("ACGT", "", 30_000, lines=1), "give --format chars"),
+        (drawn("abcde", "", 20), "give --format chars .*with --join"),
+        (("ACGTacgtNN" * 6 + "\n") * 3 + "GATTACA" * 5, "give --format fasta"),
+        ('"t1" "t2"\n"1" "at school" "at work"\n"2" NA "at home"\n"3" "at work" NA\n', "--format table; .*: t1, t2"),
+        (drawn("ACGT", "", 30_000, lines=1), "give --format fasta if .*, or else --format chars"),
         (drawn("ABCabc+/^#¥£µ", "", 17).encode("cp1252"), "give --format chars"),
         (drawn(["rest", "walk"], "", 1), "give --format tokens"),
         (drawn(["rest", "walk", "feed"], " ", 8), "give --format tokens"),
@@ -111,6 +113,12 @@ def test_a_model_of_prose_still_reads_what_it_was_made_from(saved):
 def test_a_book_with_a_stray_byte_is_never_read_as_other_letters(saved, book):
     with pytest.raises(SweepError, match="--encoding"):
         saved(book.encode() + b"\xe9 ")
+
+
+def test_a_weak_guess_is_offered_with_its_letters(saved):
+    latin = "Gallia est omnis divisa in partes tres, quarum unam incolunt Belgæ, aliam Aquitani.\n" * 20
+    with pytest.raises(SweepError, match="if it has the letters æ, give --encoding windows-1252"):
+        saved(latin.encode("cp1252"))
 
 
 def test_letters_that_rest_on_a_guess_are_named(saved):
