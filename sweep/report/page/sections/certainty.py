@@ -6,6 +6,7 @@ from itertools import groupby
 import numpy as np
 
 from sweep.report.claims import gains
+from sweep.report.claims.claim_findings import ClaimFindings
 from sweep.report.claims.contrast import Contrast
 from sweep.report.claims.intervals import DWELL, FIRM, Intervals, outdated, with_interval
 from sweep.report.claims.listing import Listing, state_name
@@ -16,6 +17,7 @@ from sweep.report.page.charts import error_bars
 from sweep.report.page.matching import commonest
 from sweep.report.page.study import Fits, Size, Study
 from sweep.report.page.style import cut_note, label, shortened
+from sweep.storage.folder import StoredResults
 from sweep.storage.store import slug
 
 WIDTH, BAR, LETTER = 1000, 5, 8  # pixels
@@ -65,7 +67,7 @@ def _commonest_by_group(found: Intervals, fits: Fits, most: int) -> dict[str, st
 
 
 def _firmness(found: Intervals, fits: Fits) -> list[Figure]:
-    if fits.shown.size == 1:
+    if not found.has_groups:
         return []
     labels = _commonest_by_group(found, fits, FIRM_SYMBOLS)
     caption = (
@@ -106,14 +108,20 @@ def _emissions(found: Intervals, fits: Fits) -> list[Figure]:
 
 def section(study: Study) -> Section:
     blocks: list[Block] = []
-    for size, group in groupby(study.claims.surrogates, lambda test: Size(test["spaces"], test["states"])):
+    for size, group in groupby(study.claims.surrogates, Size.of):
         tests = list(group)
         blocks += [Note(f"Against surrogates, at {size.phrase}", "heading"), _gains(tests)]
         for test in tests:
             blocks += [Note(visible(gains.finding(test))), *_null(test, test["against"])]
-    for contrast in study.claims.contrasts:
-        blocks += _contrast(contrast)
     return Section("Tests", blocks)
+
+
+def among(results: StoredResults, texts: Sequence[str], have_chapters: bool) -> Section:
+    """For the comparison of several texts: where two differ, and the findings of those without a chapter."""
+    found = [ClaimFindings.of(results, text) for text in texts if results.store.files("replicates", text)]
+    blocks = [block for claims in found for contrast in claims.contrasts for block in _contrast(contrast)]
+    others = [] if have_chapters else [line for claims in found for line in claims._replace(contrasts=[]).sentences()]
+    return Section("Tests", [*(Note(visible(sentence)) for sentence in others), *blocks])
 
 
 def _gains(tests: Sequence[Row]) -> Table:
@@ -153,8 +161,8 @@ def _null(test: Row, suffix: str) -> list[Figure]:
 
 
 def _contrast(contrast: Contrast) -> list[Block]:
-    test, other = contrast.test, slug(contrast.texts[1])
-    size, rows = Size(test["spaces"], test["states"]), contrast.ranked[:DRAWN_DIFFERENCES]
+    test, both, named = contrast.test, "-".join(map(slug, contrast.texts)), visible(" and ".join(contrast.texts))
+    size, rows = Size.of(test), contrast.ranked[:DRAWN_DIFFERENCES]
     names = [visible(contrast.entry(row)) for row in rows]
     entries = [
         {column: row[column] for column in ("estimate", "other_estimate", "p_value")}
@@ -162,20 +170,19 @@ def _contrast(contrast: Contrast) -> list[Block]:
         for place, row in enumerate(rows)
     ]
     where = Figure(
-        f"differences-{size.key}-{other}",
-        "Where the two models differ most. A faint difference is one that chance can explain, given how many numbers "
-        "were looked at.",
+        f"differences-{size.key}-{both}",
+        "The largest differences. Chance can explain a faint one, given how many numbers were looked at.",
         error_bars.dumbbells(),
         {"entries": columns_of(entries, 4)},
         {"labels": names, "texts": list(map(visible, contrast.texts))},
         (640, 22 * len(rows)),
-        title=f"Differences from {visible(contrast.texts[1])}, at {size.phrase}",
+        title=f"Where {named} differ, at {size.phrase}",
     )
     return [
-        Note(f"Against {visible(contrast.texts[1])}, at {size.phrase}", "heading"),
+        Note(f"{named}, at {size.phrase}", "heading"),
         Note(visible(" ".join([contrast.finding(), *contrast.notes()]))),
         _gains([test]),
-        *_null(test, other),
+        *_null(test, both),
         _table("The states here are those of one model for both texts, refitted to each.", contrast.states()),
         where,
         _table("Each text under its own model and under the other's, both smoothed.", contrast.scores()),

@@ -22,7 +22,7 @@ from sweep.report.page.blocks import (
     columns_of,
 )
 from sweep.report.page.charts import curves
-from sweep.report.page.sections import answer
+from sweep.report.page.sections import answer, certainty
 from sweep.report.page.study import Size, Study
 from sweep.report.page.style import NO_NUMBER, SERIES, number, spans_doublings
 from sweep.report.page.texts import matched
@@ -53,8 +53,8 @@ def chapter(results: StoredResults, texts: Sequence[str], studies: Sequence[Stud
         Section("The scores compared", [*_gains(each, kind), _table(each, kind)]),
     ]
     title = " and ".join(brief.name for brief in each) if len(each) == 2 else counted(len(each), kind)
-    filled = [section for section in sections if section.blocks]
-    return Chapter(title, COMPARISON, opening, picker, filled if studies else filled[::-1])
+    sections = [certainty.among(results, texts, bool(studies)), *(sections if studies else sections[::-1])]
+    return Chapter(title, COMPARISON, opening, picker, [section for section in sections if section.blocks])
 
 
 def _picker(each: Sequence[Brief]) -> tuple[Picker | None, list[Size]]:

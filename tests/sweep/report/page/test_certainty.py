@@ -17,6 +17,7 @@ from sweep.report.page import document
 from sweep.storage.store import slug
 
 DIGITS = 1e-3  # relative: four significant digits
+BOTH = f"{slug('plain')}-{slug(HOSTILE_NAME)}"
 
 
 @pytest.fixture(scope="module")
@@ -41,7 +42,9 @@ def report(results):
 @pytest.fixture(scope="module")
 def figures(report):
     kinds = re.findall(r"`(\w+)-SPACES", (ROOT / "docs/claims.md").read_text())
-    own = {name.removeprefix(f"{slug('plain')}-"): figure for name, figure in report[-1].figures.items()}
+    own = {name.removeprefix(f"{slug('plain')}-"): figure for name, figure in report[-1].figures.items()} | report[
+        0
+    ].figures
     found = {name: figure for name, figure in own.items() if name.partition("-")[0] in kinds}
     assert {name.partition("-")[0] for name in found} == set(kinds) == {"firmness", "intervals", "null", "differences"}
     return found
@@ -53,7 +56,7 @@ def test_each_figure_is_valid_and_draws_symbols_and_names_as_text(figures):
         validator.validate(figure.chart | figure.settings)
     for name, wanted in (
         ("firmness-symbol-2", "</script>"),
-        (f"differences-symbol-2-{slug(HOSTILE_NAME)}", HOSTILE_NAME),
+        (f"differences-symbol-2-{BOTH}", HOSTILE_NAME),
     ):
         assert wanted in ElementTree.fromstring(document.image(figures[name].spec("plain"), "svg")).itertext()
 
@@ -71,9 +74,15 @@ def test_the_figures_hold_the_tables_values(results, figures):
         assert (bins["low"][0], real["statistic"][0]) == pytest.approx((min(test.null_values), test.statistic))
         assert real["on_scale"] == [test.against == "chain"]
     assert {
-        entry.partition(" from ")[0]
-        for entry in figures[f"differences-symbol-2-{slug(HOSTILE_NAME)}"].params["labels"][:2]
+        entry.partition(" from ")[0] for entry in figures[f"differences-symbol-2-{BOTH}"].params["labels"][:2]
     } == set(HOSTILE_TOKENS[:2])
+
+
+def test_a_page_on_many_texts_still_holds_each_finding(results, monkeypatch):
+    monkeypatch.setattr(document, "IN_DETAIL", 1)
+    [compared] = document.chapters(results)
+    said = " ".join(getattr(block, "text", "") for block in compared.sections[0].blocks)
+    assert [each for each in ClaimFindings.of(results, "plain").sentences() if visible(each) not in said] == []
 
 
 def test_the_answer_holds_each_finding(results, report):
