@@ -37,7 +37,7 @@ class Effort(NamedTuple):
 
 
 RACING, CLIMBING = Effort(False, 3, 2, 0.015, 4), Effort(True, 2, 14, 0.04, 3)
-AUTO_ROUNDS = 48  # divided by the states: the rounds of climbs under `--states auto`, which has many counts to pay for
+AUTO_ROUNDS = 64  # divided by the states: the rounds of climbs under `--states auto`, which has many counts to pay for
 
 
 class Lead(NamedTuple):
