@@ -1,31 +1,31 @@
-"""How often a sweep chooses the true kind of model and the true state count. `python -m benchmarks.choosing [SEED]`
+"""How often a sweep chooses the true kind of model and state count, and what held-out scores cost.
 
-The sets are simulated. Each is swept by the real plan and jobs, in this process and without Ray.
+`python -m benchmarks.choosing [sets] [times]`
 """
 
 import sys
 import tempfile
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from itertools import cycle, islice
+from pathlib import Path
 from typing import NamedTuple
-from unittest.mock import patch
 
 import numpy as np
 import pandas as pd
 
 import sweep
-from benchmarks.timing import heading, row
+from benchmarks.commands import WARM_UP
+from benchmarks.timing import ROOT, command_seconds, corpora, heading, release, row
 from models.arrays import Integers
-from models.corpus import Corpus
 from models.hmm import Hmm, long_run_shares
 from models.sampling import sample
-from sweep.planning.schedule import Schedule
+from sweep.settings import AUTO_STATES
 from sweep.tables.best import lowest_bic, predicts_best, recommended
 
-SETS = 300
+SETS = 250
 KINDS = ("hidden", "chain", "hidden", "independent", "hidden")  # in turn
 SHORTEST, LONGEST = 600, 6000
-REQUEST = {"states": "1..5", "methods": "baum-welch", "restarts": 8, "refine": False, "report": False}
+REQUEST = {"states": "1..6", "methods": "baum-welch", "restarts": 16, "refine": False, "report": False}
 
 
 class Simulated(NamedTuple):
@@ -73,17 +73,6 @@ def simulated(seed: int) -> Iterator[Simulated]:
         yield Simulated(kind, int(size), np.where(unobserved, None, codes.astype(str)).tolist())
 
 
-def _execute(schedule: Schedule, corpora: Mapping[tuple[str, str], Corpus], *_: object) -> list[str]:
-    while ticket := schedule.take():
-        schedule.finish(ticket, ticket.job.run(corpora[ticket.job.source], "here"))
-    return []
-
-
-def swept(data: Simulated, folder: str) -> sweep.Results:
-    with patch("sweep.commands.sweeping.execute", _execute):
-        return sweep.run(data.sequences, out=folder, **REQUEST)
-
-
 def outcome(data: Simulated, results: sweep.Results) -> dict[str, object]:
     selection = results.table("selection").to_pylist()
     best = predicts_best(results.table("held_out").to_pylist(), "symbol")
@@ -103,7 +92,9 @@ def show(outcomes: pd.DataFrame) -> None:
     heading(f"state count, in {len(counted)} sets", "right", "too low", "too high")
     for rule in ("recommended", "BIC", "AIC"):
         errors = counted[rule] - counted["size"]
-        row(rule, (errors == 0).sum(), (errors < 0).sum(), (errors > 0).sum())
+        row(
+            rule, *(f"{count} ({count / len(errors):.1%})" for count in map(sum, (errors == 0, errors < 0, errors > 0)))
+        )
     kinds = ("independent", "chain", "hidden", "tree")
     heading("truth", "sets", *(f"named {kind}" for kind in kinds), "right", "with an unexplained word")
     for kind, own in outcomes.groupby("kind"):
@@ -111,9 +102,41 @@ def show(outcomes: pd.DataFrame) -> None:
         row(kind, len(own), *named, f"{(own['named'] == kind).mean():.0%}", own["forbids"].sum())
 
 
-if __name__ == "__main__":
+def sets(seed: int = 0) -> None:
     found = []
-    for data in islice(simulated(int(sys.argv[1]) if sys.argv[1:] else 0), SETS):
+    for data in islice(simulated(seed), SETS):
         with tempfile.TemporaryDirectory() as folder:
-            found.append(outcome(data, swept(data, folder)))
+            found.append(outcome(data, sweep.run(data.sequences, out=folder, **REQUEST)))
     show(pd.DataFrame(found))
+
+
+def timed(*arguments: object, checkout: Path = ROOT) -> tuple[float, int]:
+    """The seconds that a whole sweep takes, and the most states that it fits."""
+    with tempfile.TemporaryDirectory() as folder:
+        taken = command_seconds("sweep", *arguments, "--out", folder, checkout=checkout)
+        return taken, int(pd.read_parquet(f"{folder}/selection")["states"].max())
+
+
+def warm_seconds(*arguments: object, checkout: Path = ROOT) -> float:
+    """The first try may have to compile."""
+    return min(timed(*arguments, checkout=checkout)[0] for _ in range(3))
+
+
+def times() -> None:
+    latin, readme = corpora() / "latin-plants.txt", ("--states", "2..10", "--restarts", 50)
+    heading("whole command", "seconds", "version 0.1.0's default sweep", "ratio", "target")
+    old = warm_seconds(*readme, checkout=release())
+    for name, folds, target in (("the README's sweep, without folds", 0, ""), ("with its five folds", 5, 1)):
+        new = warm_seconds(*readme, "--folds", folds)
+        row(name, f"{new:.1f}", f"{old:.1f}", f"{new / old:.2f}", target)
+    timed(latin, "--states", ",".join(map(str, AUTO_STATES)), *WARM_UP)
+    old, (new, most) = warm_seconds(latin, checkout=release()), timed(latin, "--states", "auto")
+    row(f"`--states auto` on `{latin.name}`, to {most} states", f"{new:.0f}", f"{old:.1f}", f"{new / old:.1f}", 15)
+    heading("`--states auto`", "stops at", "target")
+    row("`pewee.txt`", timed(corpora() / "pewee.txt", "--format", "chars", "--states", "auto")[1], 16)
+
+
+if __name__ == "__main__":
+    parts = {"sets": sets, "times": times}
+    for part in sys.argv[1:] or parts:
+        parts[part]()

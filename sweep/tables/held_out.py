@@ -16,7 +16,7 @@ from sweep.tables.runs import Cell
 
 Row = dict[str, Any]
 
-LEAST_ERROR = 3.0  # bits in all. The error between two models that are nearly alike is otherwise far too small
+LEAST_ERROR = 6.0  # bits in all. The error between two models that are nearly alike is otherwise far too small
 
 
 class Candidate(NamedTuple):
