@@ -124,6 +124,7 @@ def test_a_restart_does_not_depend_on_its_neighbours(spaces):
 
 
 FITS = """
+from dataclasses import replace
 import hashlib, sys, tempfile, numpy as np, sweep
 sys.path.append("tests")
 import support
@@ -138,6 +139,10 @@ for spaces, states, few in ("symbol", 3, False), ("state", 2, False), ("symbol",
     starts = [Structure.of(states, corpus).random_model(corpus, rng) for _ in range(17)]
     for fit in baum_welch(corpus, starts, Stopping(20), few=few):
         digest.update(b"".join(part.tobytes() for part in (fit.history, *fit.model.parameters, fit.model.leaving)))
+fading = [Structure.of(3, text).random_model(text, rng) for _ in range(17)]
+fading = [replace(model, transition=(np.eye(3) + np.eye(3, k=1)) / [[2], [2], [1]]) for model in fading]
+for fit in baum_welch(text, fading, Stopping(5)):
+    digest.update(fit.history.tobytes() + fit.model.emission.tobytes())
 for fit in descend(text, [Structure.of(3, text).random_membership(rng) for _ in range(17)], Stopping(20)):
     digest.update(fit.history.tobytes() + fit.membership.tobytes())
 with tempfile.TemporaryDirectory() as folder, support.in_process():
