@@ -102,6 +102,17 @@ def merge(model: Hmm, kept: int, merged: int) -> Hmm:
     return pooled(model, np.where(np.arange(model.size) == merged, kept, np.arange(model.size)))
 
 
+def merged_in_turn(model: Hmm, pairs: Integers, most: int) -> Hmm:
+    """With up to so many of `pairs` merged: the first that share no state."""
+    owners = np.arange(model.size)
+    taken: set[int] = set()
+    for kept, merged in pairs.tolist():
+        if len(taken) < 2 * most and taken.isdisjoint((kept, merged)):
+            owners[merged] = kept
+            taken |= {kept, merged}
+    return pooled(model, owners)
+
+
 def merges(model: Hmm, movable: int) -> Merges:
     """What each merge would lose of the likelihood if the path of states were known.
 

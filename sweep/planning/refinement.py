@@ -5,7 +5,7 @@ A cell's round waits only for its own last round and for its neighbours'.
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from itertools import chain
+from itertools import chain, compress
 from typing import NamedTuple
 
 from models.corpus import Corpus
@@ -21,7 +21,7 @@ from sweep.tables.runs import Cell, Run, name, seed_of
 
 MOST_ROUNDS = 12
 VARIANTS_PER_STATE, MOST_VARIANTS = 14, 256  # in a race that follows every lead
-CLIMB_VARIANTS = 64  # what each climb is worth
+CLIMB_VARIANTS, MATES = 48, 6  # what each climb is worth; and how many of its cell's optima it may be crossed with
 ROUNDING = 1e-7  # a larger model may score this much worse than one that it contains, from float32 alone
 
 
@@ -147,7 +147,7 @@ class _CellPlan:
             return own
         found = yield list(map(self._searched, searches))
         best = shortlist(chain(own.shortlist, *found))
-        tried = (*own.tried, *(run for search in searches for run in search.parents))
+        tried = (*own.tried, *(run for search in searches for run in compress(search.parents, search.counts)))
         return Standing(best, tried, own.agreed and best[0].merit < own.shortlist[0].merit + self._close)
 
     def _searches(self, number: int, standing: Standing, neighbours: Sequence[Lead]) -> list[Search]:
@@ -163,11 +163,16 @@ class _CellPlan:
         goes_on = uses(own[0]) < self._patience(standing)
         chosen = (own if goes_on else []) + [lead for lead in neighbours if not uses(lead)]
         if self.effort.climbs:
-            return [self._search((number, at), [lead.run], [CLIMB_VARIANTS]) for at, lead in enumerate(chosen)]
+            mates = best_distinct(standing.shortlist, MATES, self.effort.coarseness) + [lead.run for lead in neighbours]
+            return [self._climb((number, at), lead.run, mates) for at, lead in enumerate(chosen)]
         sharing = chosen if goes_on else [*own, *neighbours]  # new neighbours alone get only their part
         unit = variant_count(self.cell.states) / sum(lead.weight for lead in sharing)
         counts = [max(1, round(unit * lead.weight)) for lead in chosen]
         return [self._search((number, 0), [lead.run for lead in chosen], counts)] if chosen else []
+
+    def _climb(self, number: tuple[int, int], lead: Run, mates: Sequence[Run]) -> Search:
+        mates = [run for run in mates if run is not lead and run.cell.spaces == self.cell.spaces]
+        return self._search(number, [lead, *mates], [CLIMB_VARIANTS] + [0] * len(mates))
 
     def _patience(self, standing: Standing) -> int:
         """Where the restarts agreed on the best, one search that fails to beat them is enough."""

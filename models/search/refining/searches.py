@@ -51,7 +51,8 @@ def search_around(trainer: Trainer, parents: Sequence[Parent], rng: np.random.Ge
     """The best few fits that variants of `parents` lead to."""
     problem, on_text = trainer.problem, isinstance(trainer, BaumWelch)
     if on_text and is_climbed(problem.structure):
-        return [Found(index, *_climbed(problem, parent, index, rng)) for index, parent in enumerate(parents)]
+        mates = [parent.model for parent in parents if not parent.variants]
+        return [_climbed(problem, own, at, mates, rng) for at, own in enumerate(parents) if own.variants]
     if on_text:
         last = finalists(trainer, parents, rng)
         fits = races.finished(problem, [each.model for each in last])
@@ -83,10 +84,11 @@ def _variants(trainer: Trainer, parent: Parent, rng: np.random.Generator) -> lis
     return variants(problem, parent, rng)
 
 
-def _climbed(problem: Problem, parent: Parent, number: int, rng: np.random.Generator) -> tuple[str, int, Fit]:
+def _climbed(problem: Problem, parent: Parent, place: int, mates: Sequence[Hmm], rng: np.random.Generator) -> Found:
     model, size = problem.structure.adopted(parent.model) if parent.carried else parent.model, problem.structure.size
     move = "carry" if parent.carried else "grow" if model.size < size else "merge" if model.size > size else "climb"
-    return move, number, climbs.climb(problem, model, -(-parent.variants // VARIANTS_PER_CHANGE), rng)
+    changes = -(-parent.variants // VARIANTS_PER_CHANGE)
+    return Found(place, move, place, climbs.climb(problem, model, changes, rng, mates))
 
 
 def small_search(trainer: Trainer, rng: np.random.Generator, effort: int = 1, guesses: Sequence[Hmm] = ()) -> Fit:

@@ -30,7 +30,7 @@ AT_RANDOM, MIXED = Splitting(0), Splitting(0.6)
 
 class Parent(NamedTuple):
     model: Hmm  # of any size
-    variants: int
+    variants: int  # with none, it is only a mate for the climbs of others
     carried: bool = False  # from another space mode, and so a variant as it stands
 
 
@@ -76,13 +76,8 @@ class Neighbourhood:
             return moves.merge(self._model, *self._pair())
         pairs, losses = self._merges
         disturbed = losses + np.abs(losses) * MERGE_DOUBT * self._rng.standard_normal(len(losses))
-        owners = np.arange(self._model.size)
-        taken: set[int] = set()
-        for kept, merged in pairs[np.argsort(disturbed, kind="stable")].tolist():
-            if len(taken) < 2 * fewer and taken.isdisjoint((kept, merged)):
-                owners[merged] = kept
-                taken |= {kept, merged}
-        model, left = moves.pooled(self._model, owners), fewer - len(taken) // 2
+        model = moves.merged_in_turn(self._model, pairs[np.argsort(disturbed, kind="stable")], fewer)
+        left = fewer - self._model.size + model.size
         return Neighbourhood(self._problem, model, self._rng, AT_RANDOM).merged(left) if left else model
 
     def moved(self) -> Hmm:

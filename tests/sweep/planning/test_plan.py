@@ -184,7 +184,7 @@ def test_among_many_states_each_lead_has_a_job_and_the_tables_still_ignore_their
     request = {"states": "4,14", "restarts": 4, "methods": "baum-welch", "folds": 0, "report": False}
     with in_process() as jobs:
         runs = sweep.run(TEXT, out=tmp_path / "whole", **request).runs
-    assert {len(job.parents) for job in jobs if isinstance(job, Search) and job.cell.states == 14} == {1}
+    assert {np.count_nonzero(job.counts) for job in jobs if isinstance(job, Search) and job.cell.states == 14} == {1}
     assert {"climb", "grow"} <= set(runs.query("states == 14")["move"])
     assert sorted(runs.query("states == 14 and origin == 'random'")["restart"]) == [0, 1, 2, 3]
     with in_process(len(jobs) // 2, random.Random(1)), pytest.raises(KeyboardInterrupt):

@@ -13,6 +13,7 @@ from models.hmm import from_joints
 from models.search import moves
 from models.search.problem import Problem
 from models.search.refining import climbs
+from models.search.refining.crossing import crossed
 from models.search.refining.searches import search_around, small_search
 from models.search.refining.splits import Visits
 from models.search.refining.variants import Parent, variants
@@ -58,6 +59,19 @@ def test_a_merge_of_twins_is_free_and_that_of_plain_states_costs_what_the_likeli
     pairs, losses = moves.merges(model, model.size)
     lost = [naive.log_prob(model, words) - naive.log_prob(moves.merge(model, *pair), words) for pair in pairs]
     assert losses / np.log(2) == pytest.approx(lost, abs=2e-3)
+
+
+def test_a_cross_has_the_distinctions_of_both_and_merging_back_keeps_the_better_one():
+    rng = np.random.default_rng(2)
+    corpus = corpus_of("".join(rng.choice(["axb", "cxd", "eyf", "gyh"], 600, p=[0.1, 0.1, 0.4, 0.4])))
+    chain = chain_of(corpus)
+    shares = Visits(chain, corpus, 0.5).splits(rng).shares
+    worse, better = (moves.divided(chain, [at], shares[[at]]) for at in map(corpus.alphabet.index, "xy"))
+    child = crossed(worse, better, corpus, worse.size, 3, rng)
+    assert child.size == chain.size + 2
+    assert naive.log_prob(child, corpus) > naive.log_prob(better, corpus) + 0.03
+    merged = climbs.resized(problem_of(corpus, worse.size), child, worse.size, rng)
+    assert naive.log_prob(merged, corpus) > naive.log_prob(worse, corpus) + 0.1
 
 
 def test_every_variant_has_the_size_and_the_space_state_of_its_cell():
