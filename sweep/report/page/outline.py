@@ -26,8 +26,10 @@ def chapter(study: Study) -> Chapter:
     picker, sections = None, [orders.section(study)]
     if study.selection:
         options = {size.key: size.label for size in study.selection}
-        recommended = [Size.of(choice.model).key for choice in study.evidence.choices]
-        picker = Picker(STATES, "States", options, recommended[0], recommended)
+        choices = study.evidence.choices
+        useful = (choice for choice in choices if choice.hidden.is_independent or not choice.leader.is_independent)
+        starred = [Size.of(choice.model).key for choice in useful]
+        picker = Picker(STATES, "States", options, Size.of(choices[0].model).key, starred)
         sections = _sections(study, _by_count(study, pair_maps))
     filled = [section for section in [*sections, pairs.text_section(study, pair_maps)] if section.blocks]
     return Chapter(visible(study.text), study.slug, answer.blocks(study), picker, filled)

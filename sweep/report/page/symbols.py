@@ -1,6 +1,7 @@
 """Which symbols the page lists under which state."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Mapping, Sequence
+from itertools import zip_longest
 
 import numpy as np
 
@@ -8,11 +9,13 @@ from models.arrays import Integers
 from models.corpus import Corpus
 from models.hmm import Hmm
 from sweep.report import states
-from sweep.report.page.blocks import Chip, Group, StateKey
+from sweep.report.page.blocks import Chip, Group, Groups, StateKey
 from sweep.report.page.style import token
+from sweep.wording import counted
 
 GROUP_SYMBOLS, FEWEST = 30, 3
 SMALL_ALPHABET, RARE = 40, 10
+ALL_STATES = 16
 SHARED = f"A symbol in brackets is shared: other states emit over {1 - states.OWN:.0%} of it."
 
 
@@ -47,9 +50,15 @@ def groups_of(model: Hmm, corpus: Corpus, keys: Sequence[StateKey], moved: Colle
     return found
 
 
-def shared_note(*columns: Sequence[Group]) -> str:
-    """The key to the brackets, for a caption that needs it."""
-    return f" {SHARED}" if any(chip.shared for column in columns for group in column for chip in group.symbols) else ""
+def in_columns(caption: str, columns: Mapping[str, Sequence[Group]]) -> Groups:
+    """With the key to the brackets where it is needed, and of many states only those that have a group."""
+    rows = list(zip_longest(*columns.values()))
+    if len(rows) > ALL_STATES:
+        kept = [at for at, row in enumerate(rows) if any(group.symbols for group in row)]
+        columns = {name: [column[at] for at in kept] for name, column in columns.items()}
+        caption += f" Left out: {counted(len(rows) - len(kept), 'state')} with no group." * (len(kept) < len(rows))
+    is_shared = any(chip.shared for column in columns.values() for group in column for chip in group.symbols)
+    return Groups(caption + f" {SHARED}" * is_shared, columns)
 
 
 def emitted(corpus: Corpus, code: int, probability: float) -> Chip:

@@ -4,7 +4,7 @@ import altair as alt
 
 from sweep.report.page.blocks import Spec
 from sweep.report.page.charts.common import chart, dataset, labelled, layered, span, tooltips
-from sweep.report.page.style import FAINT
+from sweep.report.page.style import FAINT, MUTED
 
 FILLED = 0.86  # of a lane's height
 
@@ -17,7 +17,7 @@ def _position(title: str) -> alt.X:
 
 @chart
 def lanes(across: str) -> Spec:
-    """A lane for each state. Dataset: `stretches`. Parameters: `colours`, and the `share` that fills a lane."""
+    """A lane for each state. Dataset: `stretches`. Parameters: `colours`, and the `tops` of the lanes."""
     y = alt.Y("floor:Q", title="state", scale=span("[length(labels), 0]"), axis=labelled("labels", labelLimit=200))
     floors = alt.Chart(alt.sequence(0, 1)).transform_calculate(floor="sequence(1, length(labels) + 1)")
     colour = alt.ExprRef(expr="colours[datum.lane]")
@@ -25,13 +25,19 @@ def lanes(across: str) -> Spec:
         state="labels[datum.lane]",
         before="datum.start - 1",
         floor="datum.lane + 1",
-        top=f"datum.lane + 1 - {FILLED} * datum.share / share",
+        top=f"datum.lane + 1 - {FILLED} * datum.share / tops[datum.lane]",
     )
     bars = stretches.mark_rect(aria=False, fill=colour, stroke=colour, strokeWidth=0.5)
     bars = bars.encode(
         _position(across), y, x2=alt.X2("end"), y2=alt.Y2("top"), tooltip=tooltips("state", "start", "end", "share")
     )
-    return layered(floors.transform_flatten(["floor"]).mark_rule(color=FAINT).encode(y=alt.Y("floor:Q")), bars)
+    floors = floors.transform_flatten(["floor"])
+    tops = floors.transform_calculate(top="tops[datum.floor - 1]", middle="datum.floor - 0.5").transform_filter(
+        "datum.top < 1"
+    )
+    scales = tops.mark_text(x=alt.ExprRef(expr="width + 5"), align="left", color=MUTED, fontSize=10)
+    scales = scales.encode(alt.Y("middle:Q"), alt.Text("top:Q", format=".2~p"))
+    return layered(floors.mark_rule(color=FAINT).encode(alt.Y("floor:Q")), bars, scales)
 
 
 @chart

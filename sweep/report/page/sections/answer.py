@@ -1,5 +1,7 @@
 """The first screen: the verdict, and the broadest division of the symbols."""
 
+from models.corpus import Corpus
+from models.hmm import Hmm
 from sweep.report import findings, states
 from sweep.report.console import visible
 from sweep.report.evidence import Choice
@@ -8,16 +10,16 @@ from sweep.report.page.blocks import Beside, Block, Groups, Note
 from sweep.report.page.sections import cipher
 from sweep.report.page.study import Size, Study
 from sweep.report.page.style import with_dotted_circles
-from sweep.report.page.symbols import emissions_of, groups_of, shared_note
+from sweep.report.page.symbols import emissions_of, groups_of, in_columns
 from sweep.report.verdict import verdict
 
 LEADING = 2  # the sentences that say which kind of model, and how many states
 MOSTLY_SHARED = 0.4  # of all symbols; groups then say little
-BROAD_STATES = 6  # a division into more is left to the model's own section
+FEW_STATES = 5
 
 
 def blocks(study: Study) -> list[Block]:
-    columns = [column for column in (verdicts(study), division(study)) if column]
+    columns = [column for column in (verdicts(study), divisions(study, above_its_states=True)) if column]
     key = cipher.answer(study, study.chosen(study.modes[0])) if study.is_cipher and study.selection else []
     return [what_was_read(study), Beside(columns, "answer"), *key]
 
@@ -46,27 +48,39 @@ def _verdict(choice: Choice, prefix: str) -> list[Block]:
     return [*notes, *([Note(visible(found.command), "command")] if found.command else [])]
 
 
-def division(study: Study) -> list[Block]:
-    """The smallest model that divides the symbols: by its groups, or by what it emits if its states share them."""
+def divisions(study: Study, above_its_states: bool) -> list[Block]:
+    """The smallest models, which say what a large one cannot: by their groups, or else by what they emit."""
     choice = next(iter(study.evidence.choices), None)
     if not choice or choice.leader.is_independent or study.is_cipher:
         return []
-    size = Size.of(choice.broadest)
-    model, corpus, keys = study.shown[size], study.corpora[size.spaces], study.keys(size)
-    if not 1 < model.size <= BROAD_STATES:
+    broadest, chosen = Size.of(choice.broadest), Size.of(choice.model)
+    is_plain = above_its_states and choice.leader.kind == "hidden" and chosen.states <= FEW_STATES
+    if not 1 < study.shown[broadest].size <= FEW_STATES + 1 or (is_plain and broadest != chosen):
         return []
-    title = f"The {'model to use' if choice.broadest is choice.model else 'broadest division'}: {size.phrase}"
-    shared = [code for group in states.grouped(model) for code in group.shared]
-    if states.are_bases(corpus.alphabet) or corpus.frequencies[shared].sum() > MOSTLY_SHARED:
+    title = f"The {'model to use' if broadest == chosen else 'broadest division'}: {broadest.phrase}"
+    corpus = study.corpora[chosen.spaces]
+    if not _divides(study.shown[broadest], corpus):
         caption = "Each state's share, what it emits, and for how many symbols a stay lasts on average."
-        return [Groups(caption, {title: emissions_of(model, corpus, keys)})]
-    column = groups_of(model, corpus, keys)
-    return [Groups("Each state's share, and the symbols that it mainly emits." + shared_note(column), {title: column})]
+        column = emissions_of(study.shown[broadest], corpus, study.keys(broadest))
+        return [] if broadest == chosen and above_its_states else [Groups(caption, {title: column})]
+    finer = [size for size in study.sizes(chosen.spaces) if broadest < size and 3 * size.states <= chosen.states]
+    titles = {broadest: title} | {
+        size: size.phrase for size in finer[:1] if above_its_states and size.states <= FEW_STATES
+    }
+    columns = {name: groups_of(study.shown[size], corpus, study.keys(size)) for size, name in titles.items()}
+    return [in_columns("Each state's share, and the symbols that it mainly emits.", columns)]
+
+
+def _divides(model: Hmm, corpus: Corpus) -> bool:
+    """Whether its states differ in their symbols, and not only in degree."""
+    shared = [code for group in states.grouped(model) for code in group.shared]
+    return not states.are_bases(corpus.alphabet) and corpus.frequencies[shared].sum() <= MOSTLY_SHARED
 
 
 def beside_the_verdict(study: Study, size: Size) -> list[Block]:
     """What to bear in mind of a model that is not the answer."""
     choice, chosen = study.choice(size.spaces), study.chosen(size.spaces)
-    if choice and choice.leader.is_independent and size.states > 1:
-        return [Note("No structure was found, so the differences between these states are only noise.", "warning")]
+    if choice and choice.leader.is_independent:
+        noise = Note("No structure was found, so the differences between these states are only noise.", "warning")
+        return [noise] if size.states > 1 else []
     return [] if size == chosen else [Note(f"This is the model of {size.phrase}. The one to use has {chosen.phrase}.")]

@@ -6,12 +6,12 @@ import numpy as np
 
 from models.arrays import Flags, Floats
 from sweep.report import states
-from sweep.report.page.blocks import Block, Chip, Columns, Figure, Groups, Note, Profile, Profiles
+from sweep.report.page.blocks import Block, Chip, Columns, Figure, Note, Profile, Profiles
 from sweep.report.page.charts import maps
 from sweep.report.page.matching import commonest
 from sweep.report.page.study import Fits
 from sweep.report.page.style import METHOD_NAMES, cut_note, label, number, token
-from sweep.report.page.symbols import emitted, groups_of, main_states, shared_note
+from sweep.report.page.symbols import emitted, groups_of, in_columns, main_states
 
 MAP_SYMBOLS = 44
 NUMBERED = 12  # the most columns of a heat map that has numbers in its cells
@@ -49,7 +49,7 @@ def blocks(fits: Fits) -> list[Block]:
         f"{number(row['log_prob'], '.5f')}, BIC {number(row['bic'], ',.0f')}, run {row['run_id']}."
     )
     caption = "A symbol is in the group of the state that emits most of it; the commonest come first."
-    listed = [Groups(caption + shared_note(groups), {"Zandbergen's groups": groups})] if fits.has_groups else []
+    listed = [in_columns(caption, {"Zandbergen's groups": groups})] if fits.has_groups else []
     return [Note(opening), *listed, *_symbol_maps(fits), _transitions(fits)]
 
 
@@ -70,7 +70,7 @@ def _map(
 ) -> Figure:
     numbered, rows = "text" in matrix, fits.shown.size
     width = NUMBERED_CELL if numbered else max(min(28, WIDEST // len(labels)), LEAST_CELL)
-    height, font = (24, 13) if rows <= 16 else (15, 11)
+    height, font = (24, 13) if rows <= 16 else (15, 11 if width > 16 else 10)
     return Figure(
         name=f"{words['name']}-{fits.size.key}",
         title=f"{words['title']}, at {fits.size.phrase}",

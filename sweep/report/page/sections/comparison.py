@@ -5,11 +5,11 @@ from collections.abc import Mapping
 from models import scores
 from models.search.methods import BAUM_WELCH
 from sweep.report.findings import Row, mode_prefix
-from sweep.report.page.blocks import Beside, Best, Block, Figure, Groups, Note, Table, columns_of
+from sweep.report.page.blocks import Beside, Best, Block, Figure, Note, Table, columns_of
 from sweep.report.page.charts import curves
 from sweep.report.page.study import Fits, Size, Study
 from sweep.report.page.style import METHOD_NAMES, number, spans_doublings
-from sweep.report.page.symbols import groups_of, moved_symbols, shared_note
+from sweep.report.page.symbols import groups_of, in_columns, moved_symbols
 from sweep.tables.best import comparable
 from sweep.tables.runs import Cell
 
@@ -100,4 +100,4 @@ def side_by_side(fits: Fits) -> list[Block]:
         f"Each method's groups at {fits.size.phrase}, with the states matched. An outlined symbol has another state "
         f"under {METHOD_NAMES[fits.row['method']]}."
     )
-    return [Groups(caption + shared_note(*columns.values()), columns)]
+    return [in_columns(caption, columns)]

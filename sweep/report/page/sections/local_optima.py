@@ -5,11 +5,11 @@ from collections.abc import Sequence
 
 from models.search.methods import METHODS
 from sweep.report.findings import Row, mode_prefix
-from sweep.report.page.blocks import Beside, Block, Figure, Groups, Note, Table, columns_of, thinned
+from sweep.report.page.blocks import Beside, Block, Figure, Note, Table, columns_of, thinned
 from sweep.report.page.charts import search
 from sweep.report.page.study import Fits, Size, Study
 from sweep.report.page.style import GOLDEN, METHOD_NAMES, number, without_noise
-from sweep.report.page.symbols import groups_of, moved_symbols, shared_note
+from sweep.report.page.symbols import groups_of, in_columns, moved_symbols
 from sweep.storage.run_index import Entry, restarts_in
 from sweep.tables.runs import Cell
 from sweep.wording import capitalised, counted
@@ -136,4 +136,4 @@ def _runner_up(fits: Fits, cell: Cell, optima: Sequence[Row]) -> Block:
         "The runner-up": groups_of(second, corpus, fits.keys, moved),
     }
     caption = f"{opening} It moves {counted(len(moved), 'symbol')} (outlined) to another state."
-    return Groups(caption + shared_note(*columns.values()), columns)
+    return in_columns(caption, columns)

@@ -18,10 +18,11 @@ from sweep.report.page.sections.passage import passage
 from sweep.report.page.study import Fits
 from sweep.report.page.style import label, margin_for, shortened
 
-DECODED = 2e10  # the most places × (states² + 64) that are decoded for one model: a few seconds
+DECODED = 2e10  # the most places × (states² + 400) that are decoded for one model: a few seconds
 POSTERIORS = 25_000_000  # the most places × states that are held at once
 ASTRAY = 0.25  # the share of places by which a path may miss the shares of the states
 SEGMENTS, WINDOWS, BARS = 500, 120, 2400  # the most that are drawn: exactly, or else in a lane and in all lanes
+SHORTEST = 20  # places in a window
 ROWS, COLUMNS, PIXELS = 1000, 1000, 300_000  # the most of a picture of many sequences
 NUMBERED_ROWS = 40
 LASTING = 5  # symbols; where a stay is longer on average, sorting many sequences brings out their kinds
@@ -49,7 +50,7 @@ def decoded(model: Hmm, whole: Corpus) -> Decoded:
     """The one likeliest path shuns states that switch often, however much likelier they are in all."""
     from models.inference import posteriors, viterbi
 
-    corpus = whole.head(int(DECODED / (model.size**2 + 64)))
+    corpus = whole.head(int(DECODED / (model.size**2 + 400)))
     path = viterbi(model, corpus.codes, corpus.bounds)
     if np.abs(np.bincount(path, minlength=model.size) / len(path) - model.shares).sum() / 2 <= ASTRAY:
         return Decoded(corpus, path, is_likeliest=True)
@@ -85,19 +86,25 @@ def _across(corpus: Corpus) -> str:
 def _lanes(fits: Fits, path: Integers, how: str) -> Figure:
     count, changes = fits.shown.size, np.flatnonzero(np.diff(path)) + 1
     is_exact = len(changes) < SEGMENTS
-    windows = np.linspace(0, len(path), min(WINDOWS, BARS // count) + 1).round().astype(int)
+    windows = np.linspace(0, len(path), min(WINDOWS, BARS // count, len(path) // SHORTEST) + 1).round().astype(int)
     stretches = _stretches(path, np.concatenate([[0], changes, [len(path)]]) if is_exact else windows, count)
-    top, labels = max(stretches["share"]), _labels(fits)
-    bars = f"A bar is a state's share of about {windows[1]:,} places, and the tallest is {top:.0%}."
+    tops, labels = np.zeros(count), _labels(fits)
+    np.maximum.at(tops, stretches["lane"], stretches["share"])
+    bars = f"A bar is a state's share of about {windows[1]:,} places. A full lane is 100%, or the share at its right."
     return Figure(
         name=f"path-{fits.size.key}",
         title=f"The {fits.size.phrase} along the whole sequence",
         caption=f"{'Each bar is one stay.' if is_exact else bars} {how}",
         chart=tracks.lanes(_across(fits.corpus)),
         data={"stretches": stretches},
-        params={"labels": labels, "colours": fits.colours, "places": len(path), "share": top},
+        params={
+            "labels": labels,
+            "colours": fits.colours,
+            "places": len(path),
+            "tops": np.where(tops, tops, 1).tolist(),
+        },
         size=(WIDTH, count * (30 if count <= 4 else 20 if count <= 16 else 14)),
-        margin=margin_for(labels),
+        margin=margin_for(labels) + 30,
     )
 
 
@@ -105,7 +112,7 @@ def _stretches(path: Integers, bounds: Integers, count: int) -> Columns:
     """Each state's share of each stretch in which it occurs."""
     counts = np.array([np.bincount(part, minlength=count) for part in np.split(path, bounds[1:-1])])
     at, lanes = np.nonzero(counts)
-    shares = (counts[at, lanes] / np.diff(bounds)[at]).round(3)
+    shares = (counts[at, lanes] / np.diff(bounds)[at]).round(3).clip(0.001)
     columns = {"lane": lanes, "start": bounds[at] + 1, "end": bounds[at + 1], "share": shares}
     return {name: values.tolist() for name, values in columns.items()}
 

@@ -1,12 +1,12 @@
 """The texts' states at one count, matched to those of the first text."""
 
 from collections import Counter, defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from typing import NamedTuple
 
 import numpy as np
 
-from models.arrays import Flags, Integers
+from models.arrays import Flags, Floats, Integers
 from models.corpus import Corpus
 from models.hmm import Hmm
 from sweep.report import states
@@ -15,8 +15,8 @@ from sweep.report.page import matching
 from sweep.report.page.blocks import Block, Figure, Group, Groups, StateKey
 from sweep.report.page.charts import maps
 from sweep.report.page.study import Size, Study
-from sweep.report.page.style import STATE_COLOURS, cut_note, label, margin_for
-from sweep.report.page.symbols import emissions_of, emitted, groups_of, main_states, shared_note
+from sweep.report.page.style import STATE_COLOURS, cut_note, label, margin_for, shortened
+from sweep.report.page.symbols import emissions_of, emitted, groups_of, in_columns, main_states
 from sweep.report.page.texts.brief import Brief
 from sweep.wording import with_and
 
@@ -99,7 +99,7 @@ def _groups(sides: Sequence[Side]) -> Groups:
         }
         columns[f"Groups: {side.name}"] = groups_of(side.model, side.corpus, side.keys, moved)
     caption = "A symbol is in the group of the state that emits most of it. Outlined: it is in another row elsewhere."
-    return Groups(caption + shared_note(*columns.values()), columns)
+    return in_columns(caption, columns)
 
 
 def in_rows(each: Sequence[Brief], sizes: Sequence[Size], kind: str) -> dict[Size, list[Block]]:
@@ -111,28 +111,38 @@ def in_rows(each: Sequence[Brief], sizes: Sequence[Size], kind: str) -> dict[Siz
         for size, own in brief.best_groups.items():
             groups[size][brief.name] = own
     common = dict((+totals).most_common(MAP_SYMBOLS))
-    cut = cut_note(len(common), len(+totals))
-    return {size: [_map(size, groups[size], common, kind, cut)] for size in sizes if groups[size]}
+    weights, cut = np.array(list(common.values())), cut_note(len(common), len(+totals))
+    found, colours, earlier = {}, list[int](), np.empty((0, len(common)))
+    for size in sizes:
+        members = _matched(groups[size].values(), list(common), weights)
+        consensus = _traits(np.sum(members, axis=0), weights)
+        colours, earlier = matching.inherited(colours, earlier, consensus), consensus
+        found[size] = _map(size, dict(zip(groups[size], members, strict=True)), list(common), colours, kind, cut)
+    return {size: [figure] for size, figure in found.items()}
 
 
-def _in_order_of(reference: Integers, members: Sequence[Flags], weights: Integers) -> list[Flags]:
-    """Each has a row for each state, which says what symbols are in its group."""
-    counts = [np.multiply(weights, own) for own in (reference, *members)]
-    wanted, *found = (matching.excess(own / max(own.sum(), 1)) for own in counts)
-    return [own[matching.order_like(wanted, traits)] for own, traits in zip(members, found, strict=True)]
+def _traits(members: Flags | Integers, weights: Integers) -> Floats:
+    counts = np.multiply(weights, members)
+    return matching.excess(counts / max(counts.sum(), 1))
+
+
+def _matched(texts: Iterable[Sequence[Sequence[str]]], symbols: Sequence[str], weights: Integers) -> list[Flags]:
+    """For each text's groups, a row for each state that says which symbols it holds. The rows match across texts."""
+
+    def like(reference: Flags | Integers) -> list[Flags]:
+        wanted = _traits(reference, weights)
+        return [own[matching.order_like(wanted, _traits(own, weights))] for own in members]
+
+    members = [np.array([[symbol in group for symbol in symbols] for group in map(set, own)]) for own in texts]
+    return like(np.sum(like(members[0]), axis=0))  # the consensus, since the first text may be an odd one
 
 
 def _map(
-    size: Size, groups: Mapping[str, Sequence[Sequence[str]]], common: Mapping[str, int], kind: str, cut: str
+    size: Size, members: Mapping[str, Flags], symbols: Sequence[str], colours: Sequence[int], kind: str, cut: str
 ) -> Figure:
-    weights = np.array(list(common.values()))
-    members = [np.array([[symbol in group for symbol in common] for group in map(set, own)]) for own in groups.values()]
-    members = _in_order_of(members[0], members, weights)
-    members = _in_order_of(np.sum(members, axis=0), members, weights)  # the consensus, since the first may be odd
-    order = np.argsort(np.sum(members, axis=0).argmax(axis=0), kind="stable")
-    cells = [int(column.argmax()) if column.any() else None for own in members for column in own.T[order]]
-    labels = [label(list(common)[at]) for at in order]
-    colours = STATE_COLOURS[: len(members[0])]
+    order = np.argsort(np.sum(list(members.values()), axis=0).argmax(axis=0), kind="stable")
+    cells = [int(column.argmax()) if column.any() else None for own in members.values() for column in own.T[order]]
+    labels, names = [label(symbols[at]) for at in order], list(members)
     return Figure(
         name=f"groups-{size.key}",
         title=f"The groups of each {kind}, at {size.phrase}",
@@ -140,8 +150,13 @@ def _map(
         f"so a cell that differs from its column marks a difference. A blank symbol does not occur.{cut}",
         chart=maps.memberships(kind),
         data={"matrix": {"value": cells}},
-        params={"rows": list(groups), "columns": labels, "colours": colours, **maps.lettering(11, CELL[0])},
-        size=(CELL[0] * len(labels), CELL[1] * len(groups)),
+        params={
+            "rows": names,
+            "columns": labels,
+            "colours": [STATE_COLOURS[at] for at in colours],
+            **maps.lettering(11, CELL[0]),
+        },
+        size=(CELL[0] * len(labels), CELL[1] * len(names)),
         least=CELL[1] * len(labels),
-        margin=margin_for(list(groups)),
+        margin=margin_for([shortened(name, 22) for name in names]),
     )

@@ -45,15 +45,13 @@ def chapter(results: StoredResults, texts: Sequence[str], studies: Sequence[Stud
         opening: list[Block] = [Beside(list(map(_card, studies)), "answer")]
         compared = {size: matched.side_by_side(studies, size) for size in sizes}
     else:
-        command = Note(advice.report_command(results, texts[0]), "command")
-        opening = [Beside([[_tally(each, kind), Note(DETAILS), command]], "answer")]
+        opening = [Beside([_verdicts(each, kind)], "answer")]
         compared = matched.in_rows(each, sizes, kind)
-    sections = [
-        Section("The states compared", [When({STATES: size.key}, blocks) for size, blocks in compared.items()]),
-        Section("The scores compared", [*_gains(each, kind), _table(each, kind)]),
-    ]
+    by_count: list[Block] = [When({STATES: size.key}, blocks) for size, blocks in compared.items()]
+    sections = [Section("The states compared", by_count), Section("The scores compared", _gains(each, kind))]
+    tested, table = certainty.among(results, texts, bool(studies)), Section(f"Each {kind}", [_table(each, kind)])
+    sections = [tested, *(sections if studies else sections[::-1]), table]
     title = " and ".join(brief.name for brief in each) if len(each) == 2 else counted(len(each), kind)
-    sections = [certainty.among(results, texts, bool(studies)), *(sections if studies else sections[::-1])]
     return Chapter(title, COMPARISON, opening, picker, [section for section in sections if section.blocks])
 
 
@@ -70,20 +68,42 @@ def _picker(each: Sequence[Brief]) -> tuple[Picker | None, list[Size]]:
 
 def _card(study: Study) -> list[Block]:
     heading = Note(visible(study.text), "heading")
-    return [heading, answer.what_was_read(study), *answer.verdicts(study), *answer.division(study)]
+    return [
+        heading,
+        answer.what_was_read(study),
+        *answer.verdicts(study),
+        *answer.divisions(study, above_its_states=False),
+    ]
+
+
+def _verdicts(each: Sequence[Brief], kind: str) -> list[Block]:
+    """Of many texts."""
+    first, unfinished = each[0].evidence, sum(bool(brief.evidence.missing) for brief in each)
+    warnings = [Note(f"The sweep of {counted(unfinished, kind)} is unfinished.", "warning")] if unfinished else []
+    command = Note(advice.report_command(first.results, first.text), "command")
+    return [*warnings, _tally(each, kind), Note(DETAILS), command]
 
 
 def _tally(each: Sequence[Brief], kind: str) -> Table:
-    answers = Counter(tuple(_answer(brief)[:2]) for brief in each)
-    rows = [[*own, f"{count:,}"] for own, count in answers.most_common(TALLIED)]
-    return Table("The verdicts.", ["predicts best", "states", f"{kind}s"], rows)
+    answers = [tuple(_answer(brief)[:2]) for brief in each]
+    doubts = Counter(own for own, brief in zip(answers, each, strict=True) if _doubt(brief))
+    commonest = Counter(answers).most_common(TALLIED)
+    rows = [[*own, f"{count:,}", f"{doubts[own]:,}"] for own, count in commonest]
+    if rest := len(each) - sum(count for _, count in commonest):
+        rows.append(["rarer answers", "", f"{rest:,}", ""])
+    caption = "The verdicts. States is the count to use for a hidden model. A verdict in doubt says what to run next."
+    return Table(caption, ["predicts best", "states", f"{kind}s", "in doubt"], rows)
 
 
 def _answer(brief: Brief) -> list[str]:
+    """What predicts best, the count to use, BIC's count, and the hits."""
     if not (choice := brief.choice):
         return ["no hidden models", *[NO_NUMBER] * 3]
-    counts = [Size.of(row).label for row in (choice.model, lowest_bic(choice.rows))]
-    return [findings.model_name(choice.leader), *counts, findings.hits(choice.model) or NO_NUMBER]
+    count, hits = Size.of(choice.model).label, findings.hits(choice.model)
+    if choice.leader.is_independent:
+        count, hits = "1", ""
+    bic = "1" if choice.bic_leader.is_independent else Size.of(lowest_bic(choice.rows)).label
+    return [findings.model_name(choice.leader), count, bic, hits or NO_NUMBER]
 
 
 def _doubt(brief: Brief) -> str:

@@ -86,7 +86,7 @@ def test_a_page_on_many_texts_still_holds_each_finding(results, monkeypatch):
 
 
 def test_the_answer_holds_each_finding(results, report):
-    [verdicts, _] = report[-1].answer[-1].columns
+    [verdicts, *_] = report[-1].answer[-1].columns
     sentences = ClaimFindings.of(results, "plain").sentences()
     assert len(sentences) == 5
     assert set(map(visible, sentences)) <= {note.text for note in verdicts}

@@ -156,7 +156,7 @@ def many(tmp_path_factory):
 
 def test_of_many_texts_the_page_compares_all_and_details_none(many):
     [chapter] = document.chapters(many)
-    assert [row[0] for row in chapter.sections[0].blocks[-1].rows] == many.texts
+    assert [row[0] for row in chapter.sections[-1].blocks[0].rows] == many.texts
     assert set(chapter.figures["texts"].data["states"]["text"]) == set(many.texts)
     drawn = chapter.figures["groups-symbol-2"]
     cells = np.reshape(drawn.data["matrix"]["value"], (MANY, -1))
