@@ -3,6 +3,7 @@
 import colorsys
 import unicodedata
 from collections.abc import Sequence
+from functools import lru_cache
 from itertools import pairwise
 
 from models.search.methods import METHODS
@@ -31,6 +32,7 @@ NO_NUMBER = "–"
 LONGEST_LABEL, LONGEST_TOKEN = 12, 30  # characters, in a figure and in running text
 
 
+@lru_cache(4096)
 def label(symbol: str) -> str:
     return with_dotted_circles(glyph(symbol))
 
