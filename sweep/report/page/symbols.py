@@ -45,7 +45,7 @@ def groups_of(model: Hmm, corpus: Corpus, keys: Sequence[StateKey], moved: Colle
         ]
         rarer = [f"and {len(group.codes) - len(chips):,} rarer"] if len(group.codes) > len(chips) else []
         borrowed = ", ".join(token(corpus.alphabet[code]) for code in group.borrowed)
-        remarks = [*rarer, f"mostly emits what other groups hold: {borrowed}"] if borrowed else rarer
+        remarks = [*rarer, f"{'but ' * bool(chips)}mostly emits {borrowed}"] if borrowed else rarer
         found.append(Group(key, states.percent(share), chips, "; ".join(remarks)))
     return found
 

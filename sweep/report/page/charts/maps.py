@@ -1,7 +1,7 @@
 """Heat maps.
 
 A matrix is a dataset with a column `value`, row after row. An edge is a dataset with the `colour` of a state for each
-row or column. The parameters `rows` and `columns` are the labels, and `font` and `room` come from `lettering`.
+row or column. The parameters `rows` and `columns` are the labels, and `font` is their size.
 """
 
 from collections.abc import Sequence
@@ -19,13 +19,10 @@ PANEL = 300
 STRONG, WEAK = (2, 4, 8), (1.2, 1.5)  # the ratios marked on a relative map's legend; its colours end at the last
 
 
-def lettering(font: float, cell_width: float) -> dict[str, float]:
-    """In pixels. `room` is how many letters lie flat above a cell."""
-    return {"font": font, "room": max(cell_width // (0.62 * font), 1)}
-
-
-def _axes(across: str, down: str) -> tuple[alt.X, alt.Y]:
-    turned = "length(replace(columns[floor(datum.value)], '◌', '')) > room"
+def _axes(across: str, down: str, width: str = "width") -> tuple[alt.X, alt.Y]:
+    """A label is turned if its letters do not fit above its column."""
+    room = f"max({width} / length(columns) / (0.62 * font), 1)"
+    turned = f"length(replace(columns[floor(datum.value)], '◌', '')) > {room}"
     turn: dict[str, Any] = {
         "labelAngle": alt.ExprRef(expr=f"{turned} ? 270 : 0"),
         "labelAlign": alt.ExprRef(expr=f"{turned} ? 'left' : 'center'"),
@@ -142,7 +139,7 @@ def pairs(titles: tuple[str, ...], ratios: tuple[float, ...]) -> Spec:
     matrix = matrix.transform_calculate(ratio="datum.value / shares[datum.i] / shares[datum.j]")
     cells = written(
         matrix.encode(
-            *_axes("second symbol", "first symbol"),
+            *_axes("second symbol", "first symbol", str(PANEL)),
             x2=alt.X2("x2"),
             y2=alt.Y2("y2"),
             fill=_pair_colour(ratios),

@@ -70,14 +70,14 @@ def _map(
 ) -> Figure:
     numbered, rows = "text" in matrix, fits.shown.size
     width = NUMBERED_CELL if numbered else max(min(28, WIDEST // len(labels)), LEAST_CELL)
-    height, font = (24, 13) if rows <= 16 else (15, 11 if width > 16 else 10)
+    height, font = (24, 13) if rows <= 16 else (15, 11) if rows <= 48 else (12, 10)  # 64 rows fit on a sheet
     return Figure(
         name=f"{words['name']}-{fits.size.key}",
         title=f"{words['title']}, at {fits.size.phrase}",
         caption=words["caption"],
         chart=maps.probabilities(across, numbered),
         data={"matrix": matrix, "across": {"colour": list(colours)}, "down": {"colour": fits.colours}},
-        params={"rows": fits.names, "columns": list(labels), **maps.lettering(font, width)},
+        params={"rows": fits.names, "columns": list(labels), "font": font},
         size=(width * len(labels), height * rows),
         least=(46 if numbered else font + 1) * len(labels),
     )

@@ -86,7 +86,7 @@ class PairMaps:
         params = {
             "rows": labels,
             "columns": labels,
-            **maps.lettering(min(13, round(width)), width),
+            "font": min(13, round(width)),
             "places": np.argsort(ranked).tolist(),
             "shares": [rounded(share, 4) for share in self.shares.tolist()],
             "extent": self.extent,

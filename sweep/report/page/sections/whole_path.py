@@ -86,7 +86,7 @@ def _across(corpus: Corpus) -> str:
 def _lanes(fits: Fits, path: Integers, how: str) -> Figure:
     count, changes = fits.shown.size, np.flatnonzero(np.diff(path)) + 1
     is_exact = len(changes) < SEGMENTS
-    windows = np.linspace(0, len(path), min(WINDOWS, BARS // count, len(path) // SHORTEST) + 1).round().astype(int)
+    windows = np.linspace(0, len(path), min(WINDOWS, BARS // count, len(path) // SHORTEST + 1) + 1).round().astype(int)
     stretches = _stretches(path, np.concatenate([[0], changes, [len(path)]]) if is_exact else windows, count)
     tops, labels = np.zeros(count), _labels(fits)
     np.maximum.at(tops, stretches["lane"], stretches["share"])

@@ -7,6 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from models.arrays import Flags, Floats, Integers
+from models.constraints import Sized
 from models.corpus import Corpus
 from models.hmm import Hmm
 from sweep.report import states
@@ -47,7 +48,9 @@ def _sides(studies: Sequence[Study], size: Size) -> list[Side]:
     first, sides = studies[0], []
     symbols = matching.telling_symbols(first.corpora[size.spaces])
     for study in studies:
-        order, own = matching.order_like(first.traits(size, symbols), study.traits(size, symbols)), study.keys(size)
+        order, own = list(range(study.shown[size].size)), study.keys(size)
+        if not isinstance(study.constraint, Sized):  # whose states keep their order
+            order = matching.order_like(first.traits(size, symbols), study.traits(size, symbols))
         keys = [StateKey(own[state].name, colour) for state, colour in zip(order, first.colours[size], strict=True)]
         model = study.shown[size].reordered(np.array(order))
         sides.append(Side(visible(study.text), study.corpora[size.spaces], model, keys))
@@ -112,7 +115,8 @@ def in_rows(each: Sequence[Brief], sizes: Sequence[Size], kind: str) -> dict[Siz
             groups[size][brief.name] = own
     common = dict((+totals).most_common(MAP_SYMBOLS))
     weights, cut = np.array(list(common.values())), cut_note(len(common), len(+totals))
-    found, colours, earlier = {}, list[int](), np.empty((0, len(common)))
+    found, colours = {}, list[int]()
+    earlier: Floats = np.empty((0, len(common)))
     for size in sizes:
         members = _matched(groups[size].values(), list(common), weights)
         consensus = _traits(np.sum(members, axis=0), weights)
@@ -154,7 +158,7 @@ def _map(
             "rows": names,
             "columns": labels,
             "colours": [STATE_COLOURS[at] for at in colours],
-            **maps.lettering(11, CELL[0]),
+            "font": 11,
         },
         size=(CELL[0] * len(labels), CELL[1] * len(names)),
         least=CELL[1] * len(labels),

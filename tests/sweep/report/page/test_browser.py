@@ -297,7 +297,7 @@ def test_the_page_can_be_read_at_64_states(browser, tmp_path):
                 labels.evaluate_all("(all) => all.map((it) => [it.getBoundingClientRect().top, it.textContent])")
             )
             assert [text.partition(":")[0] for _, text in drawn] == list(map(str, range(64)))
-            assert min(after - before for (before, _), (after, _) in pairwise(drawn)) > 11
+            assert min(after - before for (before, _), (after, _) in pairwise(drawn)) >= 11
 
 
 def test_users_text_stays_text_in_labels_and_tooltips(browser, report):

@@ -165,6 +165,22 @@ def test_of_many_texts_the_page_compares_all_and_details_none(many):
     assert many.report().stat().st_size < 1.1 * MEGABYTE
 
 
+@pytest.mark.parametrize("in_detail", [1, document.IN_DETAIL])
+def test_texts_that_have_little_in_common_are_compared(tmp_path, monkeypatch, in_detail):
+    monkeypatch.setattr(document, "IN_DETAIL", in_detail)
+    quick = {"methods": "baum-welch", "restarts": 2, "refine": False, "report": False, "out": tmp_path}
+    with in_process():
+        sweep.run(list("abbab"), name="short", states="1..2", **quick)
+        sweep.run("xy yx xxy " * 80, name="other", states="2", spaces="drop,symbol", **quick)
+    sweep.orders("abab abba", name="unswept", out=tmp_path)
+    results = sweep.load(tmp_path)
+    comparison = document.chapters(results)[0]
+    assert list(comparison.picker.options) == ["symbol-2"]
+    answers = {row[0]: row[1] for row in comparison.sections[-1].blocks[0].rows}
+    assert (list(answers), answers["unswept"]) == (results.texts, "no hidden models")
+    assert "The states compared" in results.report().read_text(encoding="utf-8")
+
+
 def test_any_one_of_many_can_be_had_in_detail(many):
     whole = many.report().read_bytes()
     said = hmmsweep("report", many.folder, "--text", "t07").stderr
