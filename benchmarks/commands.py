@@ -25,7 +25,7 @@ class Work(NamedTuple):
 
 PARTS = {
     "readme": [Work(text, ("--states", "2..10"), {0: 1.5, 5: 1}) for text in ("latin-plants.txt", "ZL3b-n.txt")],
-    "small": [Work("pewee.txt", ("--format", "chars"), {0: 2, 5: 1})],
+    "small": [Work("pewee.txt", ("--format", "chars"), {0: 2})],
     "large": [Work("latin-plants.txt", LARGE, {0: 4}, repeats=1)],
 }
 
