@@ -24,10 +24,12 @@ def _across(title: str) -> alt.X:
 
 
 @chart
-def of_entries(across: str) -> Spec:
-    """The dataset `entries`, with a bar for each state over each label."""
+def of_entries(across: str, colours: tuple[str, ...]) -> Spec:
+    """The dataset `entries`, with a bar for each state over each label. Parameter: the states' `names`."""
+    scale = alt.Scale(domain=list(range(len(colours))), range=colours)
+    colour = alt.Color("state:N", scale=scale, legend=alt.Legend(title="state", labelExpr="names[datum.value]"))
     base = dataset("entries").encode(
-        _across(across), STATE_COLOUR, xOffset="state:O", tooltip=tooltips("state", "target", "estimate", "low", "high")
+        _across(across), colour, xOffset="state:O", tooltip=tooltips("state", "target", "estimate", "low", "high")
     )
     bars = base.mark_rule(strokeWidth=2).encode(alt.Y("low:Q", title="probability"), y2="high:Q")
     return layered(bars, base.mark_circle(size=26, opacity=1).encode(y="estimate:Q"))

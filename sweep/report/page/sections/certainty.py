@@ -55,7 +55,7 @@ def _figure(fits: Fits, chart: Spec, rows: Sequence[Row], labels: dict[str, str]
         for row in rows
         if row["target"] in places
     ]
-    params = {"labels": shown, "angle": -45 if LETTER * max(map(len, shown)) > cell else 0}
+    params = {"labels": shown, "names": fits.names, "angle": -45 if LETTER * max(map(len, shown)) > cell else 0}
     data, size = {"entries": columns_of(entries, 4)}, (cell * len(shown), 200)
     title, least = f"{words['title']}, at {fits.size.phrase}", int(SQUEEZED * size[0])
     return Figure(words["name"], words["caption"], chart, data, params, size, title=title, least=least)
@@ -87,7 +87,10 @@ def _transitions(found: Intervals, fits: Fits) -> list[Block]:
         return [Table(caption, ["state", *(f"→ {name}" for name in names)], cells)]
     if len(names) > DRAWN_STATES:
         return [Note("With so many states, the intervals of the matrices are left to the table intervals.")]
-    chart, labels = error_bars.of_entries("next state"), {str(at): name for at, name in enumerate(names)}
+    chart, labels = (
+        error_bars.of_entries("next state", tuple(fits.colours)),
+        {str(at): name for at, name in enumerate(names)},
+    )
     caption = "The chance of each next state, with its 95% interval, in the colour of the state that is left."
     words = {"name": f"intervals-{fits.size.key}-transitions", "title": "Transitions", "caption": caption}
     return [_figure(fits, chart, rows, labels, WIDTH // len(names), **words)]
@@ -101,7 +104,7 @@ def _emissions(found: Intervals, fits: Fits) -> list[Figure]:
     caption = "What each state emits, in its colour, with the 95% interval." + cut_note(
         len(labels), fits.corpus.distinct
     )
-    chart, cell = error_bars.of_entries("symbol"), min(WIDTH // len(labels), 3 * cell)
+    chart, cell = error_bars.of_entries("symbol", tuple(fits.colours)), min(WIDTH // len(labels), 3 * cell)
     words = {"name": f"intervals-{fits.size.key}", "title": "Emissions", "caption": caption}
     return [_figure(fits, chart, found.of["emission"], labels, cell, **words)]
 

@@ -11,7 +11,7 @@ from sweep.report.page.blocks import Passage, Span
 from sweep.report.page.style import token
 
 SYMBOLS, LETTERS, LINES = 480, 720, 8  # the most that are shown
-WORD = 4  # letters, from which a symbol that repeats is written once
+WORD = 4  # letters; where any symbol is so long, one that repeats is written once
 SUBSCRIPTS = str.maketrans("0123456789", "₀₁₂₃₄₅₆₇₈₉")
 
 
@@ -31,8 +31,8 @@ def passage(corpus: Corpus, path: Integers) -> Passage:
 def _cuts(corpus: Corpus, path: Integers) -> Integers:
     """The bounds of what is written as one piece: a symbol, or within a sequence a run of gaps or of one word."""
     codes = corpus.codes
-    words = [code for code in np.unique(codes) if code != corpus.gap and len(corpus.alphabet[code]) >= WORD]
-    goes_on = np.isin(codes, words) & (np.diff(path[: len(codes)], prepend=-1) == 0)
+    are_words = any(len(corpus.alphabet[code]) >= WORD for code in np.unique(codes) if code != corpus.gap)
+    goes_on = are_words & (np.diff(path[: len(codes)], prepend=-1) == 0)
     is_cut = np.ones(len(corpus) + 1, bool)
     is_cut[1:-1] = (codes[1:] != codes[:-1]) | ~(goes_on | (codes == corpus.gap))[1:]
     is_cut[corpus.bounds] = True

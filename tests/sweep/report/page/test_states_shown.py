@@ -104,7 +104,7 @@ def test_many_sequences_have_a_row_each():
 
 def test_a_word_that_repeats_is_written_once():
     [line] = passage(corpus_of(["rest"] * 5 + ["go"] * 2), np.array([0, 0, 0, 1, 1, 1, 1])).lines
-    assert line == [("rest×3 ", 0), ("rest×2 go go ", 1)]
+    assert line == [("rest×3 ", 0), ("rest×2 go×2 ", 1)]
 
 
 @pytest.mark.parametrize("size", [2, 8, 63])
