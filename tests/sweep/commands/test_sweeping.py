@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 import psutil
 import pytest
-from support import model_of
+from support import in_process, model_of
 
 import sweep
 from models import inference
@@ -71,7 +71,8 @@ def assert_nested(results):
 def test_pandas_reads_every_table(results):
     for table, schema in SCHEMAS.items():
         frame = pd.read_parquet(results.folder / table)
-        assert (list(frame.columns), set(frame["text"])) == (schema.names, {"herbal"})
+        texts = set() if table in ("replicates", "intervals", "tests", "differences") else {"herbal"}
+        assert (list(frame.columns), set(frame["text"])) == (schema.names, texts)
     runs = pd.read_parquet(results.folder / "runs")
     assert (runs["restart"].dtype, runs["seed"].dtype, runs["run_id"].is_unique) == (np.int64, np.int64, True)
     assert set(runs.query("origin == 'random'").groupby(["spaces", "method", "states"]).size()) == {8}
@@ -125,7 +126,10 @@ def test_optima_share_out_the_runs_and_count_only_independent_hits(results):
 
 def test_no_model_is_beaten_by_one_that_it_contains(results, tmp_path):
     assert_nested(results)
-    hurried = sweep.run(out=tmp_path, states="2,3,7", spaces="symbol,state", restarts=1, iterations=2, report=False)
+    request = {"out": tmp_path, "spaces": "symbol,state", "restarts": 1, "iterations": 2, "folds": 0, "report": False}
+    with in_process():
+        sweep.run(states=4, refine=False, **request)  # which the next sweep leaves unsearched
+        hurried = sweep.run(states=3, **request)
     assert_nested(hurried)
     assert "embed" in set(hurried.runs["move"])
 
