@@ -12,7 +12,7 @@ from pathlib import Path
 import numpy as np
 
 import sweep
-from benchmarks.timing import CLI, heading, row, seconds
+from benchmarks.timing import ROOT, heading, row, seconds
 
 TEXTS, SYMBOLS = 200, 1500
 OPTIONS = "--states", "2..4", "--restarts", "8"
@@ -48,7 +48,7 @@ def measure(name: str, cli: Path, texts: list[Path], out: Path, repeats: int) ->
 def main(folder: Path) -> None:
     texts = write_texts(folder / "texts")
     heading(f"{TEXTS} texts of {SYMBOLS:,} symbols", "a repeat", "lines printed", "report (target: 8 MB)", "files")
-    ours = measure("now", CLI, texts, folder / "results", 3)
+    ours = measure("now", ROOT / "cli.py", texts, folder / "results", 3)
     if release := os.environ.get("HMMSWEEP_RELEASE"):
         theirs = measure("0.1.0", Path(release, "cli.py"), texts, folder / "results-0.1.0", 1)
         print(f"\nA repeat takes {ours / theirs:.1%} of the time of 0.1.0 (target: 10%).")

@@ -21,7 +21,7 @@ import cli
 import sweep
 from benchmarks.replay import Replay
 from benchmarks.simulated_ray import Costs, SimulatedRay
-from benchmarks.timing import CLI, command_seconds, corpora, heading, row, seconds
+from benchmarks.timing import ROOT, command_seconds, corpora, heading, row, seconds
 from sweep.execution.connection import embedded
 from sweep.execution.pool import Pool
 from sweep.planning.jobs import Restarts
@@ -68,7 +68,7 @@ def measured_costs() -> Costs:
     """On the real Ray that is running."""
     ray.cloudpickle.register_pickle_by_value(sys.modules[__name__])
     address = ray.get_runtime_context().gcs_address
-    joining = seconds(lambda: subprocess.run([sys.executable, "-c", JOINING, address], cwd=CLI.parent, check=True), 3)
+    joining = seconds(lambda: subprocess.run([sys.executable, "-c", JOINING, address], cwd=ROOT, check=True), 3)
     corpus, fit = sweep.read().corpus, Restarts(Cell(*SOURCE, "baum-welch", 4), Settings(iterations=1), [0])
     fit.run(corpus, "here")  # so that the actor need not compile
     from benchmarks.width import Echo  # by a name that the actor can import
