@@ -1,5 +1,6 @@
 """The hmmsweep commands: parse, call one function, print. Each imports only what it needs."""
 
+import gc
 import json
 import os
 import sys
@@ -420,6 +421,7 @@ def run_command() -> int:
 
 def main() -> NoReturn:
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # the cores are for the actors
+    gc.set_threshold(50_000)  # by default, collecting would take a tenth of a short command
     shell.interrupt_on_signals()
     for command in app.registered_commands:
         command.cls = shell.Command

@@ -4,6 +4,7 @@ This module is sent to nodes by value and imports nothing of ours, because the a
 a node may lack them, have another version, or have the user's own `models.py` ahead of them on its path.
 """
 
+import gc
 import hashlib
 import pickle
 import shutil
@@ -74,6 +75,7 @@ class Worker:
         """Load the driver's code. A second call only shows that the actor is alive."""
         if self.started:
             return
+        gc.set_threshold(50_000)  # by default, collecting would take a fifth of the imports' time
         for module in [module for module in sys.modules if module.partition(".")[0] in PACKAGES]:
             del sys.modules[module]
         sys.path.insert(0, str(_unpacked(code)))
