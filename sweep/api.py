@@ -57,7 +57,8 @@ def read_all(
     sources: Sequence[object], names: Names | None, options: Mapping[str, Any], out: Folder | None = None
 ) -> list[Text]:
     """The texts of these sources, for the results folder `out` if there is one."""
-    sources, given = sources or [None], [names] if isinstance(names, str) else list(names or [])
+    sources = sources or [None]
+    given = [names] if isinstance(names, str) else list(names or [])
     if given and len(given) != len(sources):
         counts = f"{counted(len(given), 'time')} for {counted(len(sources), 'text')}"
         raise SweepError(f"--name was given {counts}; give it once for each")

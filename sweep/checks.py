@@ -52,7 +52,9 @@ def numbers(option: str, given: Numbers, lowest: int, highest: int) -> tuple[int
 
 
 def _listed(given: int | Iterable[int]) -> Sequence[int]:
-    return given if isinstance(given, range) else list(given) if isinstance(given, Iterable) else [given]
+    if isinstance(given, range):  # which may be far too long to list
+        return given
+    return list(given) if isinstance(given, Iterable) else [given]
 
 
 def _span(option: str, part: str) -> range:

@@ -105,7 +105,8 @@ class Results(StoredResults):
 
     def current_report(self) -> Path | str:
         """The path of `report.html`, which is written only if a table has changed since this wrote it."""
-        store, folder = self.store, self.folder.resolve() if isinstance(self.folder, Path) else self.folder
+        store = self.store
+        folder = self.folder.resolve() if isinstance(self.folder, Path) else self.folder
 
         def page() -> str:
             return repr((code_version(), str(folder), store.place.size(REPORT)))

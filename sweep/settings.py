@@ -18,7 +18,8 @@ if TYPE_CHECKING:
 
 SPACE_MODES = ("symbol", "state", "drop", "break")
 AUTO_STATES = (*range(1, 11), 12, 16, 20, 24, 32, 48, 64)
-ALWAYS_STATES, AUTO_RESTARTS = 10, 8  # auto tries so many whatever the text; and its restarts above that
+ALWAYS_STATES = 10  # auto tries so many whatever the text
+AUTO_RESTARTS = 8  # at each of its larger counts
 FIT_RESTARTS = 16
 FEWEST_REPLICATES = 19  # then the least p-value is 0.05
 EPOCHS = 3
@@ -169,10 +170,11 @@ class Settings:
 
     def changed(self, **given: Any) -> "Settings":
         """These settings, but for those that a user gives now."""
-        kept = {name: value for name, value in vars(self).items() if name != "auto_restarts"}
         chosen = replace(self, methods=given.get("methods", self.methods))
-        kept = {name: value for name, value in kept.items() if chosen.uses(name)}
-        settings = Settings.asked(**kept | ({"states": "auto"} if self.auto else {}) | given)
+        kept = {name: value for name, value in vars(self).items() if name != "auto_restarts" and chosen.uses(name)}
+        if self.auto:
+            kept["states"] = "auto"
+        settings = Settings.asked(**kept | given)
         if settings.auto and "restarts" not in given:
             return replace(settings, auto_restarts=self.auto_restarts or min(self.restarts, AUTO_RESTARTS))
         return settings
@@ -193,7 +195,9 @@ class Settings:
     @property
     def constrained_by(self) -> str | None:
         """The option that fixes a part of the model."""
-        return "--structure" if self.structure else "--language" if self.language else None
+        if self.structure:
+            return "--structure"
+        return "--language" if self.language else None
 
     @property
     def constraint(self) -> "Constraint":
@@ -207,7 +211,8 @@ class Settings:
 
     def budget(self, islands: int) -> Budget:
         """Each island's budget on a ring of so many. Fewer islands get more each."""
-        population, epochs = self.population or min(max(RING_POPULATION // islands, 3), 16), self.epochs or EPOCHS
+        population = self.population or min(max(RING_POPULATION // islands, 3), 16)
+        epochs = self.epochs or EPOCHS
         needed = math.ceil(RING_CHILDREN / (islands * epochs * Budget(population, 1, epochs).children))
         return Budget(population, self.generations or max(needed, 2), epochs)
 

@@ -78,7 +78,8 @@ def checked(settings: Settings, texts: Sequence[Text], states_given: bool) -> Se
     constraint, implied = settings.constraint, {}
     if not isinstance(constraint, Sized):
         return settings
-    for text in (recoded(text, settings) for text in texts):
+    for given in texts:
+        text = recoded(given, settings)
         for spaces in settings.spaces:
             corpus = text.corpus.with_spaces(spaces)
             states = constraint.states(corpus)
@@ -103,7 +104,9 @@ def _check_alphabet(alphabet: tuple[str, ...], text: Text, corpus: Corpus) -> No
         raise SweepError(f"the structure's alphabet has the space, which --spaces {corpus.spaces} removes; take it out")
     listed = set(alphabet)
     if unlisted := [symbol for symbol in corpus.alphabet if symbol not in listed]:
-        shown = ", ".join(f"{symbol!r:.40}" for symbol in unlisted[:LISTED]) + ", …" * (len(unlisted) > LISTED)
+        shown = ", ".join(f"{symbol!r:.40}" for symbol in unlisted[:LISTED])
+        if len(unlisted) > LISTED:
+            shown += ", …"
         raise SweepError(
             f"{text.name}, read as {text.reading.format}, has {shown}, which the structure's alphabet lacks; "
             "list every symbol there, or check --format"

@@ -97,8 +97,7 @@ def fit(text: Text, settings: Settings) -> Model:
     rows = pa.concat_tables(map(_rows, batches))
     best = next(optimum_rows.optima(cell, corpus, rows))
     [row] = rows.slice(rows["run_id"].to_pylist().index(best["run_id"]), 1).to_pylist()
-    model = Model.from_row(row | {"restarts": settings.restarts, "reached": best["hits"]}, text.reading)
-    return model.with_key(corpus) if settings.language else model
+    return _model(row | {"restarts": settings.restarts, "reached": best["hits"]}, text, corpus, settings)
 
 
 def fit_from(text: Text, settings: Settings, init: Model) -> Model:
@@ -116,6 +115,10 @@ def fit_from(text: Text, settings: Settings, init: Model) -> Model:
     given = Given(lineage, start, structure.keeping_zeros(start) if cell.traits.full_model else structure)
     job = Ring(cell, settings, [0], given) if cell.traits.islands else Continuation(cell, settings, given)
     [row] = _rows(job.run(corpus, socket.gethostname())).to_pylist()
+    return _model(row, text, corpus, settings)
+
+
+def _model(row: Mapping[str, Any], text: Text, corpus: Corpus, settings: Settings) -> Model:
     model = Model.from_row(row, text.reading)
     return model.with_key(corpus) if settings.language else model
 
@@ -133,4 +136,6 @@ def _held(init: Model, corpus: Corpus, settings: Settings) -> tuple[Structure, H
     if structure.names and init.names and structure.names != init.names:
         raise SweepError(f"{option} and the model of --init name their states differently; remove the model's names")
     structure = replace(structure, names=structure.names or init.names)
-    return structure, structure.keeping_zeros(init.hmm).projected(init.hmm) if option else structure.adopted(init.hmm)
+    if option:
+        return structure, structure.keeping_zeros(init.hmm).projected(init.hmm)
+    return structure, structure.adopted(init.hmm)

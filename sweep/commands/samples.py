@@ -30,42 +30,43 @@ class Drawn(NamedTuple):
 
 
 def draw(
-    model: Model | None, length: int, count: int, seed: int,
-    forbid: str | Iterable[Sequence[str]] | None, alphabet: Sequence[str] | None,
-) -> Drawn:  # fmt: skip
+    model: Model | None,
+    length: int,
+    count: int,
+    seed: int,
+    forbid: str | Iterable[Sequence[str]] | None,
+    alphabet: Sequence[str] | None,
+) -> Drawn:
     most = limits.SAMPLE_SYMBOLS
-    whole("--length times --count", whole("--length", length, 1, most) * whole("--count", count, 1, most), 1, most)
+    total = whole("--length", length, 1, most) * whole("--count", count, 1, most)
+    limits.check("--length times --count", total, 1, most)
     rng = np.random.default_rng(whole("--seed", seed, 0, limits.SEED))
     if (model is None) == (forbid is None and alphabet is None):
         raise SweepError("give either a model, or the forbidden words with --forbid and any --alphabet")
     if model:
         from models import sampling
 
-        return Drawn(
-            model.alphabet,
-            sampling.sample(model.hmm, length, count, rng),
-            _separator(model.alphabet, model.reading.format),
-        )
+        codes = sampling.sample(model.hmm, length, count, rng)
+        return Drawn(model.alphabet, codes, _separator(model.alphabet, model.reading.format))
     from models.order import uniform
 
-    symbols = (
-        [symbol.strip() for symbol in alphabet.split(",")]
-        if isinstance(alphabet, str) and "," in alphabet
-        else list(alphabet or [])
-    )
-    words = (
-        list(forbid or [])
-        if not isinstance(forbid, str)
-        else _words(forbid, spaced=any(len(symbol) > 1 for symbol in symbols))
-    )
+    symbols = _symbols(alphabet)
+    words = _words(forbid, symbols) if isinstance(forbid, str) else list(forbid or [])
     symbols = symbols or sorted({symbol for word in words for symbol in word})
     return Drawn(symbols, uniform.sample(words, symbols, length, count, rng), _separator(symbols, None))
 
 
-def _words(forbid: str, spaced: bool) -> list[Sequence[str]]:
+def _symbols(alphabet: Sequence[str] | None) -> list[str]:
+    if isinstance(alphabet, str) and "," in alphabet:
+        return [symbol.strip() for symbol in alphabet.split(",")]
+    return list(alphabet or [])
+
+
+def _words(forbid: str, symbols: Sequence[str]) -> list[Sequence[str]]:
     """Words of characters, or of tokens where spaces part them."""
     words = [word.strip() for word in forbid.split(",") if word.strip()]
-    return [word.split() if spaced or any(" " in word for word in words) else word for word in words]
+    are_tokens = any(len(symbol) > 1 for symbol in symbols) or any(" " in word for word in words)
+    return [word.split() if are_tokens else word for word in words]
 
 
 def _separator(alphabet: Sequence[str], format: str | None) -> str:

@@ -34,7 +34,9 @@ def entries(content: Any) -> Entries:
 
 def _plain(value: Any) -> Any:
     """Python's arrays and tuples as JSON's lists."""
-    return value.tolist() if isinstance(value, np.ndarray) else list(value) if isinstance(value, tuple) else value
+    if isinstance(value, np.ndarray):
+        return value.tolist()
+    return list(value) if isinstance(value, tuple) else value
 
 
 def _check_keys(given: Mapping[str, Any]) -> None:

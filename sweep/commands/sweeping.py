@@ -62,7 +62,8 @@ def stored_sweeps(store: Store, names: Sequence[str], given: Mapping[str, Any]) 
     found, given = defaultdict(list), with_contents(given)
     with store.place.steady():
         for name in names:
-            requests, text = catalog.stored_requests(store, name), catalog.stored_text(store, name)
+            requests = catalog.stored_requests(store, name)
+            text = catalog.stored_text(store, name)
             settings = requests[-1].settings.changed(**given) if requests else Settings.asked(**given)
             found[checked(settings, [text], states_given="states" in given)].append(text)
     return found
@@ -74,7 +75,8 @@ def _plan(
     store, text = ledger.store, ledger.text
     modes = {spaces: corpora[text, spaces] for spaces in settings.spaces}
     rivals = {mode: corpora[text, mode] for spaces in modes for mode in comparable(spaces) if (text, mode) in corpora}
-    folds, finished = Folds(store, text, rivals, settings, progress.count_folds), fulfilled(store, text, ledger.stored)
+    folds = Folds(store, text, rivals, settings, progress.count_folds)
+    finished = fulfilled(store, text, ledger.stored)
     if settings.spelled_out() not in finished:
         catalog.store_request(store, text, Request(settings, finished=False))
     counts = partial(plan_counts, folds, settings, ledger.stored)

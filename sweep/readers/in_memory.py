@@ -95,7 +95,8 @@ def read_items(items: Any, reading: Reading, index: Any = None) -> Stream:
     """One sequence of symbols, or a sequence for each list or row. `index` is that of a pandas column."""
     values, kinds = Values(), _kinds(items)
     if MASKED in kinds:  # it is an array itself, and cannot be hashed
-        items, kinds = [None if item is np.ma.masked else item for item in items], kinds - {MASKED}
+        items = [None if item is np.ma.masked else item for item in items]
+        kinds = kinds - {MASKED}
     if isinstance(items, np.ndarray) and items.ndim == 2:
         numbers, starts = values.of(items.ravel()), np.arange(len(items)) * items.shape[1]
     elif _are_sequences(kinds):
@@ -134,7 +135,8 @@ def _numbers(column: Any, numbering: Numbering) -> Integers:
 
 
 def first_rows_of(frame: Any) -> list[list[str]]:
-    head, spell = frame.head(min(FIRST_ROWS, FIRST_CELLS // (frame.shape[1] + 1) + 1)), Keys().spell
+    head = frame.head(min(FIRST_ROWS, FIRST_CELLS // (frame.shape[1] + 1) + 1))
+    spell = Keys().spell
     return [list(map(spell, row)) for row in np.where(head.isna(), "", head.to_numpy(object)).tolist()]
 
 

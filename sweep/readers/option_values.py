@@ -58,7 +58,8 @@ def conditions(option: str, value: object) -> tuple[str, ...]:
         pieces = given.strip(",").split(",")
         if not all("=" in piece for piece in pieces):  # the commas belong to the value
             pieces = [given]
-        for key, equals, wanted in (piece.partition("=") for piece in pieces):
+        for piece in pieces:
+            key, equals, wanted = piece.partition("=")
             if not (key.strip() and equals):
                 raise SweepError(f"{option} takes a column or page variable and its value, as in L=B, not {given!r}")
             found.add(f"{key.strip()}={wanted.strip()}")

@@ -27,9 +27,8 @@ def _option(
 ) -> Any:
     formats = where.get("formats", FORMATS)
     takers = ", ".join(name for name in formats if name not in RESIDUES[1:])
-    return declared(
-        None, ReadingOption(help if formats == FORMATS else f"{takers}: {help}", check, typed, metavar, **where)
-    )
+    help = help if formats == FORMATS else f"{takers}: {help}"
+    return declared(None, ReadingOption(help, check, typed, metavar, **where))
 
 
 @dataclass(frozen=True)

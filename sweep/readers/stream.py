@@ -33,7 +33,8 @@ class Stream(NamedTuple):
 
     def sequences(self, first: int, end: int) -> "Stream":
         """Only the sequences from `first` up to `end`."""
-        start, stop = self.cuts[first], self.cuts[end] if end < len(self.cuts) else len(self.numbers)
+        start = self.cuts[first]
+        stop = self.cuts[end] if end < len(self.cuts) else len(self.numbers)
         return self._replace(
             numbers=self.numbers[start:stop],
             cuts=self.cuts[first:end] - start,

@@ -149,7 +149,8 @@ def _longest_alike(columns: Rows) -> list[int]:
 
 def _matches(names: Sequence[str], wanted: str) -> list[int]:
     """The columns with this name; failing that, those that differ only in case or blanks."""
-    exact, folded = [at for at, name in enumerate(names) if name.strip() == wanted], _folded(wanted)
+    exact = [at for at, name in enumerate(names) if name.strip() == wanted]
+    folded = _folded(wanted)
     return exact or [at for at, name in enumerate(names) if folded and _folded(name) == folded]
 
 

@@ -7,9 +7,10 @@ from models.constraints import Sized
 from models.folds import has_enough
 from models.search.methods import BAUM_WELCH, METHODS
 from sweep import limits
-from sweep.report.evidence import Choice, Row
+from sweep.report.evidence import Choice
 from sweep.settings import ALWAYS_STATES, AUTO_RESTARTS, AUTO_STATES, Settings
 from sweep.storage.folder import StoredResults
+from sweep.tables.schema import Row
 
 SURE_HITS = 3  # with fewer, the best model may well be still unfound
 MORE_RESTARTS, MORE_ITERATIONS = 4, 10  # times as many

@@ -3,7 +3,7 @@
 import math
 from collections.abc import Sequence
 from functools import cached_property
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import pyarrow as pa
 
@@ -18,8 +18,7 @@ from sweep.storage.folder import StoredResults
 from sweep.tables import best
 from sweep.tables.best import comparable
 from sweep.tables.held_out import best_order
-
-Row = dict[str, Any]
+from sweep.tables.schema import Row
 
 MOST_HELD_OUT = 500_000  # symbols, where there was no sweep: of more, the folds would make `order` slow
 SCORES = ("log_prob", "parameters", "bic", "aic")
@@ -136,9 +135,8 @@ class Choice:
         return self._rival("hidden", self.model["spaces"], self.model["states"])
 
     def _rival(self, kind: str, spaces: str, size: int) -> Rival:
-        return next(
-            each for each in self.rivals if each[:3] == (kind, spaces if kind == "hidden" else self.family, size)
-        )
+        wanted = kind, spaces if kind == "hidden" else self.family, size
+        return next(each for each in self.rivals if (each.kind, each.spaces, each.size) == wanted)
 
     @cached_property
     def bic_leader(self) -> Rival:
@@ -191,12 +189,13 @@ class Choice:
     def finalists(self) -> list[Rival]:
         """The choice within each kind, and BIC's, and independent symbols. The leader is first, and then the better."""
         hidden = [(row["spaces"], row["states"]) for row in (self.model, best.lowest_bic(self.rows))]
-        kept = [
-            rival
-            for rival in self.rivals
-            if rival == self.bic_leader
-            or {"hidden": rival[1:3] in hidden, "chain": rival.size in (0, self.order), "tree": True}[rival.kind]
-        ]
+
+        def is_chosen(rival: Rival) -> bool:
+            if rival.kind == "hidden":
+                return (rival.spaces, rival.size) in hidden
+            return rival.kind == "tree" or rival.size in (0, self.order)
+
+        kept = [rival for rival in self.rivals if rival == self.bic_leader or is_chosen(rival)]
         return sorted(kept, key=lambda rival: (rival != self.leader, self._loss(rival)))
 
     def _loss(self, rival: Rival) -> float:

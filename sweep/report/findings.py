@@ -1,11 +1,8 @@
 """The names and notices of a sweep's summary, for the terminal and the page alike."""
 
-from typing import Any
-
 from sweep.report.evidence import Rival
 from sweep.storage.status import Status
-
-Row = dict[str, Any]
+from sweep.tables.schema import Row
 
 SCORES_EXPLAINED = (
     "Held-out is the score on symbols kept out of the fit, and log_prob on those in it, in bits a symbol: higher is "
@@ -54,7 +51,7 @@ def hits(row: Row) -> str:
 
 def model_name(rival: Rival) -> str:
     """For a table."""
-    size = (state_count if rival.spaces == "state" else states_phrase)(rival.size, rival.spaces)
+    size = state_count(rival.size, "state") if rival.spaces == "state" else states_phrase(rival.size, rival.spaces)
     names = {
         "hidden": f"hidden model, {size}",
         "chain": f"Markov chain, order {rival.size}" if rival.size else "independent symbols",

@@ -1,16 +1,14 @@
 """What was found of the Markov order, in sentences, for the terminal and the page alike."""
 
 from collections.abc import Mapping, Sequence
-from typing import Any
 
 import numpy as np
 import pyarrow as pa
 
 from models.corpus import SPACE
 from sweep.report.console import glyph
+from sweep.tables.schema import Row
 from sweep.wording import counted, with_and
-
-Row = dict[str, Any]
 
 CRITERION_NAMES = {
     "markov": "Smith and Miller's Markov criterion",
@@ -53,10 +51,6 @@ class OrderFindings:
         """BIC's choice, where it is an order that only the chains fitted through unobserved symbols could reach."""
         order = min(self.chain_scores, key=lambda row: row["bic"])["order"]
         return None if any(row["order"] == order for row in self.largest) else order
-
-    @property
-    def bic_order(self) -> int | None:
-        return self.choices.get("bic") if self.order_through_gaps is None else self.order_through_gaps
 
     def answer(self) -> list[str]:
         """The order, and how far the criteria agree on it."""
@@ -143,7 +137,9 @@ class OrderFindings:
 
     def _grammar(self) -> str:
         [grammar] = self.tables["grammars"].to_pylist()
-        growth, count, ruled_out = grammar["growth"], grammar["forbidden_count"], unexplained(grammar)
+        growth = grammar["growth"]
+        count = grammar["forbidden_count"]
+        ruled_out = unexplained(grammar)
         absent = f"{counted(count, 'pattern')} that it has not seen" if count else "nothing"
         if ruled_out:
             which = "that" if len(ruled_out) == count else f"the absence of {len(ruled_out):,}"

@@ -34,11 +34,14 @@ class State(NamedTuple):
         """The mean length of a stay, in symbols."""
         if self.leaving < NEVER:
             return "to the end"
-        return f"{1 / self.leaving:,.{1 if self.leaving > 0.01 else 0}f}"
+        stay = 1 / self.leaving
+        return f"{stay:,.1f}" if self.leaving > 0.01 else f"{stay:,.0f}"
 
     @property
     def rate(self) -> str:
-        return "0" if self.leaving < NEVER else f"{self.leaving:#.2g}" if self.leaving < 0.9 else f"{self.leaving:.2f}"
+        if self.leaving < NEVER:
+            return "0"
+        return f"{self.leaving:#.2g}" if self.leaving < 0.9 else f"{self.leaving:.2f}"
 
 
 class Group(NamedTuple):
@@ -106,18 +109,24 @@ def grouped(model: Hmm) -> list[Group]:
 
 def percent(share: float) -> str:
     """With a decimal where it would otherwise read as none or all."""
-    return f"{share:.0%}" if 0.01 <= share <= 0.99 or not 0.0005 < share < 0.9995 else f"{share:.1%}"
+    is_near_an_end = 0.0005 < share < 0.01 or 0.99 < share < 0.9995
+    return f"{share:.1%}" if is_near_an_end else f"{share:.0%}"
 
 
 def times(ratio: float) -> str:
-    return f"×{ratio:.{2 if ratio < 2 else 1 if ratio < 10 else 0}f}"
+    if ratio < 2:
+        return f"×{ratio:.2f}"
+    return f"×{ratio:.1f}" if ratio < 10 else f"×{ratio:.0f}"
 
 
 def probability(value: float) -> str:
     """With two significant digits of its distance from 0 or from 1, so that a rate of 0.0001 can be read."""
     if (distance := min(value, 1 - value)) < NEVER:
         return str(round(value))
-    return f"{value:.1e}" if value < 1e-5 else f"{value:.{max(3, 1 - math.floor(math.log10(distance)))}f}"
+    if value < 1e-5:
+        return f"{value:.1e}"
+    decimals = max(3, 1 - math.floor(math.log10(distance)))
+    return f"{value:.{decimals}f}"
 
 
 def segments(model: Hmm, corpus: Corpus, names: Sequence[str]) -> str:

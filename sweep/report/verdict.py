@@ -6,11 +6,12 @@ from dataclasses import dataclass
 from models.constraints import LeftRight, Sized
 from models.search.methods import METHODS
 from sweep.report import advice
-from sweep.report.evidence import Choice, Evidence, Rival, Row
+from sweep.report.evidence import Choice, Evidence, Rival
 from sweep.report.findings import state_count, states_phrase
 from sweep.report.order_findings import listed_patterns, unexplained
 from sweep.settings import AUTO_STATES
 from sweep.tables.best import lowest_bic
+from sweep.tables.schema import Row
 from sweep.wording import capitalised, counted, with_and
 
 NAMED_PATTERNS = 4
@@ -146,14 +147,13 @@ def _bic(choice: Choice) -> str:
     own, first, leader = lowest_bic(choice.rows), choice.bic_leader, choice.leader
     count = "" if own is choice.model or leader.is_independent else f"prefers {_phrase(own)}"
     if not choice.by_held_out:
-        return count and f"; BIC {count}"
+        return f"; BIC {count}" if count else ""
     if _are_alike(first, leader):
         chain = "also ranks a chain first, but " if count and leader.kind != "hidden" else ""
         return f"; BIC {chain}{count or 'agrees'}"
     if first.kind == "hidden" and not first.is_independent:
-        return (
-            f"; BIC {count}, and ranks that above every chain" if count else "; BIC ranks that model above every chain"
-        )
+        ranks = f"{count}, and ranks that" if count else "ranks that model"
+        return f"; BIC {ranks} above every chain"
     kind = "finds no structure" if first.is_independent else f"ranks {_named(first)} first"
     if len(choice.rows) == 1 or leader.is_independent:
         return f"; BIC {kind}"
@@ -178,7 +178,8 @@ def _search(choice: Choice) -> str:
 
 
 def _hits(choice: Choice) -> str:
-    hits, model = choice.model["hits"], "that model" if choice.leader.kind == "hidden" else "that hidden model"
+    hits = choice.model["hits"]
+    model = "that model" if choice.leader.kind == "hidden" else "that hidden model"
     if not METHODS[choice.model["method"]].full_model:
         model += ", which is fitted only to pairs of symbols"
     if hits is None:

@@ -14,7 +14,7 @@ from sweep.storage.store import Store
 from sweep.tables import held_out
 from sweep.tables.best import comparable
 from sweep.tables.runs import Cell
-from sweep.tables.schema import ORDER_TABLES, SCHEMAS
+from sweep.tables.schema import ORDER_TABLES, SCHEMAS, Row
 
 if TYPE_CHECKING:
     from sweep.tables.optimum_rows import CellOptima
@@ -81,7 +81,7 @@ def choices(store: Store, text: str, runs: Index, rebuilt: Tables | None) -> Tab
     return {table: pa.Table.from_pylist(rows[table], SCHEMAS[table].remove_metadata()) for table in FROM_FOLDS}
 
 
-def held_out_rows(store: Store, text: str, runs: Index) -> list[held_out.Row]:
+def held_out_rows(store: Store, text: str, runs: Index) -> list[Row]:
     """Scores compare only within one number of folds: that of the latest sweep which had any, on the same symbols."""
     asked = [request.settings for request in catalog.stored_requests(store, text) if request.settings.folds]
     folds = {comparable(spaces): settings.folds for settings in asked for spaces in settings.spaces}
@@ -114,8 +114,10 @@ def stored_curves(store: Store, text: str, spaces: str) -> pa.Table:
 def order_tables_by_mode(store: Store, text: str) -> dict[str, Tables]:
     """For each space mode that has curves, its tables of Markov order and grammar depth."""
     curves = {spaces: rows for spaces in SPACE_MODES if len(rows := stored_curves(store, text, spaces))}
-    if not curves or has_order_tables(store, text):
-        tables = {table: store.read(table, text) for table in ORDER_TABLES} if curves else {}
+    if not curves:
+        return {}
+    if has_order_tables(store, text):
+        tables = {table: store.read(table, text) for table in ORDER_TABLES}
         return {spaces: {table: _of_mode(rows, spaces) for table, rows in tables.items()} for spaces in curves}
     from sweep.tables import order_tables
 

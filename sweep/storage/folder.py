@@ -53,7 +53,8 @@ class StoredResults:
 
     def named(self, texts: Names | None) -> list[str]:
         """These texts, if the folder has them. None is all of them."""
-        stored, wanted = self.texts, [texts] if isinstance(texts, str) else list(dict.fromkeys(texts or ()))
+        stored = self.texts
+        wanted = [texts] if isinstance(texts, str) else list(dict.fromkeys(texts or ()))
         if unknown := [text for text in wanted if text not in stored]:
             nearest = difflib.get_close_matches(str(unknown[0]), stored, NEAREST_NAMES, cutoff=0)
             choices = ", ".join(nearest) + (f" or another of its {len(stored):,}" if len(stored) > len(nearest) else "")
@@ -63,9 +64,8 @@ class StoredResults:
     def table(self, table: str, text: str | None = None, columns: Sequence[str] | None = None) -> pa.Table:
         """Any table, for one text or for all. A derived one that is out of date or lost is worked out afresh."""
         table = choice("the table", table, tuple(SCHEMAS))
-        return derived.joined(
-            [self._rows(table, name, columns) for name in ([text] if text else self.texts)], table, columns
-        )
+        texts = [text] if text else self.texts
+        return derived.joined([self._rows(table, name, columns) for name in texts], table, columns)
 
     def _rows(self, table: str, text: str, columns: Sequence[str] | None) -> pa.Table:
         if table in derived.FROM_FOLDS:
@@ -125,11 +125,7 @@ class StoredResults:
         spaces = spaces and choice("--spaces", spaces, SPACE_MODES)
         stored = {cell: entries for name in self.texts for cell, entries in self.index(name).items()}
         if run:
-            stored = {
-                cell: found
-                for cell, entries in stored.items()
-                if (found := [each for each in entries if each.run_id == run])
-            }
+            stored = {cell: [each] for cell, entries in stored.items() for each in entries if each.run_id == run}
             if not stored:
                 raise SweepError(f"{self.folder} has no run {run}; take a run_id from its runs or optima")
         cells = _narrowed(list(stored), Cell._make([text, spaces, method, states]), self.folder)
@@ -144,7 +140,8 @@ class StoredResults:
 
     def _recommended_among(self, tops: Sequence[Row]) -> Row:
         counts = {(top["spaces"], top["states"]): top for top in tops}
-        modes, selection = {spaces for spaces, _ in counts}, self.table("selection", tops[0]["text"]).to_pylist()
+        modes = {spaces for spaces, _ in counts}
+        selection = self.table("selection", tops[0]["text"]).to_pylist()
         chosen = recommended(row for row in selection if row["spaces"] in modes)
         return counts.get((chosen["spaces"], chosen["states"])) or lowest_bic(tops)
 
@@ -171,7 +168,8 @@ def _narrowed(cells: list[Cell], wanted: Cell, folder: Path | str) -> list[Cell]
         if value is not None and value not in there:
             raise SweepError(f"{folder} has no such model with --{field} {value}; it has {listed}")
         cells = [cell for cell in cells if value in (None, getattr(cell, field))]
-        mixed = len(there) > 1 if field == "text" else field == "spaces" and len(set(map(comparable, there))) > 1
-        if value is None and mixed:
+        several_texts = field == "text" and len(there) > 1
+        other_symbols = field == "spaces" and len(set(map(comparable, there))) > 1
+        if value is None and (several_texts or other_symbols):
             raise SweepError(f"{folder} holds models that cannot be compared; choose --{field} from {listed}")
     return cells

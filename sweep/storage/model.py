@@ -128,7 +128,8 @@ class Model:
         check_version(content.get("format_version", FORMAT_VERSION), "it")
         if missing := [key for key in REQUIRED if key not in content]:
             raise SweepError(f"it lacks {', '.join(missing)}; a model needs {', '.join(REQUIRED)}")
-        alphabet, start = checked_alphabet(content["alphabet"]), _distributions(content, "start", None)
+        alphabet = checked_alphabet(content["alphabet"])
+        start = _distributions(content, "start", None)
         size = len(start)
         limits.check("its number of states", size, 1, limits.STATES + 1)
         transition = _distributions(content, "transition", (size, size))

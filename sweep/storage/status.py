@@ -42,8 +42,11 @@ def status(store: Store, text: str, runs: Index) -> Status:
     if requests and not requests[-1].finished:
         latest = requests[-1].settings
         refining = latest.refine and not has_models(latest, [each.settings for each in requests if each.finished])
-        lacks = absent([latest]) + (["the rest of the refinement"] if refining else [])
-        lacks = lacks + _absent_scores(store, text, latest, runs) or ["its last step"]
+        lacks = absent([latest])
+        if refining:
+            lacks.append("the rest of the refinement")
+        lacks += _absent_scores(store, text, latest, runs)
+        lacks = lacks or ["its last step"]
     lost = absent(request.settings for request in requests if request.finished)
     if requests and requests[-1].finished:
         lost += _absent_scores(store, text, requests[-1].settings, runs)

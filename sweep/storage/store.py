@@ -173,7 +173,7 @@ class Store:
     def _outdated_tables(self) -> dict[str, bool]:
         """Those that are missing or of an older format, and whether they have files. A newer format is refused."""
         for file in self._listed("texts")[-1:]:
-            self._is_outdated(file)
+            self._is_outdated(file)  # only to refuse a newer format
         outdated = {}
         for table in SCHEMAS:
             files = self._listed(table)

@@ -18,8 +18,10 @@ class Uploads:
     """A failure is raised by the next call, or by `close`."""
 
     def __init__(self, write_jobs: Callable[[str, Sequence[JobFiles]], None]) -> None:
-        self._write_jobs, self._changed, self._closed = write_jobs, threading.Condition(), threading.Event()
-        self._lanes = [ThreadPoolExecutor(1) for _ in range(THREADS)]
+        self._write_jobs = write_jobs
+        self._changed = threading.Condition()
+        self._closed = threading.Event()
+        self._writers = [ThreadPoolExecutor(1) for _ in range(THREADS)]
         self._small: dict[str, list[JobFiles]] = defaultdict(list)
         self._waiting_bytes = self._submitted = 0
         self._error: BaseException | None = None
@@ -40,14 +42,14 @@ class Uploads:
     def later(self, text: str, write: Callable[[], None]) -> None:
         """These are done in order, for each text."""
         self._raise_any()
-        self._lanes[hash(text) % THREADS].submit(self._do, write, 0)
+        self._writers[hash(text) % THREADS].submit(self._do, write, 0)
 
     def close(self) -> None:
         """Wait until all is written."""
         self._closed.set()
         self._gatherer.join()
-        for lane in self._lanes:
-            lane.shutdown()
+        for writer in self._writers:
+            writer.shutdown()
         self._raise_any()
 
     def _gather(self) -> None:
@@ -61,7 +63,7 @@ class Uploads:
     def _submit_jobs(self, text: str, jobs: Sequence[JobFiles]) -> None:
         self._submitted += 1
         size = sum(len(content) for files in jobs for content in files.values())
-        self._lanes[self._submitted % THREADS].submit(self._do, partial(self._write_jobs, text, jobs), size)
+        self._writers[self._submitted % THREADS].submit(self._do, partial(self._write_jobs, text, jobs), size)
 
     def _do(self, write: Callable[[], None], size: int) -> None:
         try:

@@ -16,10 +16,8 @@ from models.search.claims.experiments import REAL, Bootstrap, Comparison, Experi
 from models.search.claims.pooling import Pool
 from models.search.claims.resampling import effective_sequences
 from sweep.tables.runs import model_columns, name, to_models
-from sweep.tables.schema import SCHEMAS
+from sweep.tables.schema import SCHEMAS, Row
 from sweep.version import code_version
-
-Row = dict[str, Any]
 
 
 class Claim(NamedTuple):
@@ -85,7 +83,9 @@ class Replicated(NamedTuple):
 def _entries(quantity: str, corpus: Corpus, **arrays: Floats) -> Iterator[Row]:
     """A row for each entry of some arrays of one shape."""
     for state, *target in np.ndindex(next(iter(arrays.values())).shape):
-        label = (corpus.alphabet[target[0]] if quantity == "emission" else str(target[0])) if target else None
+        label = None
+        if target:
+            label = corpus.alphabet[target[0]] if quantity == "emission" else str(target[0])
         values = {column: float(array[(state, *target)]) for column, array in arrays.items()}
         yield {"quantity": quantity, "state": state, "target": label, **values}
 
@@ -98,7 +98,8 @@ def _table(table: str, rows: Sequence[Row], same: Row, names: Sequence[str] | No
 def intervals(claim: Claim, bootstrap: Bootstrap, corpus: Corpus, replicates: Sequence[Replicate]) -> pa.Table:
     """`corpus` is what the replicates were drawn from."""
     model, *fits = (each.model for each in replicates)
-    units, fitted = effective_sequences(corpus) if bootstrap.resamples else None, corpus.with_spaces(claim.spaces)
+    units = effective_sequences(corpus) if bootstrap.resamples else None
+    fitted = corpus.with_spaces(claim.spaces)
     structure = bootstrap.structure(fitted)
     found = uncertainty.intervals(model, fits, fitted, structure, units)
     rows = [row for quantity, each in found.items() for row in _entries(quantity, fitted, **each._asdict())]
@@ -132,7 +133,8 @@ def pooled_test(claim: Claim, comparison: Comparison, pool: Pool, replicates: Se
 def differences(
     claim: Claim, comparison: Experiment, corpus: Corpus, pooled: Hmm, replicates: Sequence[Replicate]
 ) -> pa.Table:
-    pairs, fitted = [(each.model, each.other or each.model) for each in replicates], corpus.with_spaces(claim.spaces)
+    pairs = [(each.model, each.other or each.model) for each in replicates]
+    fitted = corpus.with_spaces(claim.spaces)
     structure, (first, second) = comparison.structure(fitted), pairs[REAL]
     rows = list(_entries("share", fitted, estimate=first.shares, other_estimate=second.shares))
     for quantity, found in uncertainty.differences(pooled, pairs, fitted, structure).items():

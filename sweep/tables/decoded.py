@@ -30,7 +30,8 @@ class Encoded(NamedTuple):
         whole = text.unbroken
         if len(self.corpus) == len(whole):
             return np.arange(len(whole), dtype=np.int32)
-        lacks_spaces, lacks_gaps = len(self.corpus) < len(text.corpus), len(text.corpus) < len(whole)
+        lacks_spaces = len(self.corpus) < len(text.corpus)
+        lacks_gaps = len(text.corpus) < len(whole)
         kept = whole.is_letter() if lacks_spaces else np.ones(len(whole), bool)
         return np.flatnonzero(kept & (whole.codes != whole.gap) if lacks_gaps else kept)
 
@@ -75,7 +76,8 @@ def state_columns(states: Integers, names: tuple[str, ...] | None) -> Columns:
 def columns(decoding: Decoding) -> Columns:
     """A row for each place: its sequence, its line or locus, its position in the sequence, and its state."""
     text, corpus, places = decoding.text, decoding.encoded.corpus, decoding.text.places()
-    positions, firsts = decoding.encoded.positions(text), text.unbroken.bounds[:-1].astype(np.int32)
+    positions = decoding.encoded.positions(text)
+    firsts = text.unbroken.bounds[:-1].astype(np.int32)
     found = {"sequence": _spread(sequence_column(text, np.arange(len(firsts), dtype=np.int32)), firsts, positions)}
     if places.labels.dtype == object:
         lines = Labelled(list(places.labels), np.arange(len(places.labels)))

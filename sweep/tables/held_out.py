@@ -13,8 +13,7 @@ from models.folds import Fold
 from models.search.methods import BAUM_WELCH, DESCENT
 from sweep.tables import best
 from sweep.tables.runs import Cell
-
-Row = dict[str, Any]
+from sweep.tables.schema import Row
 
 LEAST_ERROR = 6.0  # bits in all. The error between two models that are nearly alike is otherwise far too small
 
@@ -121,7 +120,8 @@ def recommending(selection: Sequence[Row], held_out: Iterable[Row]) -> list[Row]
     hidden = {(row["spaces"], row["size"]): row for row in held_out if row["kind"] == "hidden"}
     scored = [hidden.get((row["spaces"], row["states"]), {}) for row in selection]
     by_bic = {row["spaces"] for row, own in zip(selection, scored, strict=True) if not own}
-    return [
-        row | {"held_out": own.get("log_prob"), "recommended": (row if row["spaces"] in by_bic else own)["selected"]}
-        for row, own in zip(selection, scored, strict=True)
-    ]
+    rows = []
+    for row, own in zip(selection, scored, strict=True):
+        recommended = row["selected"] if row["spaces"] in by_bic else own["selected"]
+        rows.append(row | {"held_out": own.get("log_prob"), "recommended": recommended})
+    return rows

@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterator, Mapping
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import pyarrow as pa
 
@@ -11,9 +11,8 @@ from models.hmm import groups
 from models.search.optima import cluster
 from sweep.tables.best import best_of_methods, lowest_bic
 from sweep.tables.runs import MODEL_COLUMNS, Cell, merits, ranks, to_models
-from sweep.tables.schema import SCHEMAS
+from sweep.tables.schema import SCHEMAS, Row
 
-Row = dict[str, Any]
 COPIED = ("run_id", "log_prob", "pair_score", "pair_score_r", "parameters", "bic", "aic")
 COLUMNS = (*COPIED, "seed", "origin", "status", *MODEL_COLUMNS)
 
@@ -46,12 +45,11 @@ def optima(cell: Cell, corpus: Corpus, rows: pa.Table) -> Iterator[Row]:
     for run, leader in enumerate(cluster(models, merit, corpus.sequences / len(corpus)).tolist()):
         members[leader].append(run)
     values = rows.select([*COPIED, "origin", "status"]).take(order).to_pydict()
-    is_trial = [pair == ("random", "converged") for pair in zip(values["origin"], values["status"], strict=True)]
+    endings = list(zip(values["origin"], values["status"], strict=True))
+    is_trial = [ending == ("random", "converged") for ending in endings]
     hits = {leader: sum(is_trial[run] for run in runs) for leader, runs in members.items()}
-    ended = sum(
-        origin == "random" and end != "limit" for origin, end in zip(values["origin"], values["status"], strict=True)
-    )
-    unseen = list(hits.values()).count(1) / max(sum(is_trial), 1) if ended else None
+    any_stopped = any(origin == "random" and status != "limit" for origin, status in endings)
+    unseen = list(hits.values()).count(1) / max(sum(is_trial), 1) if any_stopped else None
     for rank, (leader, runs) in enumerate(members.items(), 1):
         yield {
             **cell._asdict(),

@@ -8,6 +8,8 @@ import pyarrow as pa
 from sweep.settings import Settings
 from sweep.version import FORMAT_VERSION
 
+Row = dict[str, Any]  # of any table, by its columns
+
 VERSION_KEY = b"hmmsweep_format"
 
 STRING, INTEGER, FLOAT, FLAG = pa.string(), pa.int64(), pa.float64(), pa.bool_()

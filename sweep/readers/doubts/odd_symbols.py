@@ -91,7 +91,8 @@ def _unique_note(labels: Sequence[str], stream: Stream) -> tuple[str, ...]:
     if len(fractions) >= max(4, places / 10):
         doubted, remedy = fractions, "bin any measurements"
     elif len(labels) >= max(LEAST_UNIQUE, 0.9 * places):
-        doubted, remedy = list(labels), "if each is a whole sequence, save them alone, one on each line"
+        doubted = list(labels)
+        remedy = "if each is a whole sequence, save them alone, one on each line"
     else:
         return ()
     examples = listed(doubted[:2])

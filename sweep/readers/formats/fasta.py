@@ -23,7 +23,8 @@ ENOUGH_RESIDUES = 100_000  # to tell DNA from protein
 
 def read_fasta(text: str, reading: Reading) -> Stream:
     parts = HEADER.split(COMMENT.sub("\n", "\n" + text))
-    bodies, names = parts[::2], [name or str(number) for number, name in enumerate(parts[1::2], 1)]
+    bodies = parts[::2]
+    names = [name or str(number) for number, name in enumerate(parts[1::2], 1)]
     titles = 0
     if names:
         if stray := BARE_RESIDUES.search(bodies[0]):

@@ -90,7 +90,9 @@ def _cells(text: str, keeps_empty: bool) -> Integers:
 
 
 def _kind(char: str) -> int:
-    return ord(char) if char in SEPARATORS or char == "\n" else SPACE if char.isspace() else TOKEN
+    if char in SEPARATORS or char == "\n":
+        return ord(char)
+    return SPACE if char.isspace() else TOKEN
 
 
 def _in_sequences(stream: Stream, reading: Reading) -> Stream:

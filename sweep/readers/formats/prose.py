@@ -71,7 +71,9 @@ def letter_or_kind(char: str) -> int:
         return VANISHES
     if category[0] in "LM":
         return ord(char)
-    return NEWLINE if char == "\n" else SPACE if char.isspace() else DISCARDED
+    if char == "\n":
+        return NEWLINE
+    return SPACE if char.isspace() else DISCARDED
 
 
 def _group(group: str) -> str:

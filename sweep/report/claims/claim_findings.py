@@ -7,8 +7,8 @@ from typing import NamedTuple
 from sweep.report.claims import gains
 from sweep.report.claims.contrast import Contrast
 from sweep.report.claims.intervals import Intervals, outdated
-from sweep.report.findings import Row
 from sweep.storage.folder import StoredResults
+from sweep.tables.schema import Row
 
 
 class ClaimFindings(NamedTuple):

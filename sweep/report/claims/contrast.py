@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 from sweep.report.claims.listing import LEVEL, Listing, opening, p_phrase, state_name
 from sweep.report.console import glyph
-from sweep.report.findings import Row
+from sweep.tables.schema import Row
 
 STATE_SYMBOLS, LISTED_DIFFERENCES = 4, 6
 
@@ -21,7 +21,8 @@ class Contrast:
         self.clear = [row for row in self.ranked if row["p_value"] <= LEVEL] if test["p_value"] <= LEVEL else []
 
     def finding(self) -> str:
-        both, p = f"{opening(self.test)} and {self.texts[1]}", f"p = {p_phrase(self.test['p_value'])}"
+        both = f"{opening(self.test)} and {self.texts[1]}"
+        p = f"p = {p_phrase(self.test['p_value'])}"
         if self.test["p_value"] > LEVEL:
             return f"{both} do not clearly differ ({p}): one model may serve for both."
         where = f"most in the chance of {self.entry(self.clear[0])}" if self.clear else "in no one number clearly"

@@ -6,7 +6,8 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from sweep.report.claims.listing import LEVEL, Listing, opening, p_phrase
-from sweep.report.findings import Row, states_phrase
+from sweep.report.findings import states_phrase
+from sweep.tables.schema import Row
 
 SAME_GROUPS = 0.95  # as a share of the text
 

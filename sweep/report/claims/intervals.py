@@ -6,8 +6,8 @@ from collections.abc import Sequence
 
 from sweep.report.claims.listing import Listing, opening, size_phrase, state_name
 from sweep.report.console import glyph
-from sweep.report.findings import Row
 from sweep.report.states import are_bases
+from sweep.tables.schema import Row
 from sweep.wording import with_and
 
 FIRM = 0.95  # the share of replicates in which a symbol must keep its group

@@ -4,7 +4,8 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from sweep.report.console import glyph
-from sweep.report.findings import Row, mode_suffix, states_phrase
+from sweep.report.findings import mode_suffix, states_phrase
+from sweep.tables.schema import Row
 
 LEVEL = 0.05
 

@@ -54,5 +54,6 @@ def order_like(reference: Floats, other: Floats) -> list[int]:
 
 def inherited(colours: Sequence[int], reference: Floats, other: Floats) -> list[int]:
     """For each state of `other`, the colour of its counterpart, or else the first that is unused."""
-    matched, unused = counterparts(reference, other), (colour for colour in count() if colour not in colours)
+    matched = counterparts(reference, other)
+    unused = (colour for colour in count() if colour not in colours)
     return [colours[matched[state]] if state in matched else next(unused) for state in range(len(other))]

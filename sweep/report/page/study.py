@@ -12,7 +12,6 @@ from models.hmm import Hmm
 from sweep.report import findings, states
 from sweep.report.claims.claim_findings import ClaimFindings
 from sweep.report.evidence import Choice, Evidence
-from sweep.report.findings import Row
 from sweep.report.order_findings import OrderFindings
 from sweep.report.page import matching
 from sweep.report.page.blocks import StateKey
@@ -23,6 +22,7 @@ from sweep.storage.run_index import Entry, fetch
 from sweep.storage.store import slug
 from sweep.tables.best import comparable
 from sweep.tables.runs import MODEL_COLUMNS, Cell, to_models
+from sweep.tables.schema import Row
 
 OPTIMUM_COLUMNS = (*Cell._fields, "rank", "run_id", "log_prob", "pair_score_r", "gap", "hits", "unseen")
 SCORE_COLUMNS = ("run_id", "log_prob", "pair_score", "pair_score_r", "bic")
@@ -173,7 +173,8 @@ class Study:
 
         The smallest takes them from the text that this one is like, or else from another mode.
         """
-        symbols, found = matching.telling_symbols(self.corpora["symbol"]), dict[Size, list[int]]()
+        symbols = matching.telling_symbols(self.corpora["symbol"])
+        found = dict[Size, list[int]]()
         for size, model in self.shown.items():
             study, earlier = self, [other for other in found if other.spaces == size.spaces]
             if not earlier and self.like and size.spaces in self.like.modes:

@@ -25,9 +25,8 @@ def show(results: StoredResults, text: str, claims: set[str]) -> None:
         _print([gains.listing(found.surrogates)], gains.notes(found.surrogates))
     for contrast in found.contrasts:
         where = [contrast.differences(), contrast.states()] if contrast.clear else []
-        _print(
-            [gains.listing([contrast.test]), *where, contrast.scores()], contrast.notes() + gains.notes([contrast.test])
-        )
+        notes = contrast.notes() + gains.notes([contrast.test])
+        _print([gains.listing([contrast.test]), *where, contrast.scores()], notes)
 
 
 def _print(listings: Sequence[Listing], notes: Sequence[str]) -> None:

@@ -90,7 +90,7 @@ def show_groups(models: Sequence[Model], title: str) -> None:
     out.print(*(mark for mark, is_used in marks.items() if is_used), style="dim")
 
 
-def _fitted(items: Iterable[str], width: float, most_lines: int, fewest: int = 1) -> str:
+def _wrapped(items: Iterable[str], width: float, most_lines: int, fewest: int = 1) -> str:
     """As many whole items as fit, but not under `fewest`."""
     lines: list[str] = []
     for count, item in enumerate(items):
@@ -121,9 +121,9 @@ def _columns(model: Model) -> dict[str, list[str]]:
         return [f"{_symbol(model, code)} {form(value)}" for code, value in values.items()]
 
     width, lines = EMITS_PART * room(), 2 if len(described) <= FEW_STATES else 1
-    columns["emits"] = [_fitted(items(state.emits, states.percent), width, lines, 2) for state in described]
+    columns["emits"] = [_wrapped(items(state.emits, states.percent), width, lines, 2) for state in described]
     columns["enriched"] = [
-        state.composition or _fitted(items(state.enriched, states.times), room(), max(lines, len(emits.splitlines())))
+        state.composition or _wrapped(items(state.enriched, states.times), room(), max(lines, len(emits.splitlines())))
         for state, emits in zip(described, columns["emits"], strict=True)
     ]
     return columns
@@ -140,10 +140,10 @@ def show_states(model: Model, title: str, corpus: Corpus | None = None, explaine
     out.print(table)
     if explained:
         out.print(*filter(None, map(EXPLAINED.get, columns)), sep="; ", style="dim")
-    if corpus is not None:
-        print_sentences(
-            *filter(None, [states.segments(model.hmm, corpus.with_alphabet(model.alphabet), _names(model))])
-        )
+    if corpus is None:
+        return
+    if segments := states.segments(model.hmm, corpus.with_alphabet(model.alphabet), _names(model)):
+        print_sentences(segments)
 
 
 def show_cipher(model: Model, cipher: Corpus | None) -> None:

@@ -40,7 +40,8 @@ def _coloured(decoding: Decoding, size: int) -> None:
     names = map(glyph, decoding.names or [f"state {state}" for state in range(size)])
     out.print(Text("  ").join(Text(f"■ {name}", style) for name, style in zip(names, styles, strict=True)))
     positions = decoding.encoded.positions(decoding.text)
-    starts, lines = np.append(np.searchsorted(positions, places.starts), len(corpus)), places.labels
+    starts = np.append(np.searchsorted(positions, places.starts), len(corpus))
+    lines = places.labels
     if len(lines) * 2 > len(corpus):  # about a symbol to a line: run them together
         starts, lines = corpus.bounds, lines[np.searchsorted(starts, corpus.bounds[:-1], side="right") - 1]
     labels = list(map(str, lines))

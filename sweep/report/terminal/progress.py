@@ -1,5 +1,6 @@
 """What a person sees while jobs run: a bar with a line of status, or plain lines off a terminal."""
 
+import math
 import time
 from abc import ABC, abstractmethod
 from collections.abc import Mapping, Sequence
@@ -88,7 +89,7 @@ class Progress(Bar):
     def expect(self, settings: Settings, stored: Sequence[Mapping[Cell, Sequence[Entry]]]) -> None:
         """`stored` holds each text's runs from earlier sweeps."""
         axes = settings.spaces, settings.methods, settings.states
-        self._total = len(stored) * settings.restarts * len(axes[0]) * len(axes[1]) * len(axes[2])
+        self._total = len(stored) * settings.restarts * math.prod(map(len, axes))
         self._done = sum(
             entry.is_restart(settings.restarts)
             for cells in stored

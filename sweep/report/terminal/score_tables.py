@@ -7,9 +7,10 @@ from rich.table import Table
 from models.search.methods import METHODS
 from sweep.report import findings
 from sweep.report.console import new_table, out
-from sweep.report.evidence import Choice, Rival, Row
+from sweep.report.evidence import Choice, Rival
 from sweep.report.order_findings import OrderFindings
 from sweep.storage.derived import Tables
+from sweep.tables.schema import Row
 
 Cells = dict[str, str]  # by their headings
 

@@ -8,13 +8,14 @@ from models.errors import SweepError
 from sweep.report import ciphers, findings
 from sweep.report.claims.claim_findings import ClaimFindings
 from sweep.report.console import out, print_command, print_sentences, visible
-from sweep.report.evidence import Choice, Evidence, Row
+from sweep.report.evidence import Choice, Evidence
 from sweep.report.states import are_bases
 from sweep.report.terminal import model_view, order_summary, score_tables, tally
 from sweep.report.verdict import verdict
 from sweep.storage.folder import StoredResults
 from sweep.storage.model import Model
 from sweep.tables.best import lowest_bic
+from sweep.tables.schema import Row
 
 IN_FULL = 4  # of more texts, only their answers are given
 PLAIN_STATES = 3  # a larger model is shown beside the broadest division
@@ -32,10 +33,12 @@ def show(results: StoredResults, texts: Sequence[str], introduced: bool = False,
             tally.show(found)
             return
         summaries = [_Summary(evidence, states) for evidence in found]
-        for evidence in [] if introduced else found:
-            print_sentences(visible(evidence.rows("texts", ["summary"])[0]["summary"]))
+        if not introduced:
+            print_sentences(*(visible(evidence.rows("texts", ["summary"])[0]["summary"]) for evidence in found))
         parts = [_Summary.verdicts, _Summary.broadest_states, _Summary.chosen_states, _Summary.scores]
-        for part in parts[::-1] if out.is_terminal else parts:
+        if out.is_terminal:
+            parts.reverse()
+        for part in parts:
             for summary in summaries:
                 part(summary)
         out.print()
@@ -45,7 +48,10 @@ class _Summary:
     """The parts of one text's."""
 
     def __init__(self, evidence: Evidence, states: int | None) -> None:
-        self.evidence, self.results, self.text, self.states = evidence, evidence.results, evidence.text, states
+        self.evidence = evidence
+        self.results = evidence.results
+        self.text = evidence.text
+        self.states = states
         counts = sorted({row["states"] for row in evidence.selection})
         if states is not None and states not in counts:
             there = f"it has {', '.join(map(str, counts))}" if counts else "run sweep first"
@@ -64,13 +70,16 @@ class _Summary:
             if found.command:
                 print_command(found.command)
         swept = {spaces for choice in self.evidence.choices for spaces in choice.modes}
-        for spaces in (spaces for spaces in self.orders if spaces not in swept):
-            order_summary.show(self.evidence.order_findings(spaces, self.orders[spaces]))
+        for spaces, tables in self.orders.items():
+            if spaces not in swept:
+                order_summary.show(self.evidence.order_findings(spaces, tables))
         print_sentences(*map(visible, ClaimFindings.of(self.results, self.text).sentences()))
         print_sentences(*findings.notices(self.results.status(self.text)))
 
     def broadest_states(self) -> None:
-        for choice in self.evidence.choices if self.states is None else []:
+        if self.states is not None:
+            return
+        for choice in self.evidence.choices:
             is_large = choice.model["states"] > PLAIN_STATES and not choice.leader.is_independent
             if is_large and choice.broadest is not choice.model:
                 self._describe(choice, choice.broadest, "the broadest division", explained=False)
@@ -78,8 +87,9 @@ class _Summary:
     def chosen_states(self) -> None:
         for choice in self.evidence.choices:
             if self.states is not None:
-                for row in (row for row in choice.rows if row["states"] == self.states):
-                    self._describe(choice, row, "the best model")
+                for row in choice.rows:
+                    if row["states"] == self.states:
+                        self._describe(choice, row, "the best model")
             elif not choice.leader.is_independent:
                 self._describe(choice, choice.model, "the hidden model to use")
 
@@ -101,10 +111,12 @@ class _Summary:
 
     def _worth_grouping(self, choice: Choice) -> list[Model]:
         """Beyond the count that the data bear out, the groups are noise."""
-        borne_out = (
-            0 if choice.leader.is_independent else max(choice.model["states"], lowest_bic(choice.rows)["states"])
-        )
-        most = 0 if self.evidence.is_cipher else max(min(borne_out, GROUPED_STATES), self.states or 0)
+        if self.evidence.is_cipher:
+            return []
+        most = self.states or 0
+        if not choice.leader.is_independent:
+            supported = max(choice.model["states"], lowest_bic(choice.rows)["states"])
+            most = max(most, min(supported, GROUPED_STATES))
         models = (self.models[row["run_id"]] for row in choice.rows if row["states"] <= most)
         return [model for model in models if model.hmm.size > 1 and not are_bases(model.alphabet)]
 

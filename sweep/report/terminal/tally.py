@@ -20,7 +20,8 @@ def show(found: Sequence[Evidence]) -> None:
     in_doubt = {choice for choice in choices if advised[choice] or choice.evidence.missing}
     title = f"The verdicts on {counted(len(found), 'text')}"
     if choices:
-        out.print((_by_text if len(choices) <= ROWS else _by_answer)(title, choices, in_doubt))
+        tabulated = _by_text if len(choices) <= ROWS else _by_answer
+        out.print(tabulated(title, choices, in_doubt))
         out.print(EXPLAINED, style="dim")
     if unswept := sum(not evidence.selection for evidence in found):
         print_sentences(f"There are no hidden models of {counted(unswept, 'text')}.")

@@ -84,7 +84,8 @@ def data_scale(padding: int = 10) -> alt.Scale:
 def integer_axis(field: str, title: str, doubling: bool = False) -> alt.X:
     """A horizontal axis of whole numbers."""
     if doubling:
-        scale, axis = alt.Scale(type="log", nice=False, padding=14), alt.Axis(values=[2**power for power in range(8)])
+        scale = alt.Scale(type="log", nice=False, padding=14)
+        axis = alt.Axis(values=[2**power for power in range(8)])
         return alt.X(f"{field}:Q", title=title, scale=scale, axis=axis)
     labels = "datum.value % 1 || datum.value < 0 ? '' : format(datum.value, ',d')"
     return alt.X(f"{field}:Q", title=title, scale=data_scale(14), axis=alt.Axis(tickMinStep=1, labelExpr=labels))
@@ -92,7 +93,8 @@ def integer_axis(field: str, title: str, doubling: bool = False) -> alt.X:
 
 def labelled(labels: str, **options: Any) -> alt.Axis:
     """An axis with a label for each unit, from a parameter. Labels are never a scale's domain, so any text is safe."""
-    middles, text = alt.ExprRef(expr=f"sequence(0.5, length({labels}))"), f"{labels}[floor(datum.value)]"
+    middles = alt.ExprRef(expr=f"sequence(0.5, length({labels}))")
+    text = f"{labels}[floor(datum.value)]"
     bare: dict[str, Any] = {"ticks": False, "domain": False, "grid": False, "labelOverlap": False, "labelFlush": False}
     every = alt.ExprRef(expr=f"length({labels})")
     return alt.Axis(values=middles, tickCount=every, labelExpr=text, **bare | options)

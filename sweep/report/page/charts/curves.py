@@ -86,7 +86,8 @@ def selection(choosers: tuple[str, ...], doubling: bool) -> Spec:
 @chart
 def scores(methods: tuple[str, ...], modes: int, doubling: bool) -> Spec:
     """Datasets: `best`, a row for each cell, and `<score>_baselines` for each of SCORES."""
-    names, colours = [METHOD_NAMES[each] for each in methods], [METHOD_COLOURS[each] for each in methods]
+    names = [METHOD_NAMES[each] for each in methods]
+    colours = [METHOD_COLOURS[each] for each in methods]
     colour = alt.Color("method:N", scale=alt.Scale(domain=names, range=colours), title=None)
     legend = alt.Legend(title="--spaces") if modes > 1 else None
     shape = alt.Shape("spaces:N", scale=alt.Scale(range=SHAPES), sort="descending", legend=legend)
@@ -135,7 +136,8 @@ def gains(panels: tuple[str, ...], named: bool, doubling: bool) -> Spec:
     """Datasets: those of `states` and `order` that `panels` names. Parameter: `texts`, if they are few and `named`."""
     titles, drawn = {"states": "Hidden models", "order": "Markov chains"}, []
     for name in panels:
-        x, fields = integer_axis(name, name, doubling and name == "states"), ["text", name, "gain"]
+        x = integer_axis(name, name, doubling and name == "states")
+        fields = ["text", name, "gain"]
         base = dataset(name).encode(x, _score("gain", "bits a symbol gained"))
         if named:
             layers = _curve(base, _series("text", "texts"), fields)

@@ -70,7 +70,8 @@ def dumbbells() -> Spec:
         opacity=alt.condition("datum.clear", alt.value(1), alt.value(0.3)),
         tooltip=tooltips("entry", "estimate", "other_estimate", "p_value"),
     )
-    sides, legend = ["estimate", "other_estimate"], alt.Legend(labelExpr="texts[datum.value == 'estimate' ? 0 : 1]")
+    sides = ["estimate", "other_estimate"]
+    legend = alt.Legend(labelExpr="texts[datum.value == 'estimate' ? 0 : 1]")
     points = base.transform_fold([*sides]).mark_point(filled=True, size=80)
     return layered(
         base.mark_rule(color=MUTED, strokeWidth=2).encode(x="estimate:Q", x2="other_estimate:Q"),

@@ -45,13 +45,15 @@ def _side_by_side(panels: Mapping[str, Sequence[alt.Chart]], height: int) -> Spe
 @chart
 def runs(methods: tuple[str, ...], origins: tuple[str, ...]) -> Spec:
     """Parameter: the state `counts`, each of which has a unit of `place`."""
-    names, places = [ORIGINS[origin] for origin in origins], [list(ORIGINS).index(origin) for origin in origins]
+    names = [ORIGINS[origin] for origin in origins]
+    places = [list(ORIGINS).index(origin) for origin in origins]
     colours = ("#7b8794", SERIES[2], SERIES[3], SERIES[4])
     colour = alt.Color("start:N", scale=alt.Scale(domain=names, range=[colours[at] for at in places]), title=None)
     shape = alt.Shape("start:N", scale=alt.Scale(domain=names, range=[SHAPES[at] for at in places]), title=None)
     size = alt.ExprRef(expr="datum.origin == 'random' ? 20 : 44")
     axis = labelled("counts", labelOverlap="greedy", labelPadding=6)
-    x, panels = alt.X("place:Q", title="states", scale=span("[0, length(counts)]"), axis=axis), {}
+    x = alt.X("place:Q", title="states", scale=span("[0, length(counts)]"), axis=axis)
+    panels = {}
     for method in methods:
         base = dataset(method).transform_calculate(
             start=f"{ORIGINS}[datum.origin]", states="counts[floor(datum.place)]"

@@ -48,7 +48,8 @@ def rows(across: str, down: str, colours: tuple[str, ...]) -> Spec:
     picture = dataset("picture").transform_calculate(**corners).mark_image(aspect=False, smooth=False, aria=False)
     sequences = dataset("sequences").transform_window(floor="row_number()")
     sequences = sequences.transform_calculate(before="0", top="datum.floor - 1", mostly="labels[datum.state]")
-    scale, columns = alt.Scale(domain=list(range(len(colours))), range=colours), alt.ExprRef(expr="width < 400 ? 2 : 4")
+    scale = alt.Scale(domain=list(range(len(colours))), range=colours)
+    columns = alt.ExprRef(expr="width < 400 ? 2 : 4")
     legend = alt.Legend(
         title="state", labelExpr="labels[datum.value]", symbolLimit=0, columns=columns, titleOrient="top"
     )

@@ -87,13 +87,15 @@ def _symbol_maps(fits: Fits) -> list[Figure]:
     model, corpus = fits.shown, fits.corpus
     codes, owners = commonest(corpus, MAP_SYMBOLS), main_states(model)
     codes = codes[np.argsort(owners[codes], kind="stable")]
-    labels, colours = [label(corpus.alphabet[code]) for code in codes], np.array(fits.colours)[owners[codes]].tolist()
+    labels = [label(corpus.alphabet[code]) for code in codes]
+    colours = np.array(fits.colours)[owners[codes]].tolist()
     cut, figures = cut_note(len(codes), corpus.distinct), []
     for name, title, sums, matrix in (
         ("emission", "Emissions, P(symbol | state)", "row", model.emission[:, codes]),
         ("membership", "R, P(state | symbol)", "column", model.membership[:, codes]),
     ):
-        values, caption = _matrix(matrix, matrix >= LEAST_NUMBER, 3), f"Each {sums} sums to 1. {BANDS}{cut}"
+        values = _matrix(matrix, matrix >= LEAST_NUMBER, 3)
+        caption = f"Each {sums} sums to 1. {BANDS}{cut}"
         figures.append(_map(fits, "symbol", labels, colours, values, name=name, title=title, caption=caption))
     return figures
 
@@ -102,5 +104,6 @@ def _transitions(fits: Fits) -> Figure:
     matrix = fits.shown.transition
     exits = np.maximum(1 - matrix.diagonal()[:, None], states.NEVER / LEAST_EXIT)
     values = _matrix(matrix, (matrix >= LEAST_NUMBER) | (matrix >= LEAST_EXIT * exits), 6)
-    title, caption = "Transitions, P(next state | state)", "The chance of going from the row's state to the column's."
+    title = "Transitions, P(next state | state)"
+    caption = "The chance of going from the row's state to the column's."
     return _map(fits, "next state", fits.names, fits.colours, values, name="transition", title=title, caption=caption)

@@ -11,7 +11,6 @@ from sweep.report.claims.contrast import Contrast
 from sweep.report.claims.intervals import DWELL, FIRM, Intervals, outdated, with_interval
 from sweep.report.claims.listing import Listing, state_name
 from sweep.report.console import visible
-from sweep.report.findings import Row
 from sweep.report.page.blocks import Block, Figure, Note, Section, Spec, Table, columns_of
 from sweep.report.page.charts import error_bars
 from sweep.report.page.matching import commonest
@@ -19,6 +18,7 @@ from sweep.report.page.study import Fits, Size, Study
 from sweep.report.page.style import cut_note, label, shortened
 from sweep.storage.folder import StoredResults
 from sweep.storage.store import slug
+from sweep.tables.schema import Row
 
 WIDTH, BAR, LETTER = 1000, 5, 8  # pixels
 FIRM_SYMBOLS, DRAWN_STATES, TABLED_STATES, DRAWN_DIFFERENCES = 60, 12, 6, 15
@@ -45,10 +45,8 @@ def intervals(study: Study, fits: Fits) -> list[Block]:
 
 def _figure(fits: Fits, chart: Spec, rows: Sequence[Row], labels: dict[str, str], cell: int, **words: str) -> Figure:
     """`labels` has those of the rows' targets, in their order. `words` are its name, title and caption."""
-    places, shown = (
-        {target: place for place, target in enumerate(labels)},
-        [shortened(each) for each in labels.values()],
-    )
+    places = {target: place for place, target in enumerate(labels)}
+    shown = [shortened(each) for each in labels.values()]
     entries = [
         {column: row[column] for column in ("state", "estimate", "low", "high")}
         | {"target": labels[row["target"]], "place": places[row["target"]], "colour": fits.colours[row["state"]]}
@@ -87,10 +85,8 @@ def _transitions(found: Intervals, fits: Fits) -> list[Block]:
         return [Table(caption, ["state", *(f"→ {name}" for name in names)], cells)]
     if len(names) > DRAWN_STATES:
         return [Note("With so many states, the intervals of the matrices are left to the table intervals.")]
-    chart, labels = (
-        error_bars.of_entries("next state", tuple(fits.colours)),
-        {str(at): name for at, name in enumerate(names)},
-    )
+    chart = error_bars.of_entries("next state", tuple(fits.colours))
+    labels = {str(at): name for at, name in enumerate(names)}
     caption = "The chance of each next state, with its 95% interval, in the colour of the state that is left."
     words = {"name": f"intervals-{fits.size.key}-transitions", "title": "Transitions", "caption": caption}
     return [_figure(fits, chart, rows, labels, WIDTH // len(names), **words)]
@@ -104,7 +100,8 @@ def _emissions(found: Intervals, fits: Fits) -> list[Figure]:
     caption = "What each state emits, in its colour, with the 95% interval." + cut_note(
         len(labels), fits.corpus.distinct
     )
-    chart, cell = error_bars.of_entries("symbol", tuple(fits.colours)), min(WIDTH // len(labels), 3 * cell)
+    chart = error_bars.of_entries("symbol", tuple(fits.colours))
+    cell = min(WIDTH // len(labels), 3 * cell)
     words = {"name": f"intervals-{fits.size.key}", "title": "Emissions", "caption": caption}
     return [_figure(fits, chart, found.of["emission"], labels, cell, **words)]
 
@@ -141,7 +138,8 @@ def _null(test: Row, suffix: str) -> list[Figure]:
         {"low": low, "high": high, "count": int(count)}
         for low, high, count in zip(edges, edges[1:], counts, strict=False)
     ]
-    is_above, on_scale = real > edges.mean(), edges[0] - FAR * spread <= real <= edges[-1] + FAR * spread
+    is_above = real > edges.mean()
+    on_scale = edges[0] - FAR * spread <= real <= edges[-1] + FAR * spread
     beyond = "" if on_scale else ", far to the right →" if is_above else ", far to the left"
     mark = {
         "place": real if on_scale else float(np.clip(real, edges[0] - spread / 4, edges[-1] + spread / 4)),
@@ -164,7 +162,9 @@ def _null(test: Row, suffix: str) -> list[Figure]:
 
 
 def _contrast(contrast: Contrast) -> list[Block]:
-    test, both, named = contrast.test, "-".join(map(slug, contrast.texts)), visible(" and ".join(contrast.texts))
+    test = contrast.test
+    both = "-".join(map(slug, contrast.texts))
+    named = visible(" and ".join(contrast.texts))
     size, rows = Size.of(test), contrast.ranked[:DRAWN_DIFFERENCES]
     names = [visible(contrast.entry(row)) for row in rows]
     entries = [

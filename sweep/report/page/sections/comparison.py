@@ -4,7 +4,7 @@ from collections.abc import Mapping
 
 from models import scores
 from models.search.methods import BAUM_WELCH
-from sweep.report.findings import Row, mode_prefix
+from sweep.report.findings import mode_prefix
 from sweep.report.page.blocks import Beside, Best, Block, Figure, Note, Table, columns_of
 from sweep.report.page.charts import curves
 from sweep.report.page.study import Fits, Size, Study
@@ -12,6 +12,7 @@ from sweep.report.page.style import METHOD_NAMES, number, spans_doublings
 from sweep.report.page.symbols import groups_of, in_columns, moved_symbols
 from sweep.tables.best import comparable
 from sweep.tables.runs import Cell
+from sweep.tables.schema import Row
 
 BY_ORIGIN = {"random": "random", "ga": "after pairs", "refined": "refined"}
 PAIR_FIT = "pair fit"

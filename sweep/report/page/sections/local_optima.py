@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Sequence
 
 from models.search.methods import METHODS
-from sweep.report.findings import Row, mode_prefix
+from sweep.report.findings import mode_prefix
 from sweep.report.page.blocks import Beside, Block, Figure, Note, Table, columns_of, thinned
 from sweep.report.page.charts import search
 from sweep.report.page.study import Fits, Size, Study
@@ -12,6 +12,7 @@ from sweep.report.page.style import GOLDEN, METHOD_NAMES, number, without_noise
 from sweep.report.page.symbols import groups_of, in_columns, moved_symbols
 from sweep.storage.run_index import Entry, restarts_in
 from sweep.tables.runs import Cell
+from sweep.tables.schema import Row
 from sweep.wording import capitalised, counted
 
 RUN_POINTS = 3000  # in one method's panel

@@ -3,11 +3,12 @@
 from collections.abc import Sequence
 
 from sweep.report.evidence import Choice
-from sweep.report.findings import Row, mode_prefix
+from sweep.report.findings import mode_prefix
 from sweep.report.page.blocks import Block, Columns, Figure, Note, Section, columns_of
 from sweep.report.page.charts import curves
 from sweep.report.page.study import Study
 from sweep.report.page.style import with_dotted_circles
+from sweep.tables.schema import Row
 
 NARROWEST = 0.25  # bits: a value this near the best is never off the scale
 DEPTH = 2.5  # the scale reaches this many times as far below the best as the lowest order lies
@@ -34,7 +35,8 @@ def _largest(rows: Sequence[Row], criterion: str) -> list[Row]:
 
 def _floor(rows: Sequence[Row]) -> float:
     """The least value worth showing, from one criterion's rows at one size."""
-    top, first = max(row["value"] for row in rows), min(rows, key=lambda row: row["order"])["value"]
+    top = max(row["value"] for row in rows)
+    first = min(rows, key=lambda row: row["order"])["value"]
     return top - max(DEPTH * (top - first), NARROWEST)
 
 

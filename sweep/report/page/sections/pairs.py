@@ -59,7 +59,8 @@ class PairMaps:
     def of_text(self, family: str, prefix: str) -> list[Block]:
         chance = Panel("If symbols were independent", _matrix(np.outer(self.shares, self.shares)))
         observed = Panel("Observed", self.observed)
-        panels, title = {"absolute": [observed, chance], "relative": [observed]}, f"{prefix}Pairs of symbols"
+        panels = {"absolute": [observed, chance], "relative": [observed]}
+        title = f"{prefix}Pairs of symbols"
         views = [view for view in VIEWS if view.order != "state"]
         return [view.shows("observed", self._figure(family, title, panels[view.scale], view)) for view in views]
 
@@ -67,9 +68,11 @@ class PairMaps:
         states, colours = main_states(fits.shown)[self.codes], np.array(fits.colours)
         panels = [Panel("Observed", self.observed, colours[states].tolist())]
         for method, model in fits.pair_fits_first:
-            simulated, own = _matrix(simulated_pairs(model, self.codes)), colours[main_states(model)[self.codes]]
+            simulated = _matrix(simulated_pairs(model, self.codes))
+            own = colours[main_states(model)[self.codes]]
             panels.append(Panel(f"Simulated: {METHOD_NAMES[method]}", simulated, own.tolist()))
-        name, title = f"simulated-{fits.size.key}", f"Pairs of symbols, observed and simulated at {fits.size.phrase}"
+        name = f"simulated-{fits.size.key}"
+        title = f"Pairs of symbols, observed and simulated at {fits.size.phrase}"
         return [view.shows("simulated", self._figure(name, title, panels, view, states)) for view in VIEWS]
 
     def _figure(
@@ -92,7 +95,8 @@ class PairMaps:
             "extent": self.extent,
         }
         chart = maps.pairs(tuple(panel.title for panel in panels), self.ratios if view.scale == "relative" else ())
-        stem, caption = f"pairs-{name}-{view.scale}-{view.order}", self._caption(view.scale, states is not None)
+        stem = f"pairs-{name}-{view.scale}-{view.order}"
+        caption = self._caption(view.scale, states is not None)
         return Figure(stem, caption, chart, data, params, title=title, least=maps.PANEL)
 
     def _ranked(self, order: str, states: Integers | None) -> list[int]:

@@ -3,11 +3,12 @@
 from models.constraints import Sized
 from sweep.report import findings
 from sweep.report.evidence import Choice, Rival
-from sweep.report.findings import Row, mode_prefix
+from sweep.report.findings import mode_prefix
 from sweep.report.page.blocks import Best, Block, Columns, Figure, Section, Table, columns_of
 from sweep.report.page.charts import curves
 from sweep.report.page.study import Study
 from sweep.report.page.style import number, spans_doublings
+from sweep.tables.schema import Row
 
 
 def section(study: Study) -> Section:
@@ -70,7 +71,8 @@ def _levels(choice: Choice, score: str) -> Columns:
 def _ranking(choice: Choice, prefix: str) -> Table:
     rows = []
     for rival in choice.finalists:
-        name, fit = findings.model_name(rival), (number(rival.held_out, ".4f"), number(rival.log_prob, ".4f"))
+        name = findings.model_name(rival)
+        fit = (number(rival.held_out, ".4f"), number(rival.log_prob, ".4f"))
         sized = (number(value, ",.0f") for value in (rival.parameters, rival.bic, rival.aic))
         rows.append([Best(name) if rival == choice.leader else name, *fit, *sized])
     caption = f"{prefix}The best of each kind of model, with the verdict's in bold. {findings.SCORES_EXPLAINED}"

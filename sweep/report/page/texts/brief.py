@@ -5,10 +5,11 @@ from collections.abc import Sequence
 from functools import cached_property
 
 from sweep.report.console import visible
-from sweep.report.evidence import Evidence, Row
+from sweep.report.evidence import Evidence
 from sweep.report.page.study import Size
 from sweep.storage import catalog
 from sweep.tables.best import comparable
+from sweep.tables.schema import Row
 
 PROSE = ("text", "ivtff")  # the formats of running text
 

@@ -79,7 +79,8 @@ def _emits(side: Side, sides: Sequence[Side]) -> list[Group]:
     found, alphabet = [], side.corpus.alphabet
     likeliest = [state.emits for state in states.described(side.model, alphabet)]
     for at, group in enumerate(emissions_of(side.model, side.corpus, side.keys)):
-        own, theirs = side.model.emission[at], [rival.emission(at, alphabet) for rival in _rivals(side, sides)]
+        own = side.model.emission[at]
+        theirs = [rival.emission(at, alphabet) for rival in _rivals(side, sides)]
         differs = (np.abs(own - np.array(theirs)) >= DIFFERENT).any(axis=0)
         listed = sorted({*np.flatnonzero(differs).tolist(), *likeliest[at]}, key=lambda code: (-own[code], code))
         chips = [emitted(side.corpus, code, own[code])._replace(differs=bool(differs[code])) for code in listed]

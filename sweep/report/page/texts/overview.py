@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from models import scores
 from sweep.report import advice, findings
 from sweep.report.console import visible
-from sweep.report.evidence import Evidence, Row
+from sweep.report.evidence import Evidence
 from sweep.report.page.blocks import (
     COMPARISON,
     STATES,
@@ -30,6 +30,7 @@ from sweep.report.page.texts.brief import Brief, briefs, noun
 from sweep.settings import SPACE_MODES
 from sweep.storage.folder import StoredResults
 from sweep.tables.best import lowest_bic
+from sweep.tables.schema import Row
 from sweep.wording import counted
 
 TALLIED = 12
@@ -49,7 +50,8 @@ def chapter(results: StoredResults, texts: Sequence[str], studies: Sequence[Stud
         compared = matched.in_rows(each, sizes, kind)
     by_count: list[Block] = [When({STATES: size.key}, blocks) for size, blocks in compared.items()]
     sections = [Section("The states compared", by_count), Section("The scores compared", _gains(each, kind))]
-    tested, table = certainty.among(results, texts, bool(studies)), Section(f"Each {kind}", [_table(each, kind)])
+    tested = certainty.among(results, texts, bool(studies))
+    table = Section(f"Each {kind}", [_table(each, kind)])
     sections = [tested, *(sections if studies else sections[::-1]), table]
     title = " and ".join(brief.name for brief in each) if len(each) == 2 else counted(len(each), kind)
     return Chapter(title, COMPARISON, opening, picker, [section for section in sections if section.blocks])
@@ -149,7 +151,8 @@ def _scores(brief: Brief, held_out: bool) -> dict[str, list[Row]]:
 
 
 def _gains(each: Sequence[Brief], kind: str) -> list[Block]:
-    held_out, named = all(brief.choice and brief.choice.by_held_out for brief in each), len(each) <= len(SERIES)
+    held_out = all(brief.choice and brief.choice.by_held_out for brief in each)
+    named = len(each) <= len(SERIES)
     found = [_scores(brief, held_out) for brief in each]
     points = {name: [row for own in found for row in own[name]] for name in ("states", "order")}
     if not (data := {name: columns_of(rows, digits=4) for name, rows in points.items() if rows}):
