@@ -37,10 +37,21 @@ class OrderFindings:
 
     @property
     def criterion(self) -> str:
-        """The one to believe about the order."""
+        """The one to believe about the order.
+
+        An order so high that no context repeats only guesses, and pays for no parameter. On fair dice that beats the
+        evidence of order 0, so the evidence must beat guessing too.
+        """
         evidence = [row for row in self.largest if row["criterion"] == "evidence" and row["scored"]]
         bits = {row["order"]: row["value"] * row["scored"] for row in evidence}
-        return "evidence" if bits[self.choices["evidence"]] - bits[self.choices["bic"]] > np.log2(DECISIVE) else "bic"
+        rival = max(bits[self.choices["bic"]], -evidence[0]["scored"] * np.log2(self._distinct))
+        return "evidence" if bits[self.choices["evidence"]] - rival > np.log2(DECISIVE) else "bic"
+
+    @property
+    def _distinct(self) -> int:
+        """The number of symbols, M: the chain of order d has M^d (M − 1) parameters."""
+        lowest = min(self.chain_scores, key=lambda row: row["order"])
+        return int(lowest["parameters"] ** (1 / (lowest["order"] + 1))) + 1
 
     @property
     def order(self) -> int:

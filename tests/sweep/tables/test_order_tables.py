@@ -175,6 +175,14 @@ def test_the_report_trusts_evidence_where_most_contexts_never_occur():
     assert "BIC charges for every possible context" in text
 
 
+@pytest.mark.parametrize(("faces", "lowest"), [("123456", 0), ("abcdefghijklmnopqrst", 0), ("123456", 1)])
+def test_the_evidence_for_an_order_that_only_guesses_is_not_trusted(faces, lowest):
+    rolls = "".join(np.random.default_rng(0).choice(list(faces), 2000))
+    text = said(corpus_of(rolls), tuple(range(lowest, 7)))
+    assert f"symbols has order {lowest}:" in text
+    assert "the Bayesian evidence chooses order" in text
+
+
 def test_the_report_warns_of_a_pick_at_the_top():
     assert "Order 1 is the highest scored" in said(corpus_of("aab" * 200), (0, 1))
 
