@@ -1,8 +1,10 @@
-"""Rows of a table that may be no events, or the same event again; and columns that may be no times."""
+"""Rows of a table that may be no events, the same event again, or out of step; and columns that may be no times."""
 
 import re
 import shlex
 from collections.abc import Sequence
+from itertools import pairwise
+from typing import Any
 
 import numpy as np
 
@@ -13,6 +15,9 @@ from sweep.readers.stream import GAP, listed
 from sweep.readers.table_columns import Choice, Rows, columns_of, kind_of
 
 MOST_COPIES = 4  # rows for one event
+TIME = re.compile(r"(t|time|timestamp|date|year|month|week|day|visit|wave|step|frame|onset)(\s*\(.*\))?", re.IGNORECASE)
+PLAIN_NUMBER, ISO_DATE = re.compile(r"-?\d+(\.\d+)?"), re.compile(r"\d{4}-\d\d-\d\d([ T]\d\d:[\d:.]+)?")
+REGULAR = 0.6  # the share of steps that are the shortest, where times keep to a schedule
 
 
 def layout_notes(choice: Choice, first_rows: Rows) -> tuple[str, ...]:
@@ -22,7 +27,7 @@ def layout_notes(choice: Choice, first_rows: Rows) -> tuple[str, ...]:
     if len(choice.symbols) > 1:
         return _range_note([choice.names[at] for at in choice.symbols], [columns[at] for at in choice.symbols])
     others = {choice.names[at]: cells for at, cells in enumerate(columns) if at not in {*choice.keys, *choice.symbols}}
-    return _status_note(others) or _copies_note(columns[choice.symbols[0]], others)
+    return _status_note(others) or _copies_note(columns[choice.symbols[0]], others) or _time_note(choice, columns)
 
 
 def point_note(column: str, values: Sequence[str], kept: Sequence[str]) -> tuple[str, ...]:
@@ -69,6 +74,40 @@ def _copies_note(symbols: list[str], others: dict[str, list[str]]) -> tuple[str,
             if len(events) >= LEAST_UNIQUE and len(set(events)) > 1 and repeated[: len(symbols)] == symbols:
                 return (f"each event is read {copies} times, once for each {name}; give {_where(name, cells[0])}",)
     return ()
+
+
+def _time_note(choice: Choice, columns: Rows) -> tuple[str, ...]:
+    """Each row is the next step, whatever a column of times says. With several such columns, any may go round."""
+    clocks = [at for at, name in enumerate(choice.names) if TIME.fullmatch(name) and at not in choice.keys]
+    if len(clocks) != 1 or clocks == choice.symbols:
+        return ()
+    name = choice.names[clocks[0]]
+    steps = _steps(columns[clocks[0]], [columns[at] for at in choice.keys])
+    if any(later < earlier for earlier, later in steps):
+        return (f"{name} goes back within a sequence; sort the rows by it, or add a --by for what starts it again",)
+    if not choice.where and _skip_some([later - earlier for earlier, later in steps if isinstance(later, float)]):
+        return (f"{name} skips steps, which are not counted; to count one, give it a row with an empty symbol",)
+    return ()
+
+
+def _steps(cells: Sequence[str], keys: Rows) -> list[tuple[Any, Any]]:
+    """Each time, after the one before it that has the same keys. None, unless all are numbers or all are dates."""
+    are_numbers = all(map(PLAIN_NUMBER.fullmatch, filter(None, cells)))
+    if not are_numbers and not all(map(ISO_DATE.fullmatch, filter(None, cells))):
+        return []
+    times: dict[tuple[str, ...], list[Any]] = {}
+    for cell, *key in zip(cells, *keys, strict=True):
+        if cell:
+            times.setdefault(tuple(key), []).append(float(cell) if are_numbers else cell)
+    return [step for own in times.values() for step in pairwise(own)]
+
+
+def _skip_some(steps: list[float]) -> bool:
+    """Whether most are of one length, and the others are multiples of it."""
+    if len(steps) < LEAST_UNIQUE or not min(steps):
+        return False
+    multiples = np.round(np.divide(steps, min(steps)), 3)
+    return bool((multiples % 1 == 0).all() and REGULAR <= np.mean(multiples == 1) < 1)
 
 
 def _range_note(names: list[str], columns: Rows) -> tuple[str, ...]:

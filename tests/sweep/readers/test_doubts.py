@@ -40,6 +40,24 @@ def test_a_row_for_each_view_of_an_event(table):
     assert (strings(text), text.notes) == ([SONG], ())
 
 
+@pytest.mark.parametrize(
+    ("times", "doubt"),
+    [
+        (range(12), None),
+        ([0.1 * at for at in range(12)], None),
+        ([0, 1, 4, 6, 7, 15, 19, 22, 28, 30, 31, 40], None),
+        ([f"2020-{month:02}-01" for month in range(1, 13)], None),
+        ([0, 6, 12, 24, 30, 36, 42, 60, 66, 72, 78, 84], "month skips steps"),
+        (sorted(range(12), key=str), "month goes back"),
+        ([f"2020-{month:02}-01" for month in range(12, 0, -1)], "month goes back"),
+    ],
+)
+def test_times_that_go_back_or_skip_a_visit(table, times, doubt):
+    rows = [f"{who},{time},{seen}\n" for time, seen in zip(times, SONG, strict=True) for who in ("ann", "bob")]
+    notes = table("who,month,seen\n" + "".join(rows), column="seen", by="who").notes
+    assert [note[: len(doubt or "")] for note in notes] == ([doubt] if doubt else [])
+
+
 def test_animals_that_take_turns_are_no_copies(table):
     log = "who,did\n" + "".join(f"owl,{one}\ncat,{other}\n" for one, other in zip(SONG, reversed(SONG), strict=True))
     assert not table(log, column="did").notes
