@@ -47,7 +47,8 @@ def verdict(choice: Choice) -> Verdict:
     is_open = not leader.is_independent and not isinstance(evidence.constraint, Sized)
     forbidden = unexplained(grammars[0]) if grammars and is_open else []
     options = advice.options(choice)
-    sentences = [_kind(choice), _count(choice), _search(choice), _forbidden(forbidden), _next(evidence, options)]
+    absent = _forbidden(forbidden, leader)
+    sentences = [_kind(choice), _count(choice), _search(choice), absent, _next(evidence, options)]
     return Verdict(
         text=evidence.text,
         kind=leader.kind,
@@ -192,12 +193,14 @@ def _hits(choice: Choice) -> str:
     return f"{hits} of {restarts} reached {model}, too few to rule out a better one of its size"
 
 
-def _forbidden(patterns: Sequence[Sequence[str]]) -> str:
+def _forbidden(patterns: Sequence[Sequence[str]], leader: Rival) -> str:
+    """Chance is that of a shorter chain, which is the wrong measure where hidden states predict better."""
     if not patterns:
         return ""
     verb = "occurs" if len(patterns) == 1 else "occur"
     listed = listed_patterns(patterns, len(patterns), NAMED_PATTERNS)
-    return f"{counted(len(patterns), 'pattern')} never {verb}, which chance does not explain: {listed}"
+    doubt = "but may only be rare in these states" if leader.kind == "hidden" else "which chance does not explain"
+    return f"{counted(len(patterns), 'pattern')} never {verb}, {doubt}: {listed}"
 
 
 def _next(evidence: Evidence, options: Sequence[str]) -> str:

@@ -80,10 +80,21 @@ def test_rare_symbols_decide_neither_the_verdict_nor_the_answer_of_order(tmp_pat
         assert (verdict.kind, verdict.size) == ("chain", 2)
 
 
+def test_a_pattern_that_hidden_states_make_rare_is_not_called_a_rule(tmp_path):
+    emission = [[0.45, 0.54, 0.01], [0.01, 0.54, 0.45]]
+    model = model_of("abc", [0.5, 0.5], [[0.995, 0.005], [0.005, 0.995]], emission)
+    rows = ["".join(row) for row in sweep.sample(model, 100, 40)]
+    verdict = swept([list(row) for row in rows if "abc" not in row], tmp_path, states=2, orders="0..2")
+    assert verdict.kind == "hidden"
+    assert list("abc") in verdict.forbidden
+    assert "may only be rare in these states" in str(verdict)
+
+
 def test_a_chain_is_named_with_its_forbidden_patterns_also_by_export(tmp_path):
     verdict = swept(sweep.sample(length=3000, forbid="000,111"), tmp_path)
     assert (verdict.kind, verdict.size, sorted(map("".join, verdict.forbidden))) == ("chain", 2, ["000", "111"])
     assert verdict.sentences[0].startswith("A Markov chain of order 2")
+    assert "which chance does not explain" in str(verdict)
     assert verdict.next == ["--states auto"]
     assert hmmsweep("export", tmp_path).stderr == f"Note: {verdict.sentences[0]}\n"
     assert not hmmsweep("export", tmp_path, "--states", 3).stderr
