@@ -12,6 +12,7 @@ from sweep.report.page.style import token
 
 SYMBOLS, LETTERS, LINES = 480, 720, 8  # the most that are shown
 WORD = 4  # letters; where any symbol is so long, one that repeats is written once
+END = "¶"
 SUBSCRIPTS = str.maketrans("0123456789", "₀₁₂₃₄₅₆₇₈₉")
 
 
@@ -25,7 +26,12 @@ def passage(corpus: Corpus, path: Integers) -> Passage:
     caption = "The first symbols, coloured by state. Point at a symbol for its state."
     if corpus.gap in opening.codes[starts]:
         caption += f" {GAP} is an unobserved symbol and {_gaps(12)} twelve, in no colour if their state changes."
-    return Passage(caption, _lines(texts, np.searchsorted(opening.bounds, starts, side="right"), states))
+    lines = _lines(texts, np.searchsorted(opening.bounds, starts, side="right"), states)
+    if len(lines) <= LINES:
+        return Passage(caption, lines)
+    if corpus.spaces == "break":
+        return Passage(caption, [_run_together(lines, " ")])
+    return Passage(f"{caption} {END} ends a sequence.", [_run_together(lines, f" {END} ")])
 
 
 def _cuts(corpus: Corpus, path: Integers) -> Integers:
@@ -64,11 +70,13 @@ def _gaps(count: int) -> str:
 
 
 def _lines(texts: list[str], sequences: Integers, states: list[int | None]) -> list[list[Span]]:
-    """A line for each sequence, or one for all of many."""
+    """A line for each sequence."""
     lines = []
     for _, pieces in groupby(range(len(texts)), lambda at: sequences[at]):
         runs = groupby(pieces, lambda at: states[at])
         lines.append([Span("".join(texts[at] for at in run), state) for state, run in runs])
-    if len(lines) <= LINES:
-        return lines
-    return [[span for line in lines for span in (*line, Span(" ", None))]]
+    return lines
+
+
+def _run_together(lines: list[list[Span]], between: str) -> list[Span]:
+    return [span for line in lines for span in (Span(between, None), *line)][1:]

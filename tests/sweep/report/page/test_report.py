@@ -153,7 +153,7 @@ def test_the_matrices_and_the_passage_are_those_of_the_exported_model(results, r
         codes = [list(map(label, model.alphabet)).index(each) for each in drawn.params["columns"]]
         assert drawn.data["matrix"]["value"] == pytest.approx(matrix[:, codes].ravel(), abs=MATRIX_DIGITS)
     passage = next(found(section(report, "The states", HOSTILE_NAME), Passage))
-    states = [state for line in passage.lines for text, state in line for _ in text.split()]
+    states = [state for line in passage.lines for text, state in line if state is not None for _ in text.split()]
     assert len(states) > 80
     assert states == sweep.decode(model, reports.hostile_lines()).state.tolist()[: len(states)]
 

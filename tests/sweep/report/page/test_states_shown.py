@@ -102,6 +102,12 @@ def test_many_sequences_have_a_row_each():
     assert document.image(figure.spec("a name"), "png").startswith(b"\x89PNG")
 
 
+def test_many_short_sequences_are_told_apart_in_the_passage():
+    shown = passage(corpus_of(*["ab"] * 9), np.tile([0, 1], 9))
+    assert "".join(span.text for span in shown.lines[0]) == " ¶ ".join(["ab"] * 9)
+    assert "¶ ends a sequence" in shown.caption
+
+
 def test_a_word_that_repeats_is_written_once():
     [line] = passage(corpus_of(["rest"] * 5 + ["go"] * 2), np.array([0, 0, 0, 1, 1, 1, 1])).lines
     assert line == [("rest×3 ", 0), ("rest×2 go×2 ", 1)]
