@@ -80,7 +80,7 @@ def _objection(text: str, lines: list[str]) -> str | None:
     if width := _group_width(words):
         return (
             f"its letters stand in groups of {width}; give --format fasta if they are residues, "
-            "--format tokens if each group is a symbol, or else remove the blanks and give --format chars --join"
+            "--format tokens if each group is a symbol, or for a cipher --format chars --join --spaces drop"
         )
     rows = [line.split() for line in lines]
     if _are_labels(words):

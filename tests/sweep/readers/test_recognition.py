@@ -41,6 +41,7 @@ def drawn(symbols, separator, width, lines=30):
         (drawn(["C", "Am", "F#m", "Bb", "Dm", "Em", "G", "C#"], " ", 8), "give --format tokens"),
         (drawn(list(map("".join, product("ACGT", repeat=3))), " ", 20), "groups of 3; give --format fasta"),
         (drawn(list(map("".join, product("acgt", repeat=5))), " ", 6), "groups of 5"),
+        (drawn(list(map("".join, product("QWERT", repeat=5))), " ", 10), "--format chars --join --spaces drop"),
         (
             drawn(["iaabE", "iabbE", "icdE", "iabcdE"] * 2 + ["x" * n + "E" for n in range(50)], " ", 4),
             "--format chars",
