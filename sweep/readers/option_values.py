@@ -1,6 +1,6 @@
 """The checks of the reading options. Each takes a flag and a value as given, and returns the value's one spelling."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from numbers import Integral
 from unicodedata import normalize
 
@@ -53,6 +53,9 @@ def groups(option: str, value: object) -> tuple[str, ...]:
 
 
 def conditions(option: str, value: object) -> tuple[str, ...]:
+    if isinstance(value, Mapping):
+        pairs = {(word(option, key), each) for key in value for each in words(option, value[key]) or [""]}
+        return tuple(sorted(map("=".join, pairs)))
     found = set()
     for given in words(option, value):
         pieces = given.strip(",").split(",")

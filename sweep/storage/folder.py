@@ -13,7 +13,8 @@ from models.constraints import Constraint, Language
 from models.corpus import Corpus
 from models.errors import SweepError
 from models.search.methods import METHODS
-from sweep.checks import Names, choice
+from sweep import limits
+from sweep.checks import Names, choice, whole
 from sweep.settings import SPACE_MODES
 from sweep.storage import catalog, derived
 from sweep.storage.model import Model
@@ -121,6 +122,7 @@ class StoredResults:
 
         Without `states`, the state count is the recommended one, or BIC's choice if `method` was not run there.
         """
+        states = None if states is None else whole("--states", states, 1, limits.STATES)
         method = method and choice("--method", method, METHODS)
         spaces = spaces and choice("--spaces", spaces, SPACE_MODES)
         stored = {cell: entries for name in self.texts for cell, entries in self.index(name).items()}

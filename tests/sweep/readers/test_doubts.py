@@ -58,6 +58,10 @@ def test_times_that_go_back_or_skip_a_visit(table, times, doubt):
     assert [note[: len(doubt or "")] for note in notes] == ([doubt] if doubt else [])
 
 
+def test_conditions_may_be_a_mapping():
+    assert Reading(where={"group": ["a", "b"], "day": 1}) == Reading(where=["group=a", "group=b", "day=1"])
+
+
 def test_animals_that_take_turns_are_no_copies(table):
     log = "who,did\n" + "".join(f"owl,{one}\ncat,{other}\n" for one, other in zip(SONG, reversed(SONG), strict=True))
     assert not table(log, column="did").notes

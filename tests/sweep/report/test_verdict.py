@@ -48,6 +48,8 @@ def test_hidden_states_beat_every_chain_in_the_terminal_the_page_and_json_alike(
     assert all(sentence in page for sentence in verdict.sentences)
     assert json.loads(hmmsweep("show", tmp_path, "--json").stdout)["verdicts"] == [asdict(verdict)]
     assert "best Markov chain" not in shown + page
+    with pytest.raises(SweepError, match="--states must be a whole number"):
+        sweep.load(tmp_path).best(verdict.text)
 
 
 def test_hidden_states_beat_every_chain_though_two_groups_move_between_them_differently(tmp_path):
