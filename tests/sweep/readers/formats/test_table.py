@@ -144,7 +144,7 @@ def test_other_marks_of_a_missing_value_are_named_and_the_advice_keeps_the_usual
 
 @pytest.mark.parametrize(("before", "after", "row"), [("(s),(code)\n", "", 2), ("", "Total,20\n", 22)])
 def test_a_row_of_units_or_totals_is_named(before, after, row):
-    events = "1,a\n2,b\n" * 10
+    events = "".join(f"{time},{did}\n" for time, did in enumerate("ab" * 10))
     assert table(f"time,did\n{before}{events}{after}", column="did").notes[0].startswith(f"only row {row} ")
     assert not table(f"time,did\n{events}", column="did").notes
 
