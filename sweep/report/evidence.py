@@ -114,10 +114,18 @@ class Choice:
         return [row["states"] for row in self.rows if row["spaces"] == self.model["spaces"]]
 
     @property
+    def errors(self) -> dict[tuple[str, int], float]:
+        """Those of the hidden models' held-out scores, by space mode and state count."""
+        return {(row["spaces"], row["size"]): row["error"] for row in self.held_out if row["kind"] == "hidden"}
+
+    @property
+    def held_out_chains(self) -> list[Row]:
+        return [row for row in self.held_out if row["kind"] == "chain"]
+
+    @property
     def by_held_out(self) -> bool:
         """Whether every kind has its held-out scores. If not, BIC decides."""
-        has_chains = any(row["kind"] == "chain" for row in self.held_out)
-        return has_chains and all(row["held_out"] is not None for row in self.rows)
+        return bool(self.held_out_chains) and all(row["held_out"] is not None for row in self.rows)
 
     @cached_property
     def leader(self) -> Rival:
@@ -182,7 +190,7 @@ class Choice:
     def order(self) -> int:
         """That of the Markov chain to use."""
         chains = {rival.size: rival.bic for rival in self.rivals if rival.kind == "chain" and rival.bic is not None}
-        selected = (row["size"] for row in self.held_out if row["selected"] and row["kind"] == "chain")
+        selected = (row["size"] for row in self.held_out_chains if row["selected"])
         return next(selected, min(chains, key=chains.__getitem__))
 
     @property

@@ -25,6 +25,10 @@ def mode_suffix(spaces: str) -> str:
     return f" ({spaces})" if spaces in ("drop", "break") else ""
 
 
+def size_phrase(spaces: str, states: int) -> str:
+    return states_phrase(states, spaces) + mode_suffix(spaces)
+
+
 def mode_prefix(spaces: str, modes: int) -> str:
     """For a sentence about one of so many space modes."""
     return f"With --spaces {spaces}: " if modes > 1 or mode_suffix(spaces) else ""

@@ -17,6 +17,7 @@ OWN = 2 / 3  # a symbol is shared if its main state emits less of it than this
 LEAST_SKEW = 0.01  # in G + C, from that of the whole
 NEVER = 1e-9  # a fitted probability that is this small rests on its floor
 FEW_SEGMENTS = 20
+GROUP_RULE = "A symbol is in the group of the state that emits most of it"
 
 
 class State(NamedTuple):

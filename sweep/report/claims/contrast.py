@@ -61,7 +61,8 @@ class Contrast:
             if row["quantity"] == "emission":
                 emitted[row["state"]].append(((row["estimate"] + row["other_estimate"]) / 2, row["target"]))
         rows = []
-        for row in (row for row in self.rows if row["quantity"] == "share"):
+        shares = [row for row in self.rows if row["quantity"] == "share"]
+        for row in shares:
             likeliest = sorted(emitted[row["state"]], reverse=True)[:STATE_SYMBOLS]
             symbols = ", ".join(f"{glyph(symbol)} {chance:.0%}" for chance, symbol in likeliest if chance >= 0.01)
             rows.append([state_name(row), symbols, f"{row['estimate']:.3f}", f"{row['other_estimate']:.3f}"])

@@ -4,8 +4,9 @@ import math
 from collections import defaultdict
 from collections.abc import Sequence
 
-from sweep.report.claims.listing import Listing, opening, size_phrase, state_name
+from sweep.report.claims.listing import Listing, opening, state_name
 from sweep.report.console import glyph
+from sweep.report.findings import size_phrase
 from sweep.report.states import are_bases
 from sweep.tables.schema import Row
 from sweep.wording import with_and

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from sweep.report.console import glyph
-from sweep.report.findings import mode_suffix, states_phrase
+from sweep.report.findings import size_phrase
 from sweep.tables.schema import Row
 
 LEVEL = 0.05
@@ -14,10 +14,6 @@ class Listing(NamedTuple):
     headings: Sequence[str]
     rows: Sequence[Sequence[str]]
     words: int = 1  # how many columns, from the left, are not numbers
-
-
-def size_phrase(spaces: str, states: int) -> str:
-    return states_phrase(states, spaces) + mode_suffix(spaces)
 
 
 def opening(row: Row) -> str:

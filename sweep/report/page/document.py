@@ -33,7 +33,8 @@ def chapters(results: StoredResults, named: Sequence[str] = ()) -> list[Chapter]
     """The comparison if there are several texts, and then each of them: if they are few, or were `named`."""
     texts = named or results.texts
     studies = list(_studies(results, texts)) if named or len(texts) <= IN_DETAIL else []
-    return [*([overview.chapter(results, texts, studies)] if len(texts) > 1 else []), *map(outline.chapter, studies)]
+    comparison = [overview.chapter(results, texts, studies)] if len(texts) > 1 else []
+    return [*comparison, *map(outline.chapter, studies)]
 
 
 def _studies(results: StoredResults, texts: Sequence[str]) -> Iterator[Study]:
@@ -52,7 +53,8 @@ def write_report(results: StoredResults, figures: str | None = None, text: Names
         place.write(name, render(shown).encode())
         if kind:
             is_cut = not named and len(results.texts) > IN_DETAIL
-            for each in chain(shown, map(outline.chapter, _studies(results, results.texts)) if is_cut else ()):
+            unshown = map(outline.chapter, _studies(results, results.texts)) if is_cut else ()
+            for each in chain(shown, unshown):
                 for stem, figure in each.figures.items():
                     place.write(f"figures/{stem}.{kind}", image(figure.spec(each.title), kind))
     return place.address(name)

@@ -48,7 +48,7 @@ class Size(NamedTuple):
 
     @property
     def phrase(self) -> str:
-        return findings.states_phrase(self.states, self.spaces) + findings.mode_suffix(self.spaces)
+        return findings.size_phrase(self.spaces, self.states)
 
 
 class Fits(NamedTuple):
@@ -96,12 +96,10 @@ class Study:
         self.claims = ClaimFindings.of(results, text)
         self.runs = results.index(text)
         self.modes = list(dict.fromkeys(size.spaces for size in self.selection))
-        self.orders = {
-            comparable(mode)[0]: OrderFindings(tables)
-            if self.choice(mode)
-            else self.evidence.order_findings(mode, tables)
-            for mode, tables in results.order_tables(text).items()
-        }
+        self.orders: dict[str, OrderFindings] = {}
+        for mode, tables in results.order_tables(text).items():
+            found = OrderFindings(tables) if self.choice(mode) else self.evidence.order_findings(mode, tables)
+            self.orders[comparable(mode)[0]] = found
         base = results.corpus(text)
         self.corpora = {mode: base.with_spaces(mode) for mode in dict.fromkeys(["symbol", *self.modes, *self.orders])}
 
@@ -183,7 +181,7 @@ class Study:
                 found[size] = list(range(model.size))
                 continue
             nearest = min(earlier, key=lambda other: abs(study.shown[other].size - model.size))
-            colours = (found if study is self else study.colours)[nearest]
+            colours = found[nearest] if study is self else study.colours[nearest]
             found[size] = matching.inherited(colours, study.traits(nearest, symbols), self.traits(size, symbols))
         return found
 

@@ -43,9 +43,11 @@ def groups_of(model: Hmm, corpus: Corpus, keys: Sequence[StateKey], moved: Colle
             Chip(token(corpus.alphabet[code]), shared=code in group.shared, differs=code in moved)
             for code in _worth_listing(group.codes, corpus).tolist()
         ]
-        rarer = [f"and {len(group.codes) - len(chips):,} rarer"] if len(group.codes) > len(chips) else []
-        borrowed = ", ".join(token(corpus.alphabet[code]) for code in group.borrowed)
-        remarks = [*rarer, f"{'but ' * bool(chips)}mostly emits {borrowed}"] if borrowed else rarer
+        remarks = []
+        if rarer := len(group.codes) - len(chips):
+            remarks.append(f"and {rarer:,} rarer")
+        if borrowed := ", ".join(token(corpus.alphabet[code]) for code in group.borrowed):
+            remarks.append(f"but mostly emits {borrowed}" if chips else f"mostly emits {borrowed}")
         found.append(Group(key, states.percent(share), chips, "; ".join(remarks)))
     return found
 
@@ -56,9 +58,10 @@ def in_columns(caption: str, columns: Mapping[str, Sequence[Group]]) -> Groups:
     if len(rows) > ALL_STATES:
         kept = [at for at, row in enumerate(rows) if any(group.symbols for group in row)]
         columns = {name: [column[at] for at in kept] for name, column in columns.items()}
-        caption += f" Left out: {counted(len(rows) - len(kept), 'state')} with no group." * (len(kept) < len(rows))
+        if len(kept) < len(rows):
+            caption += f" Left out: {counted(len(rows) - len(kept), 'state')} with no group."
     is_shared = any(chip.shared for column in columns.values() for group in column for chip in group.symbols)
-    return Groups(caption + f" {SHARED}" * is_shared, columns)
+    return Groups(f"{caption} {SHARED}" if is_shared else caption, columns)
 
 
 def emitted(corpus: Corpus, code: int, probability: float) -> Chip:

@@ -81,7 +81,7 @@ def show_groups(models: Sequence[Model], title: str) -> None:
         table.add_row(findings.state_count(model.states, model.spaces), groups(model))
     found = [group for model in models for group in states.grouped(model.hmm)]
     marks = {
-        "A symbol is in the group of the state that emits most of it.": True,
+        f"{states.GROUP_RULE}.": True,
         "( ) marks those shared with other states.": any(group.shared for group in found),
         "[ ] is what a state mostly emits, from others' groups.": any(group.borrowed for group in found),
     }

@@ -61,7 +61,7 @@ def _pair_fits(choice: Choice) -> dict[tuple[str, int], float]:
 
 
 def _counts(choice: Choice, starred: Row | None) -> Iterator[Cells]:
-    errors = {(row["spaces"], row["size"]): row["error"] for row in choice.held_out if row["kind"] == "hidden"}
+    errors = choice.errors
     pair_fits = _pair_fits(choice)
     for row in choice.rows:
         count = row["spaces"], row["states"]

@@ -48,7 +48,7 @@ def blocks(fits: Fits) -> list[Block]:
         f"The best model of {fits.size.phrase} is by {METHOD_NAMES[row['method']]}: log_prob "
         f"{number(row['log_prob'], '.5f')}, BIC {number(row['bic'], ',.0f')}, run {row['run_id']}."
     )
-    caption = "A symbol is in the group of the state that emits most of it; the commonest come first."
+    caption = f"{states.GROUP_RULE}; the commonest come first."
     listed = [in_columns(caption, {"Zandbergen's groups": groups})] if fits.has_groups else []
     return [Note(opening), *listed, *_symbol_maps(fits), _transitions(fits)]
 
@@ -65,12 +65,19 @@ def _matrix(values: Floats, numbered: Flags, near_one: int) -> Columns:
     return columns
 
 
+def _height_and_font(rows: int) -> tuple[int, int]:
+    """Of each of so many rows. 64 fit on a sheet."""
+    if rows <= 16:
+        return 24, 13
+    return (15, 11) if rows <= 48 else (12, 10)
+
+
 def _map(
     fits: Fits, across: str, labels: Sequence[str], colours: Sequence[str], matrix: Columns, **words: str
 ) -> Figure:
     numbered, rows = "text" in matrix, fits.shown.size
     width = NUMBERED_CELL if numbered else max(min(28, WIDEST // len(labels)), LEAST_CELL)
-    height, font = (24, 13) if rows <= 16 else (15, 11) if rows <= 48 else (12, 10)  # 64 rows fit on a sheet
+    height, font = _height_and_font(rows)
     return Figure(
         name=f"{words['name']}-{fits.size.key}",
         title=f"{words['title']}, at {fits.size.phrase}",

@@ -97,9 +97,8 @@ def _emissions(found: Intervals, fits: Fits) -> list[Figure]:
         return []
     cell = max(BAR * (fits.shown.size + 1), 22)
     labels = _commonest_by_group(found, fits, WIDTH // cell)
-    caption = "What each state emits, in its colour, with the 95% interval." + cut_note(
-        len(labels), fits.corpus.distinct
-    )
+    cut = cut_note(len(labels), fits.corpus.distinct)
+    caption = f"What each state emits, in its colour, with the 95% interval.{cut}"
     chart = error_bars.of_entries("symbol", tuple(fits.colours))
     cell = min(WIDTH // len(labels), 3 * cell)
     words = {"name": f"intervals-{fits.size.key}", "title": "Emissions", "caption": caption}
@@ -140,7 +139,8 @@ def _null(test: Row, suffix: str) -> list[Figure]:
     ]
     is_above = real > edges.mean()
     on_scale = edges[0] - FAR * spread <= real <= edges[-1] + FAR * spread
-    beyond = "" if on_scale else ", far to the right →" if is_above else ", far to the left"
+    side = "right →" if is_above else "left"
+    beyond = "" if on_scale else f", far to the {side}"
     mark = {
         "place": real if on_scale else float(np.clip(real, edges[0] - spread / 4, edges[-1] + spread / 4)),
         "on_scale": bool(on_scale),

@@ -21,8 +21,9 @@ def answer(study: Study, size: Size) -> list[Block]:
 def section(study: Study) -> Section:
     """For each space mode, unless the answer has said it all."""
     blocks: list[Block] = []
-    for size in study.selection if study.is_cipher else ():
-        if len(study.selection) > 1 or len(study.corpora[size.spaces]) > IN_ANSWER:
+    for size in study.selection:
+        is_in_answer = len(study.selection) == 1 and len(study.corpora[size.spaces]) <= IN_ANSWER
+        if study.is_cipher and not is_in_answer:
             model = study.model(size)
             blocks += [*_key(model), _text(model, study, IN_SECTION)]
     return Section("The deciphered text", blocks)

@@ -9,7 +9,7 @@ from sweep.report.page.blocks import Columns, Figure, columns_of, thinned
 from sweep.report.page.charts import search
 from sweep.report.page.study import Size, Study
 from sweep.report.page.style import without_noise
-from sweep.storage.run_index import Entry
+from sweep.storage.run_index import Entry, restarts_in
 from sweep.tables.runs import Cell
 
 HISTORIES, ISLANDS, STEPS, MIGRATIONS = 12, 50, 24, 200  # the most that are drawn
@@ -66,7 +66,7 @@ class Histories:
             "The genetic search runs on islands, which now and then send their best model to the next. "
             "Each line is an island's best score, with the winner in colour."
         )
-        total = sum(entry.origin == "random" for entry in self.study.runs[cell])
+        total = restarts_in(self.study.runs[cell])
         if len(islands) < total or len(migrations) < of_size.sum():
             caption += f" Only {len(islands)} of {total:,} islands"
             caption += f" and {len(migrations)} of {of_size.sum():,} migrations are drawn."

@@ -59,14 +59,15 @@ def _points(rows: Sequence[Row], extent: Sequence[float]) -> Columns:
 
 
 def _held_out(choice: Choice | None) -> list[Row]:
-    chains = [row for row in choice.held_out if row["kind"] == "chain"] if choice else []
+    chains = choice.held_out_chains if choice else []
     return [{"order": row["size"], "value": row["log_prob"], "selected": row["selected"]} for row in chains]
 
 
 def _criteria(spaces: str, prefix: str, rows: Sequence[Row], choice: Choice | None) -> Figure:
     data, params = {}, {}
     for name in curves.CRITERIA:
-        if own := _held_out(choice) if name == "held_out" else _largest(rows, name):
+        own = _held_out(choice) if name == "held_out" else _largest(rows, name)
+        if own:
             params[f"{name}_range"] = extent = _range(own, _floor(own))
             data[name] = _points(own, extent)
     caption = (

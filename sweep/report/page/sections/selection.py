@@ -16,7 +16,9 @@ def section(study: Study) -> Section:
     is_given = isinstance(study.constraint, Sized)
     for choice in study.evidence.choices:
         prefix = mode_prefix(choice.family, len(study.families))
-        blocks += [*([] if is_given else [_curves(choice, prefix)]), _ranking(choice, prefix)]
+        if not is_given:
+            blocks.append(_curves(choice, prefix))
+        blocks.append(_ranking(choice, prefix))
     return Section("Beside Markov chains" if is_given else "How many states", blocks)
 
 
@@ -47,7 +49,7 @@ def _curves(choice: Choice, prefix: str) -> Figure:
 def _points(choice: Choice, score: str) -> Columns:
     rows = [row for row in choice.rows if row[score] is not None]
     chosen = choice.model if score == "held_out" else min(rows, key=lambda row: (row[score], row["states"]))
-    errors = {(row["spaces"], row["size"]): row["error"] for row in choice.held_out if row["kind"] == "hidden"}
+    errors = choice.errors
 
     def point(row: Row) -> Row:
         value, error = row[score], errors.get((row["spaces"], row["states"]), 0)

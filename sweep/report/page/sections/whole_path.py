@@ -41,9 +41,9 @@ class Decoded(NamedTuple):
             if self.is_likeliest
             else "Each place has its likeliest state, since the likeliest whole path misrepresents this model."
         )
-        return how + f" Only the first {len(self.path):,} of {len(whole):,} places are drawn." * (
-            self.corpus is not whole
-        )
+        if self.corpus is whole:
+            return how
+        return f"{how} Only the first {len(self.path):,} of {len(whole):,} places are drawn."
 
 
 def decoded(model: Hmm, whole: Corpus) -> Decoded:
@@ -103,9 +103,15 @@ def _lanes(fits: Fits, path: Integers, how: str) -> Figure:
             "places": len(path),
             "tops": np.where(tops, tops, 1).tolist(),
         },
-        size=(WIDTH, count * (30 if count <= 4 else 20 if count <= 16 else 14)),
+        size=(WIDTH, count * _lane_height(count)),
         margin=margin_for(labels) + 30,
     )
+
+
+def _lane_height(lanes: int) -> int:
+    if lanes <= 4:
+        return 30
+    return 20 if lanes <= 16 else 14
 
 
 def _stretches(path: Integers, bounds: Integers, count: int) -> Columns:
@@ -128,10 +134,12 @@ def _rows(fits: Fits, corpus: Corpus, path: Integers, how: str) -> Figure:
     is_sorted = len(drawn) > NUMBERED_ROWS and LASTING * np.count_nonzero(np.diff(path)) < len(path)
     order = np.lexsort((*cells.T[::-1], mostly)) if is_sorted else np.arange(len(drawn))
     height = max(min(22, 480 // len(drawn)), 1)
-    numbered = set() if is_sorted else set(range(0, len(drawn), 1 if height >= 12 else 10 if height > 1 else 50))
+    numbered = set() if is_sorted else set(range(0, len(drawn), _numbering_step(height)))
     caption = f"A row for each of {corpus.sequences:,} sequences."
-    caption += f" Only {len(drawn):,} are drawn, evenly spaced." * (len(drawn) < corpus.sequences)
-    caption += f" Of every {longest:,} places, {columns:,} are drawn." * (columns < longest)
+    if len(drawn) < corpus.sequences:
+        caption += f" Only {len(drawn):,} are drawn, evenly spaced."
+    if columns < longest:
+        caption += f" Of every {longest:,} places, {columns:,} are drawn."
     sequences = {"sequence": drawn[order] + 1, "length": lengths[order], "state": mostly[order]}
     return Figure(
         name=f"path-{fits.size.key}",
@@ -151,6 +159,12 @@ def _rows(fits: Fits, corpus: Corpus, path: Integers, how: str) -> Figure:
         },
         size=(PICTURE_WIDTH, height * len(drawn)),
     )
+
+
+def _numbering_step(row_height: int) -> int:
+    if row_height >= 12:
+        return 1
+    return 10 if row_height > 1 else 50
 
 
 def picture(cells: Integers, colours: Sequence[str]) -> str:

@@ -47,8 +47,8 @@ class Brief:
         """Those of the best model of each size."""
         best = {row["run_id"]: Size.of(row) for row in self.evidence.selection}
         optima = self.evidence.table("optima", ["run_id", "groups"])
-        at = [at for at, run in enumerate(optima["run_id"].to_pylist()) if run in best]
-        return {best[optima["run_id"][row].as_py()]: optima["groups"][row].as_py() for row in at}
+        run_ids = optima["run_id"].to_pylist()
+        return {best[run]: optima["groups"][at].as_py() for at, run in enumerate(run_ids) if run in best}
 
 
 def _families(evidence: Evidence) -> list[str]:

@@ -62,8 +62,10 @@ def side_by_side(studies: Sequence[Study], size: Size) -> list[Block]:
     lacking = [visible(study.text) for study in studies if size not in study.selection]
     matched = (
         f"At {size.phrase}. A row holds the states that match best, each with its own number and in {sides[0].name}'s "
-        f"colour.{f' {with_and(lacking)} had no such model.' if lacking else ''}"
+        "colour."
     )
+    if lacking:
+        matched += f" {with_and(lacking)} had no such model."
     caption = (
         f"{matched} Outlined: its probability differs between them by {100 * DIFFERENT:.0f} points or more. Whether "
         "that is beyond chance is for the compare command to say."
@@ -102,7 +104,7 @@ def _groups(sides: Sequence[Side]) -> Groups:
             if symbol in own and any(rival.get(symbol, own[symbol]) != own[symbol] for rival in rivals)
         }
         columns[f"Groups: {side.name}"] = groups_of(side.model, side.corpus, side.keys, moved)
-    caption = "A symbol is in the group of the state that emits most of it. Outlined: it is in another row elsewhere."
+    caption = f"{states.GROUP_RULE}. Outlined: it is in another row elsewhere."
     return in_columns(caption, columns)
 
 
@@ -151,7 +153,7 @@ def _map(
     return Figure(
         name=f"groups-{size.key}",
         title=f"The groups of each {kind}, at {size.phrase}",
-        caption="A symbol is in the group of the state that emits most of it. The groups are matched and renumbered, "
+        caption=f"{states.GROUP_RULE}. The groups are matched and renumbered, "
         f"so a cell that differs from its column marks a difference. A blank symbol does not occur.{cut}",
         chart=maps.memberships(kind),
         data={"matrix": {"value": cells}},

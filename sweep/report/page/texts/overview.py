@@ -52,7 +52,9 @@ def chapter(results: StoredResults, texts: Sequence[str], studies: Sequence[Stud
     sections = [Section("The states compared", by_count), Section("The scores compared", _gains(each, kind))]
     tested = certainty.among(results, texts, bool(studies))
     table = Section(f"Each {kind}", [_table(each, kind)])
-    sections = [tested, *(sections if studies else sections[::-1]), table]
+    if not studies:
+        sections.reverse()
+    sections = [tested, *sections, table]
     title = " and ".join(brief.name for brief in each) if len(each) == 2 else counted(len(each), kind)
     return Chapter(title, COMPARISON, opening, picker, [section for section in sections if section.blocks])
 
@@ -119,8 +121,8 @@ def _table(each: Sequence[Brief], kind: str) -> Table:
     for brief in each:
         leader, *hidden = _answer(brief)
         read = f"{brief.corpus.observed:,}", f"{brief.corpus.distinct:,}"
-        memory = number(brief.order, "d"), number(brief.depth, "d")
-        rows.append([brief.name + findings.mode_suffix(brief.family), leader, _doubt(brief), *read, *hidden, *memory])
+        orders = number(brief.order, "d"), number(brief.depth, "d")
+        rows.append([brief.name + findings.mode_suffix(brief.family), leader, _doubt(brief), *read, *hidden, *orders])
     caption = (
         "States is the count to use for a hidden model, and hits the random restarts that reached it. The order is "
         f"the Markov chain's, and the depth the grammar's. A longer {kind} can show more states."
@@ -139,7 +141,7 @@ def _scores(brief: Brief, held_out: bool) -> dict[str, list[Row]]:
         hidden = {row["states"]: row[score] for row in choice.rows if row["spaces"] == choice.model["spaces"]}
         chosen["states"] = choice.model["states"]
     if choice and held_out:
-        chains = {row["size"]: row["log_prob"] for row in choice.held_out if row["kind"] == "chain"}
+        chains = {row["size"]: row["log_prob"] for row in choice.held_out_chains}
         base = chains[0]
     return {
         name: [
