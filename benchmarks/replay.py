@@ -29,7 +29,7 @@ from sweep.storage.parquet import decoded
 from sweep.tables import optimum_rows
 from sweep.tables.runs import MODEL_COLUMNS, Cell, random_lineage
 
-LONG_JOB = 10  # seconds
+LONG_JOB = 40  # seconds, beside which compiling is little
 WORSE = 1e-9  # than its original, so that a copy never leads
 APART = 0.3  # the noise in a copy of a run that was alone at its optimum, which makes it an optimum of its own
 ALIKE = 1e-4  # and in any other, so that it compresses no better than a real one

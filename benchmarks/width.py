@@ -4,6 +4,7 @@ The parts are check, voynich, brown and auto. The command, its plan, its schedul
 and the report are the real ones. Only Ray is simulated, with the costs that are measured here first.
 """
 
+import importlib
 import io
 import subprocess
 import sys
@@ -31,8 +32,9 @@ from sweep.tables.runs import Cell
 
 SOURCE = "text", "symbol"
 CALLS, LARGE, ACTORS = 300, 1 << 20, 100
-JOINING = """
-import os, sys, cli, sweep.api, sweep.commands.sweeping, sweep.report.terminal.summary, sweep.report.page.document
+IMPORTED = "cli", "sweep.api", "sweep.commands.sweeping", "sweep.report.terminal.summary", "sweep.report.page.document"
+JOINING = f"""
+import os, sys, {", ".join(IMPORTED)}
 from sweep.execution import cluster, connection, pool
 with connection.connect(cluster.Remote(sys.argv[1]), 0, 0):
     pass
@@ -102,6 +104,8 @@ class Simulated(NamedTuple):
 
 
 def simulated(arguments: Sequence[object], cpus: int, costs: Costs, replay: Replay) -> Simulated:
+    for module in IMPORTED:  # `joining` counts their time
+        importlib.import_module(module)
     with tempfile.TemporaryDirectory() as folder, redirect_stdout(io.StringIO()), redirect_stderr(io.StringIO()):
         cluster = SimulatedRay(cpus, costs, replay)
         with cluster.installed():
