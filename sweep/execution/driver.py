@@ -1,10 +1,12 @@
 """The driver: it holds all the state of a sweep, hands jobs to actors and does all the writing."""
 
+import signal
 import threading
 import time
 from collections.abc import Mapping
 from contextlib import ExitStack, closing
 from dataclasses import dataclass
+from types import FrameType
 from typing import TYPE_CHECKING, Protocol
 
 from models.corpus import Corpus
@@ -54,12 +56,14 @@ class Driver:
         self._fitting_here = False
         self._actors_started = False
         self._closed = False
-        self._error: BaseException | None = None  # of the thread that fits here
+        self._error: BaseException | None = None  # of the thread that fits here, or of a signal
 
     def run(self, placement: Placement) -> list[str]:
         """Run the schedule to its end. Returns the causes of any jobs that kept failing."""
         with ExitStack() as stack:
             stack.callback(self._close)
+            for number in (signal.SIGINT, signal.SIGTERM):
+                self._watch(number, stack)
             if placement.embedded:
                 self._fitting_here = True
                 fitter = threading.Thread(target=self._fit_here, daemon=True)
@@ -78,11 +82,27 @@ class Driver:
             self._feed(pool, placement)
             return [] if self._schedule.ended else pool.failures
 
+    def _watch(self, number: int, stack: ExitStack) -> None:
+        """Keep what a signal's handler raises. While Ray starts, it sometimes swallows a KeyboardInterrupt."""
+        handler = signal.getsignal(number)
+        if not callable(handler) or threading.current_thread() is not threading.main_thread():
+            return
+
+        def keeping(number: int, frame: FrameType | None) -> None:
+            try:
+                handler(number, frame)
+            except BaseException as error:
+                self._error = error
+                raise
+
+        signal.signal(number, keeping)
+        stack.callback(signal.signal, number, handler)
+
     def _ends_here(self, fitter: threading.Thread) -> bool:
         """Whether this process does all the jobs soon. If the work was misjudged, Ray joins in after all."""
         self._display.say("Running in this process: so little work need not wait for Ray")
         deadline = time.monotonic() + SMALL_SECONDS
-        while fitter.is_alive() and time.monotonic() < deadline:
+        while fitter.is_alive() and not self._error and time.monotonic() < deadline:
             fitter.join(REDRAW_SECONDS)
             self._display.refresh()
         if self._error:

@@ -11,6 +11,7 @@ import time
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
+from types import SimpleNamespace
 
 import pandas as pd
 import psutil
@@ -23,7 +24,7 @@ from support import ROOT, command, corpus_of, hmmsweep, outcome, wait_for
 import sweep
 from sweep.execution.cluster import Embedded
 from sweep.execution.driver import Driver, Placement
-from sweep.planning.schedule import Schedule
+from sweep.planning.schedule import Schedule, together
 from sweep.storage.store import Store
 from sweep.tables.schema import SCHEMAS, VERSION_KEY
 
@@ -57,7 +58,7 @@ def test_an_interrupted_sweep_resumes_to_the_tables_of_an_undisturbed_one(tmp_pa
                 (os.killpg if sent == signal.SIGINT else os.kill)(
                     running.pid, sent
                 )  # a terminal signals the whole group
-                messages = running.communicate(timeout=20)[1]
+                messages = running.communicate(timeout=60)[1]
             assert started
             wait_for(lambda started=started: not alive(started), seconds=20)  # Ray's agents would stay for 60
             assert os.listdir(temporary) == []  # noqa: PTH208
@@ -106,6 +107,18 @@ def test_a_dead_actor_costs_one_job_and_a_failing_job_is_reported_after_the_rest
     assert finished == {"dies": 3, "none": 3}
     assert (tmp_path / "died").exists()
     assert not ray.is_initialized()
+
+
+def test_an_interrupt_that_a_library_swallows_still_ends_the_sweep(tmp_path):
+    def swallow(_):
+        with suppress(KeyboardInterrupt):
+            signal.raise_signal(signal.SIGINT)
+
+    schedule, before = Schedule(together([Troubled("none", tmp_path)])), signal.getsignal(signal.SIGINT)
+    driver = Driver(schedule, {("text", "symbol"): corpus_of("abc")}, SimpleNamespace(refresh=print, say=swallow))
+    with pytest.raises(KeyboardInterrupt):
+        driver.run(Placement(Embedded(), 1, 0, 0, small=True))
+    assert signal.getsignal(signal.SIGINT) is before
 
 
 def test_a_full_disk_leaves_the_tables_readable_and_the_sweep_resumable(tmp_path, monkeypatch):
