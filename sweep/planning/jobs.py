@@ -1,5 +1,6 @@
 """The work that actors do. Each job is a pure function: a corpus and seeds in, rows out."""
 
+import math
 import time
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
@@ -88,7 +89,9 @@ class Restarts(Fitting):
 
     @property
     def priority(self) -> float:
-        return super().priority - URGENT * self.later
+        """Later ones follow all other jobs. They come in many sizes, and go by their work."""
+        work = (len(self.restarts) + len(self.guesses)) * super().priority ** 2
+        return math.log1p(work) - URGENT if self.later else super().priority
 
     def fit(self, trainer: Trainer) -> dict[Lineage, Fit]:
         lineages = [random_lineage(self.cell, restart, self.settings.seed) for restart in self.restarts]
