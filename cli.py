@@ -21,6 +21,7 @@ from sweep.settings import FIT_RESTARTS, SPACE_MODES, Settings, Where
 if TYPE_CHECKING:
     from sweep import Model, Results, Text
 
+YOUNG_OBJECTS = 50_000  # between collections of garbage, which would otherwise take a tenth of a short command
 FIND, READ, CLAIM, USE = "Find models", "Read the results", "Make a claim", "Use a model"  # headings in `--help`
 
 app = typer.Typer(
@@ -421,7 +422,7 @@ def run_command() -> int:
 
 def main() -> NoReturn:
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # the cores are for the actors
-    gc.set_threshold(50_000)  # by default, collecting would take a tenth of a short command
+    gc.set_threshold(YOUNG_OBJECTS)
     shell.interrupt_on_signals()
     for command in app.registered_commands:
         command.cls = shell.Command

@@ -4,6 +4,7 @@ The parts are check, voynich, brown and auto. The command, its plan, its schedul
 and the report are the real ones. Only Ray is simulated, with the costs that are measured here first.
 """
 
+import gc
 import importlib
 import io
 import subprocess
@@ -147,6 +148,7 @@ def show(case: Case, costs: Costs, replay: Replay) -> None:
 
 
 def main(parts: Sequence[str]) -> None:
+    gc.set_threshold(cli.YOUNG_OBJECTS)
     with embedded(1, 0):
         costs = measured_costs()
     heading(*Costs._fields)

@@ -149,11 +149,14 @@ class Study:
         origins = {(cell, entry.origin) for cell, entries in self.runs.items() for entry in entries}
         return self.read(filter(None, (self._top_entry(*each) for each in origins)), SCORE_COLUMNS)
 
+    @cached_property
+    def _entries(self) -> dict[str, Entry]:
+        return {entry.run_id: entry for own in self.runs.values() for entry in own}
+
     def _models(self, run_ids: Collection[str]) -> dict[str, Hmm]:
-        entries = [entry for own in self.runs.values() for entry in own if entry.run_id in run_ids]
-        if not entries:
+        if not run_ids:
             return {}
-        rows = fetch(self.results.store, entries, ["run_id", *MODEL_COLUMNS])
+        rows = fetch(self.results.store, [self._entries[run] for run in run_ids], ["run_id", *MODEL_COLUMNS])
         return {run: to_models(rows.slice(at, 1))[0] for at, run in enumerate(rows["run_id"].to_pylist())}
 
     @cached_property
