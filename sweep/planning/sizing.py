@@ -21,6 +21,7 @@ OPENING, OPENING_BATCH = 50, 16  # the restarts that a large sweep's refinement 
 BATCH_STEPS = 1 << 27  # restarts × symbols in one job: seconds of work, which is all that a dead node costs
 BATCH_CELLS = 1 << 24  # restarts × entries of B in one job
 SMALLEST_BATCH, LARGEST_BATCH = 64, 1024
+HEAVY_BATCH = 3e9  # restarts × symbols × states: over a minute's work, for which a large cluster would wait
 FIT_SYMBOLS, FIT_STEPS = 9000, 10  # what any fit costs, as more symbols and as more work for each
 OTHER_FITS, SMALL_WORK = 100, 1e9  # what refinement and folds cost, as restarts; and about five seconds of work
 LANE_BYTES = 14 * 64  # for each entry of B: the kernels' buffers
@@ -61,6 +62,8 @@ def restart_jobs(
     size = _batch_size(corpus, cell.states, len(restarts))
     if len(stages(settings)) > 1 and not later:
         size = min(size, OPENING_BATCH)
+    elif later and size * len(corpus) * cell.states > HEAVY_BATCH:
+        size = max(size // 2, 1)
     return [Restarts(cell, settings, part, later=later) for part in _cut(restarts, size)]
 
 
