@@ -7,6 +7,7 @@ import sys
 
 import pandas as pd
 import pytest
+from clusters import NODE, nodes
 from support import ROOT, command, hmmsweep, model_of
 
 import cli
@@ -141,19 +142,10 @@ def test_a_sweep_works_beside_the_users_own_modules_and_keeps_their_text_as_text
     for module in ("models", "sweep"):
         (here / f"{module}.py").write_text("raise SystemExit('the wrong module')")
     (here / "log.txt").write_text("[red] a.b </script> [red] [red] a.b\n" * 3000)
-    done = hmmsweep(
-        "sweep",
-        "log.txt",
-        "--format",
-        "tokens",
-        "--name",
-        "../[b]x",
-        "--restarts",
-        "300",
-        "--states",
-        "2..9",
-        "--no-report",
-    )
+    request = "sweep", "log.txt", "--format", "tokens", "--name", "../[b]x", "--states", "2..3", "--restarts", "4"
+    with nodes() as cluster:  # embedded, the driver might do every job before an actor has started
+        cluster.add_node(num_cpus=1, **NODE)
+        done = hmmsweep(*request, "--no-report", "--address", cluster.address)
     assert all(text in done.stdout for text in ("[red]", "</script>", "../[b]x"))
     assert {line.split()[0] for line in done.stderr.splitlines() if "restarts" not in line} == {
         "Read",

@@ -212,7 +212,7 @@ def test_bic_finds_the_state_count_and_the_parameters_of_known_models(tmp_path):
         emission = 0.4 * rng.dirichlet(np.ones(12), size) + 0.6 * np.eye(12)[rng.permutation(12)[:size]]
         known[size] = sweep.Model.from_dict(model_of("abcdefghijkl", np.full(size, 1 / size), transition, emission))
     texts = [sweep.read(sweep.sample(model, 20_000)[0], name=str(size)) for size, model in known.items()]
-    found = sweep.run(*texts, states="1..7", restarts=12, out=tmp_path, report=False)
+    found = sweep.run(*texts, states="1..7", restarts=12, methods="baum-welch", folds=0, out=tmp_path, report=False)
     for size, truth in known.items():
         chosen = found.best(text=str(size))
         assert chosen.states == size
