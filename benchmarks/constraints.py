@@ -4,12 +4,11 @@ Each kind of model is fitted to text that such a model made, from the random sta
 first iterations, in which states are the likeliest to fade out of range.
 """
 
-import time
 from dataclasses import replace
 
 import numpy as np
 
-from benchmarks.timing import heading, row
+from benchmarks.timing import heading, row, seconds
 from models.arrays import Floats, normalised
 from models.corpus import Corpus
 from models.fits import Stopping
@@ -25,10 +24,8 @@ STOPPING = Stopping(iterations=40, tolerance=0, plain=True)
 
 def _nanoseconds(corpus: Corpus, structure: Structure) -> float:
     starts = [Starts(corpus, structure).draw(np.random.default_rng(seed)) for seed in range(RESTARTS)]
-    baum_welch(corpus, starts[:1], replace(STOPPING, iterations=1), structure)  # compiles
-    began = time.thread_time()
-    baum_welch(corpus, starts, STOPPING, structure)
-    return (time.thread_time() - began) * 1e9 / PLACES / RESTARTS / (STOPPING.iterations + 1)
+    taken = seconds(lambda: baum_welch(corpus, starts, STOPPING, structure), repeats=2)  # the first may compile
+    return taken * 1e9 / PLACES / RESTARTS / (STOPPING.iterations + 1)
 
 
 def _simulated(start: Floats, transition: Floats, length: int, rng: np.random.Generator) -> Corpus:

@@ -14,6 +14,7 @@ from types import SimpleNamespace
 from typing import Any, NamedTuple
 from unittest.mock import patch
 
+GLANCE = 0.002  # real seconds in which to see whether another thread is at work
 NETWORK = 1.25e9  # bytes a second to and from the head: 10 Gbit/s, which loopback cannot measure
 
 
@@ -41,8 +42,14 @@ class Clock:
         self._offset += seconds
 
     def sleep(self, seconds: float) -> None:
-        self._offset += seconds
-        self.waited += seconds
+        """The writing threads use as much of it as they have work for."""
+        until, busy = self.monotonic() + seconds, True
+        while busy and (began := self.monotonic()) < until:
+            time.sleep(GLANCE)
+            busy = self.monotonic() - began > GLANCE / 4
+        idle = max(until - self.monotonic(), 0)
+        self._offset += idle
+        self.waited += idle
 
     @contextmanager
     def stopped(self) -> Iterator[None]:

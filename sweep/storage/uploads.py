@@ -11,7 +11,12 @@ JobFiles = Mapping[str, bytes]  # one job's Parquet file for each of its tables
 THREADS = 8
 GATHER_SECONDS = 2  # small jobs that end within so long of each other share their files
 SMALL_BYTES = 256 << 10
+SHARED_BYTES = 2 << 20  # a larger file would be slow to take one run from
 MOST_BYTES = 1 << 30  # waiting to be written. Beyond this, the caller waits too
+
+
+def _size(jobs: Sequence[JobFiles]) -> int:
+    return sum(len(content) for files in jobs for content in files.values())
 
 
 class Uploads:
@@ -29,15 +34,17 @@ class Uploads:
         self._gatherer.start()
 
     def append(self, text: str, files: JobFiles) -> None:
-        size = sum(map(len, files.values()))
+        size = _size([files])
         with self._changed:
             self._changed.wait_for(lambda: self._error or self._waiting_bytes < MOST_BYTES)
             self._raise_any()
             self._waiting_bytes += size
-            if size < SMALL_BYTES:
-                self._small[text].append(files)
-            else:
+            if size >= SMALL_BYTES:
                 self._submit_jobs(text, [files])
+                return
+            self._small[text].append(files)
+            if _size(self._small[text]) >= SHARED_BYTES:
+                self._submit_jobs(text, self._small.pop(text))
 
     def later(self, text: str, write: Callable[[], None]) -> None:
         """These are done in order, for each text."""
@@ -62,8 +69,7 @@ class Uploads:
 
     def _submit_jobs(self, text: str, jobs: Sequence[JobFiles]) -> None:
         self._submitted += 1
-        size = sum(len(content) for files in jobs for content in files.values())
-        self._writers[self._submitted % THREADS].submit(self._do, partial(self._write_jobs, text, jobs), size)
+        self._writers[self._submitted % THREADS].submit(self._do, partial(self._write_jobs, text, jobs), _size(jobs))
 
     def _do(self, write: Callable[[], None], size: int) -> None:
         try:
