@@ -102,7 +102,7 @@ def show(outcomes: pd.DataFrame) -> None:
         row(kind, len(own), *named, f"{(own['named'] == kind).mean():.0%}", own["forbids"].sum())
 
 
-def sets(seed: int = 0) -> None:
+def sets(seed: int = 1) -> None:
     found = []
     for data in islice(simulated(seed), SETS):
         with tempfile.TemporaryDirectory() as folder:
