@@ -1,6 +1,6 @@
 """From settings to jobs. A plan asks only for the runs that are not stored, so running it again resumes it."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, replace
 from functools import partial
 from itertools import chain, product
@@ -36,7 +36,7 @@ def plan_models(
     later: dict[Cell, Shared] = {}  # in a large sweep, of those that run beside the refinement
 
     def explore(part: Settings) -> Task[None]:
-        cells = _cells(ledger.text, part)
+        cells = cells_of(ledger.text, part, part.states)
         for explored, restarts in zip((opened, later), stages(part), strict=False):
             search = _Exploration(corpora, part, ledger, explored, restarts)
             explored.update({cell: Shared(search.explore(cell)) for cell in cells})
@@ -44,7 +44,7 @@ def plan_models(
 
     def foreseen(part: Settings) -> Task[None]:
         search = _Exploration(corpora, part, ledger, opened, stages(part)[0])
-        yield [Ahead(job) for cell in _cells(ledger.text, part) for job in search.jobs(cell)]
+        yield [Ahead(job) for cell in cells_of(ledger.text, part, part.states) for job in search.jobs(cell)]
 
     def refine() -> Task[None]:
         yield [foreseen(settings.larger(states)) for states in AUTO_STATES[len(settings.states) :] if widen]
@@ -57,8 +57,8 @@ def plan_models(
     yield [ledger.summarised(cell) for cell in later]
 
 
-def _cells(text: str, settings: Settings) -> list[Cell]:
-    return [Cell(text, *parts) for parts in product(settings.spaces, settings.methods, settings.states)]
+def cells_of(text: str, settings: Settings, states: Iterable[int]) -> list[Cell]:
+    return [Cell(text, *parts) for parts in product(settings.spaces, settings.methods, states)]
 
 
 @dataclass

@@ -1,10 +1,9 @@
 """Which state counts are scored on held-out symbols, and how far `--states auto` goes."""
 
 from collections.abc import Iterable, Mapping
-from itertools import product
 
 from sweep.planning.folding import Folds
-from sweep.planning.plan import Explore
+from sweep.planning.plan import Explore, cells_of
 from sweep.planning.schedule import Ahead, Task
 from sweep.settings import AUTO_STATES, Settings
 from sweep.tables.held_out import Candidate, Scores, compared
@@ -19,14 +18,14 @@ def plan_counts(folds: Folds, settings: Settings, stored: Iterable[Cell], explor
     With `explore`, it goes on to larger counts, and hands each over as soon as it is known to be needed.
     """
     if explore:
-        yield [Ahead(job) for job in folds.jobs(_cells(folds.text, settings, AUTO_STATES[len(settings.states) :]))]
+        yield [Ahead(job) for job in folds.jobs(cells_of(folds.text, settings, AUTO_STATES[len(settings.states) :]))]
         yield [_widened(folds, settings, len(settings.states), explore)]
-    yield [folds.hidden([*_cells(folds.text, settings, settings.states), *stored])]
+    yield [folds.hidden([*cells_of(folds.text, settings, settings.states), *stored])]
 
 
 def _widened(folds: Folds, settings: Settings, tried: int, explore: Explore) -> Task[None]:
     """Only the folds decide, so no count waits for the search at another."""
-    [scores] = yield [folds.hidden(_cells(folds.text, settings, AUTO_STATES[:tried]))]
+    [scores] = yield [folds.hidden(cells_of(folds.text, settings, AUTO_STATES[:tried]))]
     if more := AUTO_STATES[tried : needed(scores)]:
         yield [
             _widened(folds, settings, tried + len(more), explore),
@@ -38,7 +37,3 @@ def needed(scores: Mapping[Candidate, Scores]) -> int:
     """How many of AUTO_STATES: up to the count that these scores choose in any space mode, and NO_BETTER more."""
     chosen = (AUTO_STATES.index(row["size"]) + 1 for row in compared(scores) if row["selected"])
     return max(chosen, default=0) + NO_BETTER
-
-
-def _cells(text: str, settings: Settings, states: Iterable[int]) -> list[Cell]:
-    return [Cell(text, *parts) for parts in product(settings.spaces, settings.methods, states)]
