@@ -45,9 +45,9 @@ def test_the_passage_has_every_place_in_its_decoded_state(sequences):
     shown = passage(corpus, decoded)
     assert "unobserved" in shown.caption
     lines = ["".join(spelled_out(span.text) for span in line) for line in shown.lines]
-    assert lines == [*sequences[:-1], sequences[-1].rstrip("?")]
+    assert lines == [*sequences[:-1], re.sub(r"\?+$", "…", sequences[-1])]
     path = iter(decoded)
-    for span in (span for line in shown.lines for span in line):
+    for span in (span for line in shown.lines for span in line if span.text != "…"):
         states = {next(path) for _ in spelled_out(span.text)}
         assert states == ({0, 1} if span.state is None else {span.state})
 

@@ -12,13 +12,12 @@ from sweep.report.page.style import token
 
 SYMBOLS, LETTERS, LINES = 480, 720, 8  # the most that are shown
 WORD = 4  # letters; where any symbol is so long, one that repeats is written once
-END = "¶"
+END, CUT = "¶", "…"
 SUBSCRIPTS = str.maketrans("0123456789", "₀₁₂₃₄₅₆₇₈₉")
 
 
 def passage(corpus: Corpus, path: Integers) -> Passage:
-    observed = np.flatnonzero(corpus.codes[: SYMBOLS + corpus.unobserved] != corpus.gap)
-    opening = corpus.head(int(observed[:SYMBOLS][-1]) + 1)
+    opening = _opening(corpus)
     cuts = _cuts(opening, path)[: SYMBOLS + 1]
     texts = _texts(opening, cuts)
     starts = cuts[: len(texts)]
@@ -27,11 +26,21 @@ def passage(corpus: Corpus, path: Integers) -> Passage:
     if corpus.gap in opening.codes[starts]:
         caption += f" {GAP} is an unobserved symbol and {_gaps(12)} twelve, in no colour if their state changes."
     lines = _lines(texts, np.searchsorted(opening.bounds, starts, side="right"), states)
+    if cuts[len(texts)] not in corpus.bounds:
+        lines[-1].append(Span(CUT, None))
+        caption += f" {CUT} means that the sequence goes on."
     if len(lines) <= LINES:
         return Passage(caption, lines)
     if corpus.spaces == "break":
         return Passage(caption, [_run_together(lines, " ")])
     return Passage(f"{caption} {END} ends a sequence.", [_run_together(lines, f" {END} ")])
+
+
+def _opening(corpus: Corpus) -> Corpus:
+    """The first symbols, and any repeats of the last one, so that a run which is written with its length is whole."""
+    last = np.flatnonzero(corpus.codes[: SYMBOLS + corpus.unobserved] != corpus.gap)[:SYMBOLS][-1]
+    rest = corpus.codes[last : corpus.bounds[np.searchsorted(corpus.bounds, last, side="right")]]
+    return corpus.head(int(last + np.append(rest != rest[0], True).argmax()))
 
 
 def _cuts(corpus: Corpus, path: Integers) -> Integers:

@@ -108,6 +108,21 @@ def test_many_short_sequences_are_told_apart_in_the_passage():
     assert "¶ ends a sequence" in shown.caption
 
 
+@pytest.mark.parametrize(
+    ("sequence", "ending"),
+    [
+        ("ab" * 240, "ab"),
+        ("ab" * 241, "ab…"),
+        (["rest"] * 900 + ["go"], "rest×900 …"),
+        (["rest", "walk"] * 99, "walk …"),
+    ],
+)
+def test_the_passage_marks_a_sequence_that_goes_on(sequence, ending):
+    shown = passage(corpus_of(sequence), np.zeros(len(sequence), int))
+    assert "".join(span.text for span in shown.lines[0]).endswith(ending)
+    assert ("…" in shown.caption) == ending.endswith("…")
+
+
 def test_a_word_that_repeats_is_written_once():
     [line] = passage(corpus_of(["rest"] * 5 + ["go"] * 2), np.array([0, 0, 0, 1, 1, 1, 1])).lines
     assert line == [("rest×3 ", 0), ("rest×2 go×2 ", 1)]
