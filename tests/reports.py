@@ -15,6 +15,7 @@ HOSTILE_NAME = "../up/<b>&'\"</script>"
 HOSTILE_TOKENS = ["</script>", "a.b", "[red]", "<!--", "__proto__", "{{7*7}}", "<i>x", "\x1b[1m", "'\"&", "ि"]
 PLAIN_NAME = "herbal"
 TWINS, TWIN_RESTARTS, MOVED = ("first", "second"), 12, "3"
+CAREER = ["school"] * 32 + ["employment"] * 40
 _folders = {}
 
 
@@ -56,6 +57,22 @@ def twins(tmp_path_factory):
             )
         _folders["twins"] = out
     return _folders["twins"]
+
+
+def careers(out):
+    """Two groups of people who follow one career, with a result of each claim."""
+    rng = np.random.default_rng(0)
+    groups = [
+        [CAREER] * 7 + [["school"] * rng.integers(9, 40) + [then] * 40 + ["employment"] * 9 for _ in range(5)]
+        for then in ("training", "further_education")
+    ]
+    quick = {"states": 4, "report": False}
+    with in_process():
+        results = sweep.run(*groups, name=TWINS, methods="baum-welch", restarts=4, refine=False, out=out, **quick)
+        results.bootstrap(TWINS[0], replicates=19, **quick)
+        results.surrogates(TWINS[0], replicates=19, **quick)
+        results.compare(replicates=19, **quick)
+    return results
 
 
 def of_64_states(out):

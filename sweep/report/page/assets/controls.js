@@ -24,6 +24,7 @@ function showChoices() {
       picked.set(input.name, input.value);
     }
   }
+  fitTables();
   for (const label of visible("nav label:has(:checked)")) {
     label.parentElement.scrollLeft = label.offsetLeft - (label.parentElement.clientWidth - label.offsetWidth) / 2;
   }

@@ -68,7 +68,6 @@ addEventListener("resize", drawNear);
 addEventListener("beforeprint", () => {
   printing = true;
   for (const element of charts) if (element.offsetParent) draw(element, PAPER);
-  for (const table of document.querySelectorAll(".numbers")) table.style.setProperty("--fit", Math.min(PAPER / table.offsetWidth, 1));
 });
 addEventListener("afterprint", () => {
   printing = false;

@@ -27,6 +27,10 @@ SMALLEST_LETTERS = """Math.min(...[...document.querySelectorAll('article svg tex
     .filter((text) => text.checkVisibility() && text.textContent)
     .map((text) => [parseFloat(text.getAttribute('font-size')), text.getScreenCTM()])
     .map(([size, scale]) => size * Math.hypot(scale.a, scale.b)))"""
+CUT_CELLS = """[...document.querySelectorAll('th, td')]
+    .filter((cell) => cell.checkVisibility())
+    .filter((cell) => cell.getBoundingClientRect().right > cell.closest('.block').getBoundingClientRect().right + 1)
+    .map((cell) => cell.textContent)"""
 LAPTOP, WHOLE_PAGE = {"width": 1280, "height": 800}, {"width": 1280, "height": 16_000}
 PHONE = {"width": 390, "height": 30_000}
 LEGIBLE_PIXELS, LEGIBLE_POINTS = 8.5, 6.5
@@ -62,6 +66,11 @@ def twins(browser, tmp_path_factory):
 @pytest.fixture(scope="module")
 def twins_report(twins):
     return twins.report()
+
+
+@pytest.fixture(scope="module")
+def careers_report(browser, tmp_path_factory):
+    return reports.careers(tmp_path_factory.mktemp("careers")).report()
 
 
 @contextmanager
@@ -113,6 +122,11 @@ def saved(page, name, kind="SVG"):
 
 def words(svg):
     return " ".join(ElementTree.fromstring(svg).itertext())
+
+
+def spelled_out(run):
+    word, _, count = run.partition("×")
+    return [word] * int(count or 1)
 
 
 def tooltip(page, x, y):
@@ -269,6 +283,35 @@ def test_a_phone_shows_letters_that_can_be_read(browser, report, text):
         assert page.locator(".chart:visible:not(.drawn)").count() == 0
         assert page.evaluate(SMALLEST_LETTERS) >= LEGIBLE_PIXELS
         assert page.evaluate("document.documentElement.scrollWidth") <= PHONE["width"]
+
+
+@pytest.mark.parametrize("width", [320, PHONE["width"], 720])
+def test_no_table_is_cut_in_a_narrow_window(browser, careers_report, width):
+    with opened(browser, careers_report) as page:
+        page.set_viewport_size(LAPTOP | {"width": width})
+        page.evaluate("new Promise(requestAnimationFrame)")
+        assert page.evaluate(CUT_CELLS) == []
+        pick(page, "text", A)
+        assert page.locator("td:visible", has_text="0.05").count() > 0
+        assert page.evaluate(CUT_CELLS) == []
+
+
+def test_a_table_that_is_too_wide_names_each_value_and_is_a_table_again_when_it_fits(browser, careers_report):
+    with opened(browser, careers_report, f"text={A}&section=tests", LAPTOP | {"width": PHONE["width"]}) as page:
+        table = page.locator("section[data-section='tests']:visible table")
+        p_value = table.locator("td:last-child").first
+        assert p_value.evaluate("(cell) => getComputedStyle(cell, '::before').content") == '"p"'
+        playwright.expect(table.locator("thead")).to_be_hidden()
+        page.set_viewport_size(LAPTOP)
+        playwright.expect(table.locator("thead")).to_be_visible()
+
+
+def test_a_career_that_is_written_out_is_whole_or_marked_as_cut(browser, careers_report):
+    """The passage's 480 symbols end 16 months into a stay of 40."""
+    with opened(browser, careers_report, f"text={A}") as page:
+        lines = page.locator(".passage:visible").all_text_contents()
+    careers = [[word for run in line.split() for word in spelled_out(run)] for line in lines]
+    assert careers == [reports.CAREER] * 7
 
 
 @pytest.mark.skipif(not shutil.which("pdftohtml"), reason="poppler is not installed")
