@@ -25,7 +25,7 @@ from benchmarks.replay import Replay
 from benchmarks.simulated_ray import Costs, SimulatedRay
 from benchmarks.timing import ROOT, command_seconds, corpora, heading, row, seconds
 from sweep.execution.connection import embedded
-from sweep.execution.pool import Pool
+from sweep.execution.pool import WorkerPool
 from sweep.planning.jobs import Restarts
 from sweep.planning.schedule import Schedule, Task
 from sweep.settings import Settings
@@ -77,7 +77,7 @@ def measured_costs() -> Costs:
     from benchmarks.width import Echo  # by a name that the actor can import
 
     schedule = Schedule(_one_by_one([fit, *[Echo(0)] * CALLS, *[Echo(LARGE)] * CALLS]))
-    with closing(Pool(schedule, {SOURCE: corpus}, 1)) as pool:
+    with closing(WorkerPool(schedule, {SOURCE: corpus}, 1)) as pool:
         while pool.unfinished:
             pool.dispatch()
             for ticket, result in pool.collect(1):

@@ -17,7 +17,7 @@ from sweep.planning.schedule import Schedule
 from sweep.wording import counted
 
 if TYPE_CHECKING:
-    from sweep.execution.pool import Pool
+    from sweep.execution.pool import WorkerPool
 
 TICK_SECONDS = 2  # the longest wait for an actor
 SHORT_TICK_SECONDS = 0.01  # the same, while jobs also end in the driver
@@ -72,11 +72,11 @@ class Driver:
                     return []
             # Only now, since a sweep with little or nothing to do needs no Ray.
             from sweep.execution.connection import connect
-            from sweep.execution.pool import Pool
+            from sweep.execution.pool import WorkerPool
 
             corpus_bytes = sum(corpus.codes.nbytes + corpus.bounds.nbytes for corpus in self._corpora.values())
             stack.enter_context(connect(placement.cluster, placement.cpus or 1, 2 * corpus_bytes))
-            pool = stack.enter_context(closing(Pool(self._schedule, self._corpora, placement.cpus)))
+            pool = stack.enter_context(closing(WorkerPool(self._schedule, self._corpora, placement.cpus)))
             if not placement.embedded and pool.size.memory:
                 resources.check_fits(placement.job_bytes, pool.size.memory, "the cluster's largest node")
             self._feed(pool, placement)
@@ -130,7 +130,7 @@ class Driver:
         with self._lock:
             self._closed = True
 
-    def _feed(self, pool: "Pool", placement: Placement) -> None:
+    def _feed(self, pool: "WorkerPool", placement: Placement) -> None:
         announced = _description(pool, placement)
         self._display.say(announced)
         wait = _WaitForCpus(placement.wait, self._display)
@@ -154,7 +154,7 @@ class Driver:
             raise self._error
 
 
-def _description(pool: "Pool", placement: Placement) -> str:
+def _description(pool: "WorkerPool", placement: Placement) -> str:
     kind = "embedded Ray" if placement.embedded else "a Ray cluster"
     return f"Running on {kind}: {counted(pool.size.nodes, 'node')}, {counted(pool.size.cpus, 'CPU')}"
 

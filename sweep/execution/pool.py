@@ -28,7 +28,7 @@ IDLE_SECONDS = 20  # an actor without work for so long gives its CPU back
 Call = Any  # Ray's reference to the result of a remote call
 
 
-class Size(NamedTuple):
+class ClusterSize(NamedTuple):
     nodes: int
     cpus: int
     memory: float  # bytes, on the largest node that has CPUs
@@ -49,10 +49,10 @@ class Failure(NamedTuple):
     reason: str
 
 
-def cluster_size() -> Size:
+def cluster_size() -> ClusterSize:
     nodes = [node["Resources"] for node in ray.nodes() if node["Alive"]]
     memory = max((node.get("memory", 0) for node in nodes if node.get("CPU")), default=0)
-    return Size(len(nodes), sum(int(node.get("CPU", 0)) for node in nodes), memory)
+    return ClusterSize(len(nodes), sum(int(node.get("CPU", 0)) for node in nodes), memory)
 
 
 def _reason(error: RayError) -> str:
@@ -67,7 +67,7 @@ def _got_no_node(error: RayError) -> bool:
     return isinstance(error, NodeDiedError | ActorUnschedulableError)
 
 
-class Pool:
+class WorkerPool:
     """An actor waits for a CPU, starts, and is then idle or running by turns."""
 
     def __init__(self, schedule: Schedule, corpora: Mapping[tuple[str, str], Corpus], most_actors: int | None) -> None:

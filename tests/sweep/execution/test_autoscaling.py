@@ -76,7 +76,7 @@ def test_a_huge_sweep_asks_for_a_bounded_number_and_touches_no_other_request(hea
 
     request_resources(num_cpus=7)
     schedule = Schedule(many())
-    actors = pool.Pool(schedule, {Fatal.source: corpus_of("abc")}, None)
+    actors = pool.WorkerPool(schedule, {Fatal.source: corpus_of("abc")}, None)
 
     def asks_for(cpus):
         actors.dispatch()

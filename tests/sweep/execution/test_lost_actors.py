@@ -109,13 +109,13 @@ def test_a_node_that_is_lost_while_its_actors_start_is_not_a_broken_install(clus
     def task():
         yield [Meeting(tmp_path, 1)]
 
-    def start_on_a_dying_node(self, actor, start=pool.Pool._start):
+    def start_on_a_dying_node(self, actor, start=pool.WorkerPool._start):
         if actor.node == doomed.node_id:
             reclaim(cluster, doomed)
             cluster.add_node(num_cpus=1, **NODE)
         start(self, actor)
 
-    monkeypatch.setattr(pool.Pool, "_start", start_on_a_dying_node)
+    monkeypatch.setattr(pool.WorkerPool, "_start", start_on_a_dying_node)
     assert failures(task()) == []
     assert doomed not in cluster.worker_nodes
 
