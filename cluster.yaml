@@ -37,7 +37,7 @@ available_node_types:
       InstanceType: c7a.4xlarge # 16 whole cores with AVX-512
       ImageId: *image
       SecurityGroupIds: [*group]
-      InstanceMarketOptions: {MarketType: spot}
+      InstanceMarketOptions: {MarketType: spot} # a new account must first raise its quota of spot CPUs
 
 file_mounts:
   ~/hmmsweep: .

@@ -101,7 +101,7 @@ class SimulatedRay:
     def nodes(self) -> list[dict[str, Any]]:
         return [{"Alive": True, "Resources": {"CPU": self._cpus}}]
 
-    def remote(self, num_cpus: int) -> Callable[[object], Any]:
+    def remote(self, **_: int) -> Callable[[object], Any]:
         return lambda _: SimpleNamespace(remote=self._actor)
 
     def _actor(self) -> Actor:

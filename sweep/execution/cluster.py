@@ -3,12 +3,17 @@
 import os
 import socket
 import sys
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from urllib.parse import urlsplit
 
 from models.errors import SweepError
 
 CONNECT_SECONDS = 5
+
+_turns: dict[int, threading.RLock] = {}  # by process, since a fork may copy a lock that is held
 
 
 @dataclass(frozen=True)
@@ -31,11 +36,25 @@ class Connected:
 Cluster = Embedded | Remote | Connected
 
 
+@contextmanager
+def turn() -> Iterator[None]:
+    """Wait until no other thread is sweeping. A process has one connection to Ray, which a sweep may open and close."""
+    with _turns.setdefault(os.getpid(), threading.RLock()):
+        yield
+
+
+def _programs_own_ray() -> str | None:
+    if "ray" not in sys.modules:
+        return None
+    from sweep.execution import ray_internals
+
+    with turn():  # or another thread's embedded Ray would pass for it
+        return ray_internals.connected_address()
+
+
 def find(address: str | None) -> Cluster:
     """`address` is the user's, if there is one."""
-    ray = sys.modules.get("ray")
-    if ray and ray.is_initialized():
-        own = ray.get_runtime_context().gcs_address
+    if own := _programs_own_ray():
         if address not in (None, "auto", "local", os.environ.get("RAY_ADDRESS"), own):
             raise SweepError(f"this program is connected to Ray at {own}, not {address}; leave the address out")
         return Connected()

@@ -1,5 +1,7 @@
 """Starting a private Ray, or joining one that runs."""
 
+import functools
+import gc
 import os
 import signal
 import subprocess
@@ -19,9 +21,35 @@ LONGEST_FOLDER = 32  # bytes: Ray puts Unix sockets, whose paths are limited, de
 SMALLEST_STORE = 256 << 20
 TERMINATE = getattr(signal, "SIGBREAK", signal.SIGTERM)  # the signal that Ray handles; only Windows has the first
 
+if sys.platform != "win32":
+    # Ray leaves clients behind as garbage, and a forked process that collects one crashes in gRPC.
+    os.register_at_fork(after_in_child=gc.freeze)
 
-def connect(cluster: Cluster, cpus: int, store_bytes: int) -> AbstractContextManager[None]:
+
+@functools.cache
+def _first_to_connect() -> int:
+    """That process's id. A fork of it has Ray's state but not its threads, and would wait for them for ever."""
+    return os.getpid()
+
+
+@contextmanager
+def connect(cluster: Cluster, cpus: int, store_bytes: int) -> Iterator[None]:
     """`cpus` and `store_bytes` size an embedded Ray."""
+    if _first_to_connect() != os.getpid():
+        raise SweepError(
+            "Ray cannot run in a process that was forked after a sweep on Ray; "
+            'start it with multiprocessing.get_context("spawn"), or give all the texts to one sweep'
+        )
+    with ray_internals.without_auto_connect(), _connection(cluster, cpus, store_bytes):
+        try:
+            yield
+        except Exception as error:
+            if ray.is_initialized():
+                raise
+            raise SweepError("this program shut Ray down during the sweep; run the sweep again to resume it") from error
+
+
+def _connection(cluster: Cluster, cpus: int, store_bytes: int) -> AbstractContextManager[None]:
     match cluster:
         case Connected():
             return nullcontext()
@@ -38,7 +66,8 @@ def embedded(cpus: int, store_bytes: int) -> Iterator[None]:
     inherited = {"RAY_TMPDIR": folder, janitor.MARK: folder, "SPT_NOENV": "1"}
     with ExitStack() as stack:
         command = [sys.executable, "-P", janitor.__file__, folder]
-        stack.enter_context(subprocess.Popen(command, stdin=subprocess.PIPE, start_new_session=True))
+        cleaning = subprocess.Popen(command, stdin=subprocess.PIPE, start_new_session=True)
+        stack.callback(cleaning.communicate, b"\n")  # closing the pipe is not enough, if a fork has it open too
         stack.enter_context(ray_internals.offline())
         stack.callback(ray.shutdown)
         with _own_signal_handler(), ray_internals.environment(inherited):

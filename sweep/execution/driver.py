@@ -4,7 +4,7 @@ import signal
 import threading
 import time
 from collections.abc import Mapping
-from contextlib import ExitStack, closing
+from contextlib import ExitStack
 from dataclasses import dataclass
 from types import FrameType
 from typing import TYPE_CHECKING, Protocol
@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING, Protocol
 from models.corpus import Corpus
 from models.errors import SweepError
 from sweep import resources
-from sweep.execution.cluster import Cluster, Embedded
+from sweep.execution.cluster import Cluster, Embedded, turn
 from sweep.planning.schedule import Schedule
 from sweep.wording import counted
 
@@ -24,6 +24,7 @@ SHORT_TICK_SECONDS = 0.01  # the same, while jobs also end in the driver
 FIRST_NOTICE_SECONDS = 8.0  # when to say that no actor is running
 NOTICE_SECONDS = 60.0  # and how often to say it again
 SMALL_SECONDS, REDRAW_SECONDS = 20.0, 0.25  # how long a small sweep may go without Ray; and its progress, unseen
+LARGE_JOB_BYTES = 0.6e9  # the leanest cloud machines give Ray about so much for each CPU
 DRIVER = "driver"  # the `node` of runs that the driver fitted itself
 
 
@@ -40,6 +41,14 @@ class Placement:
     @property
     def embedded(self) -> bool:
         return isinstance(self.cluster, Embedded)
+
+    @property
+    def reserved_bytes(self) -> int:
+        """What each actor asks of Ray's `memory` resource. An embedded Ray has no more CPUs than its memory can serve.
+
+        Small jobs ask for none: an autoscaler would start no node for them whose type does not declare its memory.
+        """
+        return 0 if self.embedded or self.job_bytes < LARGE_JOB_BYTES else int(self.job_bytes)
 
 
 class Display(Protocol):
@@ -60,7 +69,7 @@ class Driver:
 
     def run(self, placement: Placement) -> list[str]:
         """Run the schedule to its end. Returns the causes of any jobs that kept failing."""
-        with ExitStack() as stack:
+        with turn(), ExitStack() as stack:
             stack.callback(self._close)
             for number in (signal.SIGINT, signal.SIGTERM):
                 self._watch(number, stack)
@@ -76,7 +85,8 @@ class Driver:
 
             corpus_bytes = sum(corpus.codes.nbytes + corpus.bounds.nbytes for corpus in self._corpora.values())
             stack.enter_context(connect(placement.cluster, placement.cpus or 1, 2 * corpus_bytes))
-            pool = stack.enter_context(closing(WorkerPool(self._schedule, self._corpora, placement.cpus)))
+            pool = WorkerPool(self._schedule, self._corpora, placement.cpus, placement.reserved_bytes)
+            stack.callback(pool.close)
             if not placement.embedded and pool.size.memory:
                 resources.check_fits(placement.job_bytes, pool.size.memory, "the cluster's largest node")
             self._feed(pool, placement)
@@ -133,7 +143,7 @@ class Driver:
     def _feed(self, pool: "WorkerPool", placement: Placement) -> None:
         announced = _description(pool, placement)
         self._display.say(announced)
-        wait = _WaitForCpus(placement.wait, self._display)
+        wait = _WaitForCpus(placement, self._display)
         while not (self._error or self._schedule.ended) and (self._fitting_here or pool.unfinished):
             with self._lock:
                 self._schedule.start_ahead(pool.spare)
@@ -147,33 +157,39 @@ class Driver:
             self._display.refresh()
             if pool.ready:
                 self._actors_started = True
-                wait = _WaitForCpus(placement.wait, self._display)
+                wait = _WaitForCpus(placement, self._display)
             elif not placement.embedded:
-                wait.check()
+                wait.check(pool.suspect)
         if self._error:
             raise self._error
 
 
 def _description(pool: "WorkerPool", placement: Placement) -> str:
     kind = "embedded Ray" if placement.embedded else "a Ray cluster"
-    return f"Running on {kind}: {counted(pool.size.nodes, 'node')}, {counted(pool.size.cpus, 'CPU')}"
+    reserving = f"; each job reserves {placement.reserved_bytes / 1e9:,.1f} GB" if placement.reserved_bytes else ""
+    return f"Running on {kind}: {counted(pool.size.nodes, 'node')}, {counted(pool.size.cpus, 'CPU')}{reserving}"
 
 
 class _WaitForCpus:
-    """The time since a cluster last had an actor. It speaks up now and then, and gives up after `seconds`."""
+    """The time since a cluster last had an actor. It speaks up now and then, and gives up after `--wait`."""
 
-    def __init__(self, seconds: float, display: Display) -> None:
-        self._seconds, self._display = seconds, display
+    def __init__(self, placement: Placement, display: Display) -> None:
+        self._seconds, self._display = placement.wait, display
+        self._memory = f" with {placement.reserved_bytes / 1e9:,.1f} GB of memory" if placement.reserved_bytes else ""
         self._began, self._next_notice = time.monotonic(), FIRST_NOTICE_SECONDS
 
-    def check(self) -> None:
+    def check(self, suspect: str | None) -> None:
+        """`suspect` is a job that may have used up the nodes."""
         waited, most = time.monotonic() - self._began, f"{self._seconds:g} s"
         if waited > self._seconds:
+            losses = f", after {suspect}" if suspect else ""
             raise SweepError(
-                f"the cluster had no free CPU for {most}; free or add one, or raise --wait, and run this again"
+                f"the cluster had no free CPU{self._memory} for {most}{losses}; "
+                "free or add one, check your cloud's quotas, or raise --wait, and run this again"
             )
         if waited >= self._next_notice:
             self._next_notice += NOTICE_SECONDS
             self._display.say(
-                f"The cluster has no free CPU yet. Its autoscaler has been asked; waiting up to {most} (--wait)"
+                f"The cluster has no free CPU{self._memory} yet. Its autoscaler has been asked; waiting up to {most} "
+                "(--wait). If no node comes, check your cloud's quotas: a new account may be allowed too few spot CPUs"
             )

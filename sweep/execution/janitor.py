@@ -1,6 +1,6 @@
-"""Clearing away an embedded Ray. As a program, it does so when its standard input closes.
+"""Clearing away an embedded Ray. As a program, it does so when its standard input gives a line or closes.
 
-That happens however the driver ends. After a SIGKILL, Ray alone would leave its agents for a minute, and its folder.
+It closes however the driver ends. After a SIGKILL, Ray alone would leave its agents for a minute, and its folder.
 """
 
 import shutil
@@ -43,6 +43,6 @@ def kill_processes(folder: str) -> None:
 
 if __name__ == "__main__":
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # on Windows, Ctrl-C reaches every process of the console
-    sys.stdin.read()
+    sys.stdin.readline()
     kill_processes(sys.argv[1])
     shutil.rmtree(sys.argv[1], ignore_errors=True)

@@ -18,9 +18,11 @@ from ray.util.scheduling_strategies import NodeAffinitySchedulingStrategy
 from models.corpus import Corpus
 from models.errors import SweepError
 from sweep.execution import worker
-from sweep.planning.schedule import Schedule, Ticket
+from sweep.planning.schedule import Job, Schedule, Ticket
 
 ATTEMPTS = 4
+SUSPECT_LOSSES = 2  # jobs that have lost so many nodes run one to a node, so that none is blamed for its neighbour
+MOST_LOSSES = 8  # too many for chance: the job itself kills its nodes
 GROWTH = 512  # the most actors to ask for beyond the cluster's CPUs; more follow as it grows
 LOOK_SECONDS = 2  # between looks at the cluster's size
 IDLE_SECONDS = 20  # an actor without work for so long gives its CPU back
@@ -55,6 +57,11 @@ def cluster_size() -> ClusterSize:
     return ClusterSize(len(nodes), sum(int(node.get("CPU", 0)) for node in nodes), memory)
 
 
+def _named(job: Job) -> str:
+    text, spaces = job.source
+    return f"the job {type(job).__name__} on {text} with --spaces {spaces}"
+
+
 def _reason(error: RayError) -> str:
     cause = error.cause if isinstance(error, RayTaskError) else error
     return f"{type(cause).__name__}: {' '.join(str(cause).split())[:400]}"
@@ -70,10 +77,13 @@ def _got_no_node(error: RayError) -> bool:
 class WorkerPool:
     """An actor waits for a CPU, starts, and is then idle or running by turns."""
 
-    def __init__(self, schedule: Schedule, corpora: Mapping[tuple[str, str], Corpus], most_actors: int | None) -> None:
+    def __init__(
+        self, schedule: Schedule, corpora: Mapping[tuple[str, str], Corpus], most_actors: int | None, memory: int = 0
+    ) -> None:
+        """Each actor reserves one CPU, and `memory` bytes."""
         ray.cloudpickle.register_pickle_by_value(worker)
         self._schedule, self._most_actors = schedule, most_actors
-        self._worker = ray.remote(num_cpus=1)(worker.Worker)
+        self._worker = ray.remote(num_cpus=1, memory=memory)(worker.Worker)
         self._probe = ray.remote(num_cpus=0)(worker.node_id)
         self._code = ray.put(worker.own_code())
         self._corpora = {source: ray.put(pickle.dumps(corpus)) for source, corpus in corpora.items()}
@@ -83,6 +93,8 @@ class WorkerPool:
         self._running: dict[Call, tuple[Actor, Ticket]] = {}
         self._probes: dict[Call, Failure] = {}  # failures whose node has yet to show that it is alive
         self._attempts: Counter[int] = Counter()
+        self._losses: Counter[int] = Counter()  # of nodes, by the number of a job that was running there
+        self._suspects: list[Ticket] = []  # those that wait to run again, latest last
         self._failed_starts = 0
         self._next_look = time.monotonic() + LOOK_SECONDS
         self.size = cluster_size()
@@ -100,7 +112,17 @@ class WorkerPool:
     @property
     def unfinished(self) -> int:
         """The jobs that are running, could start now, or may have to run again."""
-        return self.busy + len(self._schedule) + sum(failure.ticket is not None for failure in self._probes.values())
+        unjudged = sum(failure.ticket is not None for failure in self._probes.values())
+        return self.busy + len(self._schedule) + len(self._suspects) + unjudged
+
+    @property
+    def suspect(self) -> str | None:
+        """In words, the waiting job that has lost the most nodes, if any has lost several."""
+        worst = max(self._suspects, key=lambda ticket: self._losses[ticket.number], default=None)
+        return None if worst is None else self._lost_nodes(worst)
+
+    def _lost_nodes(self, ticket: Ticket) -> str:
+        return f"{self._losses[ticket.number]} nodes died while they ran {_named(ticket.job)}"
 
     @property
     def spare(self) -> int:
@@ -109,10 +131,11 @@ class WorkerPool:
 
     def dispatch(self) -> None:
         """Give jobs to the idle actors, and keep as many actors as there is work for."""
+        while self._suspects and (idle := self._apart_from_suspects()):
+            self._idle.remove(idle)
+            self._run(idle.actor, self._suspects.pop())
         while self._idle and (ticket := self._schedule.take()):
-            actor = self._idle.pop().actor
-            job = pickle.dumps(ticket.job, pickle.HIGHEST_PROTOCOL)
-            self._running[actor.handle.run.remote(job, [self._corpora[ticket.job.source]])] = actor, ticket
+            self._run(self._idle.pop().actor, ticket)
         wanted = min(self.unfinished, self._most_actors or self.unfinished)
         if time.monotonic() < self._next_look:
             self._grow_to(min(wanted, self.size.cpus))
@@ -121,6 +144,15 @@ class WorkerPool:
             self._shrink_to(wanted)
             self._grow_to(min(wanted, self.size.cpus + GROWTH))
             self._next_look = time.monotonic() + LOOK_SECONDS
+
+    def _apart_from_suspects(self) -> Idle | None:
+        running = self._running.values()
+        taken = {actor.node for actor, ticket in running if self._losses[ticket.number] >= SUSPECT_LOSSES}
+        return next((idle for idle in self._idle if idle.actor.node not in taken), None)
+
+    def _run(self, actor: Actor, ticket: Ticket) -> None:
+        job = pickle.dumps(ticket.job, pickle.HIGHEST_PROTOCOL)
+        self._running[actor.handle.run.remote(job, [self._corpora[ticket.job.source]])] = actor, ticket
 
     def _actor_count(self) -> int:
         return len(self._waiting) + len(self._starting) + self.ready
@@ -187,14 +219,30 @@ class WorkerPool:
             self._start(self._idle.pop().actor)
 
     def _judge(self, probe: Call, failure: Failure) -> None:
-        """A failure counts only if its node outlived it."""
+        """A failure costs an attempt only if its node outlived it."""
         try:
             ray.get(probe)
         except RayError:
             if failure.ticket:
-                self._schedule.put_back(failure.ticket)
+                self._count_loss(failure.ticket)
         else:
             self._count(failure)
+
+    def _count_loss(self, ticket: Ticket) -> None:
+        """The sweep ends with the first job that is found out, since others like it would each cost as many nodes."""
+        self._losses[ticket.number] += 1
+        if self._losses[ticket.number] >= MOST_LOSSES:
+            raise SweepError(
+                f"{self._lost_nodes(ticket)}, which may need more memory than they have; "
+                "use larger nodes, or fewer --states, and run this again"
+            )
+        self._retry(ticket)
+
+    def _retry(self, ticket: Ticket) -> None:
+        if self._losses[ticket.number] >= SUSPECT_LOSSES:
+            self._suspects.append(ticket)
+        else:
+            self._schedule.put_back(ticket)
 
     def _count(self, failure: Failure) -> None:
         ticket, reason = failure
@@ -205,9 +253,9 @@ class WorkerPool:
             return
         self._attempts[ticket.number] += 1
         if self._attempts[ticket.number] < ATTEMPTS:
-            self._schedule.put_back(ticket)
+            self._retry(ticket)
         else:
-            self.failures.append(f"a job on {ticket.job.source[0]} failed {ATTEMPTS} times ({reason})")
+            self.failures.append(f"{_named(ticket.job)} failed {ATTEMPTS} times ({reason})")
 
     def close(self) -> None:
         """The waiting actors go first, or they would take the others' CPUs."""

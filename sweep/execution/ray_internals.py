@@ -1,14 +1,15 @@
-"""All use of Ray's private API. It is why Ray is pinned to one minor release: check this file against each new one."""
+"""All use of Ray's private API. It is why Ray's version is bounded: check this file against each new release."""
 
 import logging
 import os
 import secrets
+import warnings
 from collections.abc import Callable, Iterator, Mapping
-from contextlib import ExitStack, contextmanager
+from contextlib import AbstractContextManager, ExitStack, contextmanager
 from typing import Any
 
 import ray
-from ray._private import node, ray_constants, services, worker
+from ray._private import auto_init_hook, node, ray_constants, services, worker
 from ray._raylet import AuthenticationTokenLoader, Config
 
 
@@ -37,6 +38,16 @@ def _replaced(owner: object, name: str, value: object) -> Iterator[None]:
 
 def _returning(value: object) -> Callable[..., object]:
     return lambda *_, **__: value
+
+
+def without_auto_connect() -> AbstractContextManager[None]:
+    """Where no Ray is running, most of its calls would start one with its defaults. While this lasts, they raise."""
+    return _replaced(auto_init_hook, "enable_auto_connect", False)
+
+
+def connected_address() -> str | None:
+    with without_auto_connect():
+        return ray.get_runtime_context().gcs_address if ray.is_initialized() else None
 
 
 def offline_environment() -> dict[str, str]:
@@ -72,7 +83,8 @@ def _reload_authentication() -> None:
 
 def init(address: str, **options: Any) -> None:
     """`ray.init`, in silence. No setting keeps Ray's notices of lost nodes and waiting actors off standard output."""
-    with _replaced(worker, "listen_error_messages", _returning(None)):
+    with _replaced(worker, "listen_error_messages", _returning(None)), warnings.catch_warnings():
+        warnings.simplefilter("ignore", FutureWarning)  # before 2.56, a tip about GPUs
         ray.init(address, log_to_driver=False, logging_level=logging.CRITICAL, **options)
 
 

@@ -1,7 +1,9 @@
 import os
+import re
 import shutil
 import subprocess
 import sys
+import tomllib
 from pathlib import Path
 
 import pandas as pd
@@ -9,6 +11,7 @@ import pytest
 import ray
 import yaml
 from clusters import NODE, free_port, job_server, nodes, reclaim
+from packaging.requirements import Requirement
 from support import ROOT, command, hmmsweep, outcome, wait_for
 
 import sweep
@@ -75,6 +78,7 @@ def test_a_cluster_without_cpus_says_so_and_a_programs_own_ray_is_left_running(t
         assert refused.returncode == 1
         assert "has no free CPU yet" in refused.stderr
         assert "had no free CPU for 9 s" in refused.stderr
+        assert refused.stderr.count("quotas") == 2
 
         node = cluster.add_node(num_cpus=1, **NODE)
         cluster.connect()
@@ -124,7 +128,10 @@ def test_the_cluster_file_is_valid_pinned_and_closed():
     config = prepare_config(yaml.safe_load((ROOT / "cluster.yaml").read_text()))
     validate_config(config)
     whole = yaml.safe_dump(config, width=10_000)
-    assert f"ray[default]=={ray.__version__.rpartition('.')[0]}." in whole
+    required = map(Requirement, tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]["dependencies"])
+    [allowed] = [each.specifier for each in required if each.name == "ray"]
+    [pinned] = set(re.findall(r"ray\[default]==([\d.]+)", whole))
+    assert pinned in allowed
     assert "0.0.0.0" not in whole
     assert "RAY_ADDRESS=auto" in " ".join(config["head_setup_commands"])
     assert all(kind["node_config"]["SecurityGroupIds"] for kind in config["available_node_types"].values())

@@ -103,7 +103,8 @@ def test_a_dead_actor_costs_one_job_and_a_failing_job_is_reported_after_the_rest
         yield [task(trouble) for trouble in ("raises", "dies", "none")]
 
     driver = Driver(Schedule(tasks()), {("text", "symbol"): corpus_of("abc")}, NO_DISPLAY)
-    assert driver.run(Placement(Embedded(), 2, 0, 0)) == ["a job on text failed 4 times (ArithmeticError: the cause)"]
+    [failure] = driver.run(Placement(Embedded(), 2, 0, 0))
+    assert failure == "the job Troubled on text with --spaces symbol failed 4 times (ArithmeticError: the cause)"
     assert finished == {"dies": 3, "none": 3}
     assert (tmp_path / "died").exists()
     assert not ray.is_initialized()
