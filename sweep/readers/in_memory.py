@@ -1,7 +1,9 @@
 """Symbols that are already in memory: lists, arrays, and pandas columns and frames."""
 
+import math
 import sys
 from collections.abc import Hashable, Iterable, Mapping, Set
+from decimal import Decimal
 from itertools import chain
 from numbers import Integral, Real
 from typing import Any
@@ -31,8 +33,8 @@ class Values(Numbering):
         if isinstance(value, str):
             self.numeric &= not value
             return normalize("NFC", str(value))
-        if isinstance(value, (int, Integral, np.bool_)) or (isinstance(value, Real) and float(value).is_integer()):
-            return str(int(value))
+        if isinstance(value, (int, Integral, np.bool_)) or _is_whole(value):
+            return str(int(value))  # type: ignore[call-overload]
         pandas = sys.modules.get("pandas")
         if value is None or (pandas and value is pandas.NA) or value != value:
             return ""
@@ -64,7 +66,13 @@ class Keys(Numbering):
     def spell(self, value: Hashable) -> str:
         if isinstance(value, float):
             return "" if value != value else str(value).removesuffix(".0")
+        if isinstance(value, Decimal) and _is_whole(value):
+            return str(int(value))
         return normalize("NFC", str(value).strip())
+
+
+def _is_whole(value: Any) -> bool:
+    return isinstance(value, Real | Decimal) and math.isfinite(value) and value == math.floor(value)
 
 
 def is_frame(data: object) -> bool:
@@ -77,7 +85,10 @@ def as_items(data: Any) -> Any:
         raise SweepError(f"a {type(data).__name__} is not a sequence of symbols; give a path, a list or an array")
     if hasattr(data, "to_pylist"):  # an Arrow array
         return data.to_pylist()
-    items = data.to_numpy() if hasattr(data, "to_numpy") else data
+    items: Any = data
+    if getattr(items, "hasnans", False) and not isinstance(items.dtype, np.dtype):
+        items = items.astype(object)  # as floats, large integers would round
+    items = items.to_numpy() if hasattr(items, "to_numpy") else items
     if not isinstance(items, np.ndarray):
         return list(items)
     if items.ndim not in (1, 2):

@@ -1,19 +1,27 @@
 """Files and standard input become bytes, unpacked, and bytes become strings."""
 
+import bz2
 import io
+import lzma
 import re
 import sys
 import unicodedata
 import zlib
-from importlib import import_module
+from collections.abc import Callable, Iterable, Iterator
+from functools import partial
 from pathlib import Path
-from typing import BinaryIO, NamedTuple
+from typing import Any, BinaryIO, NamedTuple
 
 from models.errors import SweepError
 from sweep import limits
 
-PIECE = 1 << 24
-PACKERS = {"gzip": rb"\x1f\x8b\x08", "bz2": rb"BZh[1-9](1AY&SY|\x17rE8P)", "lzma": rb"\xfd7zXZ\x00"}  # by module
+PIECE, PACKED_PIECE = 1 << 24, 1 << 16  # bytes at a time
+DECOMPRESSORS: dict[bytes, Callable[[], Any]] = {  # by signature
+    rb"\x1f\x8b\x08": partial(zlib.decompressobj, 16 + zlib.MAX_WBITS),
+    rb"BZh[1-9](1AY&SY|\x17rE8P)": bz2.BZ2Decompressor,
+    rb"\xfd7zXZ\x00": partial(lzma.LZMADecompressor, lzma.FORMAT_XZ),
+}
+NOT_PADDING = re.compile(rb"[^\0]")
 PACKED_SUFFIXES = (".gz", ".bgz", ".bz2", ".xz")
 BINARY_KINDS = {
     "pdf": "a PDF",
@@ -39,10 +47,10 @@ def load(path: Path | None) -> bytes:
         if path is None:
             if sys.stdin is None:
                 raise SweepError("it is closed; give a file")
-            return _unpacked(_limited(sys.stdin.buffer))
+            return _unpacked(_whole(sys.stdin.buffer))
         check_size(path.stat().st_size)
         with path.open("rb") as file:
-            return _unpacked(_limited(file))
+            return _unpacked(_whole(file))
     except FileNotFoundError:
         raise SweepError("there is no such file; check the path") from None
     except IsADirectoryError:
@@ -106,25 +114,41 @@ def _not_text(kind: str) -> SweepError:
     return SweepError(f"this is {kind}, not plain text; save or unpack it as text, or give --encoding if it is text")
 
 
+def _whole(file: BinaryIO) -> bytes:
+    return _limited(iter(partial(file.read, PIECE), b""))
+
+
 def _unpacked(data: bytes) -> bytes:
-    packer = next((module for module, signature in PACKERS.items() if re.match(signature, data)), None)
-    if packer is None:
+    decompressor = next((each for signature, each in DECOMPRESSORS.items() if re.match(signature, data)), None)
+    if decompressor is None:
         return data
-    module = import_module(packer)
     try:
-        with module.open(io.BytesIO(data)) as file:
-            return _limited(file, "unpacked, ")
-    except (OSError, EOFError, zlib.error, getattr(module, "LZMAError", OSError)) as error:
+        return _limited(_streams(data, decompressor), "unpacked, ")
+    except (OSError, EOFError, zlib.error, lzma.LZMAError) as error:
         raise SweepError(f"it cannot be unpacked ({error}); fetch or pack it again") from None
 
 
-def _limited(file: BinaryIO, state: str = "") -> bytes:
+def _streams(data: bytes, decompressor: Callable[[], Any]) -> Iterator[bytes]:
+    """What every stream holds. `bz2.open` and `lzma.open` stop in silence at padding, or at a damaged later stream."""
+    file = io.BytesIO(data)
+    while file.tell() < len(data):
+        stream = decompressor()
+        while not stream.eof:
+            if not (packed := file.read(PACKED_PIECE)):
+                raise EOFError("it ends early")
+            yield stream.decompress(packed, limits.FILE_BYTES + 1)
+        file.seek(-len(stream.unused_data), io.SEEK_CUR)
+        following = NOT_PADDING.search(data, file.tell())
+        file.seek(following.start() if following else len(data))
+
+
+def _limited(pieces: Iterable[bytes], state: str = "") -> bytes:
     """A pipe or an archive has no size to ask for, so count as it comes."""
-    pieces, size = [], 0
-    while piece := file.read(PIECE):
+    kept, size = [], 0
+    for piece in pieces:
         size += len(piece)
         check_size(size, state)
-        pieces.append(piece)
+        kept.append(piece)
     if not size:
         raise SweepError("it is empty; give a text with some symbols")
-    return b"".join(pieces)
+    return b"".join(kept)

@@ -7,13 +7,14 @@ from functools import partial
 from models.errors import SweepError
 from sweep.readers import loading
 from sweep.readers.assembly import Request
-from sweep.readers.formats import binary_tables
 from sweep.readers.formats.all_formats import GLANCE, READERS, evident_format
 from sweep.readers.formats.ivtff import is_interlinear
 from sweep.readers.formats.ivtff_lines import HEADER
 from sweep.readers.formats.lists import read_tabbed, separator_for
 from sweep.readers.formats.not_prose import check_is_prose, looks_like_prose
+from sweep.readers.formats.parquet import is_parquet, read_parquet
 from sweep.readers.formats.table_header import find_header
+from sweep.readers.formats.workbook import is_workbook, read_workbook
 from sweep.readers.reading import RESIDUES, Reading
 from sweep.readers.stream import listed
 from sweep.readers.table_columns import asked_for, has_columns
@@ -28,8 +29,8 @@ SUFFIXES_OF_VERSION_1 = (".fa", ".fasta", ".fna", ".faa", ".csv", ".tsv")  # all
 
 
 def read_bytes(data: bytes, suffix: str, request: Request) -> list[Text]:
-    reader = binary_tables.reader_of(data, suffix)
-    if reader is not binary_tables.read_workbook:
+    reader = read_parquet if is_parquet(data, suffix) else read_workbook if is_workbook(data, suffix) else None
+    if reader is not read_workbook:
         request = request.without("sheet", "this is no workbook")
     if reader:
         request.check_format("table", "a workbook or Parquet file")

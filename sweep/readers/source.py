@@ -20,6 +20,7 @@ SAMPLE = Path(__file__).with_name("herbal.txt")
 IN_MEMORY = "sequences"  # the name of data that has none
 PATH_MARKS = re.compile(r"[/\\]|\.\w{1,8}\s*$")
 LONGEST_PATH = 4096
+MOST_REUSE = 1.5  # of a character among a few names, for each use of a name
 NEAR_MISS = 0.75  # how alike a string and a file's name must be for the one to be a slip for the other
 
 
@@ -97,7 +98,8 @@ def _read_file(path: Path | None, request: Request) -> list[Text]:
     try:
         return read_bytes(loading.load(path), suffix, request)
     except SweepError as error:
-        raise SweepError(f"{path or 'standard input'}: {error}") from None
+        fault = " ".join(str(error).splitlines())  # it may quote a cell of several lines
+        raise SweepError(f"{path or 'standard input'}: {fault}") from None
 
 
 def _read_memory(data: Any, request: Request) -> list[Text]:
@@ -140,6 +142,8 @@ def _format_of_strings(strings: list[str], inherited: str | None) -> str:
         return "tokens"
     if inherited:
         return inherited
-    if len(distinct) == len(strings) or len(distinct) > len(set("".join(distinct))):
+    characters, repeats = len(set("".join(distinct))), len(strings) / len(distinct)
+    reuse = sum(map(len, distinct)) / characters  # sequences draw on the same few characters again and again
+    if repeats == 1 or len(distinct) > characters or reuse > MOST_REUSE * repeats:
         raise SweepError("each of these strings may be a symbol or a sequence; give format='tokens' or format='chars'")
     return "tokens"

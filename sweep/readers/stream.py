@@ -130,3 +130,8 @@ def listed(names: Iterable[str], most: int = 20) -> str:
     """Names for a message, cut short where there are many."""
     shown = [name if len(name) <= 40 else name[:40] + "…" for name in names]
     return ", ".join(shown[:most]) + (f" and {len(shown) - most:,} more" if len(shown) > most else "")
+
+
+def in_one_line(complaint: object) -> str:
+    """A library's message, for a place in one of ours."""
+    return " ".join(str(complaint).split())[:200]

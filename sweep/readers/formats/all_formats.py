@@ -33,7 +33,9 @@ READERS = {
     "stockholm": Format(read_records, ".sto .stk .stockholm", r"# STOCKHOLM"),
     "nexus": Format(read_records, ".nex .nexus .nxs", r"(?i:#NEXUS)"),
     "fastq": Format(read_records, ".fastq .fq", r"@.*\n(?:(?:[A-Za-z.]*\n)++\+|[A-Za-z]{1000})"),
-    "genbank": Format(read_records, ".gb .gbk .gbff .genbank", r"LOCUS {2,}\S+.* (?:bp|aa)\b"),
+    "genbank": Format(
+        read_records, ".gb .gbk .gbff .genbank", r"LOCUS {2,}\S+.* (?:bp|aa)\b|\S+ +Genetic Sequence Data Bank"
+    ),
     "swiss": Format(read_records, "", r"ID {3}\S+ +(?:Reviewed|Unreviewed);"),
     "embl": Format(read_records, ".embl", r"ID {3}\S+.* (?:BP|AA)\."),
     "clustal": Format(read_records, ".aln .clustal .clw", r"CLUSTAL\b|(?:MUSCLE|PROBCONS|Kalign) .*alignment"),

@@ -1,8 +1,9 @@
 """FASTQ, GenBank, EMBL, Swiss-Prot and alignments, parsed by Biopython."""
 
 import io
+import re
 import warnings
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
 
 import numpy as np
@@ -10,10 +11,11 @@ import numpy as np
 from models.errors import SweepError
 from sweep.readers.formats.fasta import residue_stream
 from sweep.readers.reading import Reading
-from sweep.readers.stream import Stream
+from sweep.readers.stream import Stream, in_one_line
 from sweep.readers.text import Origin
 
 PHYLIP_LAYOUTS = ("phylip-relaxed", "phylip", "phylip-sequential")  # in the last two, a name has 10 characters
+SEVERAL_STATES = re.compile(r"[({]\w*[)}]")
 
 
 class Finite(io.StringIO):
@@ -34,18 +36,18 @@ def read_records(text: str, reading: Reading) -> Stream:
     with warnings.catch_warnings(record=True) as complaints:
         warnings.simplefilter("always")
         try:
-            for name, body in _records(text.strip() + "\n", format):
+            for name, body in _records(text.lstrip(), format):
                 names.append(name or str(len(names) + 1))
                 bodies.append(body)
         except MemoryError:
             raise
         except Exception as error:  # the parsers raise many kinds, assertions too
-            fault = " ".join(str(error).split())[:200] or "it ends early or breaks the layout"
+            fault = in_one_line(error) or "it ends early or breaks the layout"
             raise SweepError(f"this is not valid {format} ({fault}); correct it, or give another --format") from None
     stream = residue_stream("\n".join(bodies), np.arange(len(bodies) or 1), names or None, reading)
     # Most complaints are about annotations, which are not read.
-    faults = [" ".join(str(each.message).split()) for each in complaints if "sequence" in str(each.message)]
-    notes = tuple(f"Biopython says: {fault[:200]}" for fault in faults[:1])
+    faults = [in_one_line(each.message) for each in complaints if "sequence" in str(each.message)]
+    notes = tuple(f"Biopython says: {fault}" for fault in faults[:1])
     return stream._replace(origin=Origin(stream.cuts, "sequence"), notes=notes)
 
 
@@ -54,7 +56,11 @@ def _records(text: str, format: str) -> Iterable[tuple[str, str]]:
     if format == "fastq":  # several times as fast as the general parser, as it leaves the qualities alone
         from Bio.SeqIO.QualityIO import FastqGeneralIterator
 
-        return ((title.partition(" ")[0], body) for title, body, _ in FastqGeneralIterator(io.StringIO(text)))
+        reads = FastqGeneralIterator(io.StringIO(text + "\n"))  # an empty last read ends in an empty line
+        return ((title and title.split(maxsplit=1)[0], body) for title, body, _ in reads)
+    text = text.rstrip() + "\n"
+    if format == "nexus":
+        return _nexus_records(text)
     return _phylip_records(text) if format == "phylip" else _parsed(text, format)
 
 
@@ -62,6 +68,16 @@ def _parsed(text: str, format: str) -> Iterable[tuple[str, str]]:
     from Bio import SeqIO
 
     return ((record.id, str(record.seq)) for record in SeqIO.parse(Finite(text), format))
+
+
+def _nexus_records(text: str) -> Iterator[tuple[str, str]]:
+    """SeqIO cannot give a matrix of characters. In one, a character with several states is taken for unobserved."""
+    from Bio.Nexus.Nexus import Nexus
+
+    nexus = Nexus(Finite(text))
+    marks = str.maketrans({nexus.missing: "?", nexus.gap: "-"} if nexus.datatype == "standard" else {})
+    for name in nexus.taxlabels if nexus.matrix else ():
+        yield name, SEVERAL_STATES.sub("?", str(nexus.matrix[name])).translate(marks)
 
 
 def _phylip_records(text: str) -> list[tuple[str, str]]:

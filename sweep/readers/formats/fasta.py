@@ -7,7 +7,7 @@ import numpy as np
 from models.arrays import Integers
 from models.errors import SweepError
 from sweep.readers.doubts.odd_symbols import missing_note
-from sweep.readers.formats.characters import NEWLINE, character_stream, code_points, mapped
+from sweep.readers.formats.characters import NEWLINE, character_stream, code_points, distinct, mapped
 from sweep.readers.reading import Reading
 from sweep.readers.stream import Stream, some
 from sweep.readers.text import Origin
@@ -17,7 +17,7 @@ COMMENT = re.compile(r"\n[;#].*")
 BARE_RESIDUES = re.compile(r"^[ \t]*[A-Za-z*]+[ \t]*$", re.MULTILINE)
 LAYOUT, ALIGNMENT_GAP, FOREIGN = 0, 1, 2  # in place of a code point
 BASES, AMBIGUOUS_BASES, UNKNOWN_AMINO_ACID = b"ACGTUN", "BDHKMNRSVWXY", "X"
-LEAST_BASES = 0.9  # of the residues, in DNA and RNA
+LEAST_BASES = 0.9  # of the residues, in DNA and RNA that has other letters than ambiguity codes
 ENOUGH_RESIDUES = 100_000  # to tell DNA from protein
 
 
@@ -79,7 +79,9 @@ def _residues(text: str, signs: set[str], unit: str) -> tuple[Integers, int]:
 def _is_nucleic(points: Integers) -> bool:
     spread = points[:: len(points) // ENOUGH_RESIDUES + 1]
     letters = spread[spread >= ord("A")]
-    return int(np.isin(letters, list(BASES)).sum()) >= LEAST_BASES * len(letters)
+    bases, found = int(np.isin(letters, list(BASES)).sum()), set(map(chr, distinct(letters)))
+    are_all_codes = {"A", "C", "G"} <= found <= {*BASES.decode(), *AMBIGUOUS_BASES}  # a protein has E, F, I, L, P or Q
+    return bases >= (0.5 if are_all_codes else LEAST_BASES) * len(letters)
 
 
 def _unwrapped(points: Integers, firsts: Integers) -> Integers:

@@ -123,3 +123,13 @@ def test_a_padded_one_hot_array_is_refused_also_in_a_file(filler, saved):
         read(rows)
     with pytest.raises(SweepError, match="one-hot"):
         saved(pd.DataFrame(rows, columns=list("abc")).to_csv(), "hot.csv", column="a..c")
+
+
+@pytest.mark.parametrize("copies", [0, 1, 2])
+def test_a_repeat_does_not_make_names_of_sequences(copies):
+    with pytest.raises(SweepError, match="format='tokens' or format='chars'"):
+        read(["abcabcabd", "abdabcabc", "abcefabd"] + ["abcabcabd"] * copies)
+
+
+def test_large_integers_beside_a_missing_value_stay_apart():
+    assert read(pd.Series([2**60, None, 2**60 + 1], dtype="Int64")).corpus.distinct == 2

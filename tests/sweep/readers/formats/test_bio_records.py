@@ -133,3 +133,34 @@ def test_a_file_cut_short_is_never_read_as_something_else(saved, format):
 def test_orchids_are_the_same_in_two_formats(corpora):
     fasta, genbank = (read(corpora / name) for name in ("ls_orchid.fasta", "ls_orchid.gbk.gz"))
     assert (fasta.corpus.observed, fasta.corpus.unobserved, fasta.digest) == (66_977, 541, genbank.digest)
+
+
+@pytest.mark.parametrize("packer", [gzip, bz2, lzma])
+def test_every_stream_of_a_packed_file_is_read_and_checked(saved, packer):
+    first, second = packer.compress(b"one "), packer.compress(b"two")
+    assert strings(saved(first + bytes(8) + second + bytes(4))) == ["one two "]
+    for damaged in (b"X" + second[1:], second[:-6] + b"XXX" + second[-3:], second[:3]):
+        with pytest.raises(SweepError, match="cannot be unpacked"):
+            saved(first + damaged)
+
+
+def test_bases_with_many_ambiguity_codes_are_no_protein(saved):
+    assert strings(saved(">x\nARCYGRTYNA\n")) == ["A?C?G?T??A"]
+    assert strings(saved(">silk\nGAGAGSGAGAGY\n")) == ["GAGAGSGAGAGY"]
+
+
+def test_a_nexus_matrix_of_characters(saved):
+    nexus = '#NEXUS\nbegin data;\ndimensions ntax=2 nchar=4;\nformat datatype=standard symbols="01";\nmatrix\na 0101\n'
+    for row in ("01?1", "01(01)1", "01{01}1"):
+        text = saved(f"{nexus}b {row}\n;\nend;")
+        assert (strings(text), text.sequence_names) == (["0101", "01?1"], ["a", "b"])
+
+
+def test_fastq_with_a_tab_in_a_title_and_an_empty_last_read(saved):
+    text = saved("@one\tBC:Z:1\nACGT\n+\nIIII\n@two\n\n+\n\n")
+    assert (strings(text), text.sequence_names, text.left_out) == (["ACGT"], ["one"], ("1 empty record",))
+
+
+def test_a_genbank_release_file_opens_with_a_header(saved):
+    header = "GBPLN1.SEQ          Genetic Sequence Data Bank\n     June 15 2030\n\n  NCBI-GenBank Flat File Release\n\n"
+    assert strings(saved(header + written("genbank"), "gbpln1.seq")) == EXPECTED

@@ -54,7 +54,9 @@ def test_known_counts(corpora, name, options, symbols, alphabet, words):
 
 
 def test_every_real_text_can_be_inspected(corpora, capsys):
-    readings = dict.fromkeys(["pewee.txt", "zodiac408.txt", "bl26lb16_sequences.txt"], Reading("chars"))
+    readings = dict.fromkeys(
+        ["pewee.txt", "zodiac408.txt", "zodiac408-plain.txt", "bl26lb16_sequences.txt"], Reading("chars")
+    )
     readings |= {"alofi_rain.txt": Reading("tokens"), "raven_selections.txt": Reading(column="Species")}
     for path in [*corpora.glob("*.txt"), *corpora.glob("*.fa")]:
         text = read(path, readings.get(path.name))
