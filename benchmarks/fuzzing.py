@@ -130,7 +130,7 @@ def ends(name: str, valid: Valid, cases: int, folder: Path) -> Iterator[str]:
         except (Exception, Hang) as error:
             yield f"case {case}: {error!r:.100}"
         else:
-            is_first_stream = valid.content.startswith(content)  # which is a valid file
+            is_first_stream = valid.content.startswith(content.rstrip(b"\0"))  # which is a valid file
             may_differ = not valid.has_checksums or is_first_stream
             yield "the same" if digest == right else "other symbols" if may_differ else f"case {case}: unchecked"
 

@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 import warnings
 from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import replace
 from itertools import zip_longest
 from typing import TYPE_CHECKING, Any, Literal, overload
 
@@ -29,6 +30,7 @@ if TYPE_CHECKING:
 
 Folder = str | os.PathLike[str]
 ModelSource = Model | Mapping[str, Any] | str | os.PathLike[str]
+OLD_MODEL_NOTE = "this model is from release 0.1.0, and reads as today's do: blank cells, NA and N are now unobserved"
 
 
 def as_model(model: ModelSource) -> Model:
@@ -50,13 +52,17 @@ def read(source: object = None, name: str | None = None, *, like: ModelSource | 
 
 def read_one(source: object, name: str | None, like: Model | None, options: Mapping[str, Any]) -> Text:
     reading = Reading(**separated(options, Reading)[0])
-    return readers.read(source, reading, name, like.reading if like else None, like.alphabet if like else ())
+    if like is None:
+        return readers.read(source, reading, name)
+    text = readers.read(source, reading, name, like.reading, like.alphabet)
+    is_old = "run_id" in like.run and like.run.get("version", "0.1.0") == "0.1.0"  # its model files had no version
+    return replace(text, notes=(*text.notes, OLD_MODEL_NOTE)) if is_old and text is not source else text
 
 
 def read_all(
     sources: Sequence[object], names: Names | None, options: Mapping[str, Any], out: Folder | None = None
 ) -> list[Text]:
-    """The texts of these sources, for the results folder `out` if there is one."""
+    """The texts of these sources."""
     sources = sources or [None]
     given = [names] if isinstance(names, str) else list(names or [])
     if given and len(given) != len(sources):
@@ -64,29 +70,7 @@ def read_all(
         raise SweepError(f"--name was given {counts}; give it once for each")
     reading = Reading(**separated(options, Reading)[0])
     _check_conditions_are_shared(sources, reading)
-    pairs = list(zip_longest(sources, given))
-    unread = {
-        at: str(name or readers.name_of(source))
-        for at, (source, name) in enumerate(pairs)
-        if not isinstance(source, Text)
-    }
-    kept = {} if out is None or reading.split else _kept_readings(out, unread)
-    return [
-        text
-        for at, (source, name) in enumerate(pairs)
-        for text in readers.read_texts(source, reading, name, kept.get(at))
-    ]
-
-
-def _kept_readings(out: Folder, names: Mapping[int, str]) -> dict[int, Reading | None]:
-    """For those of the names that the folder has."""
-    from sweep.storage import catalog, upgrades
-    from sweep.storage.store import Store
-
-    store = Store(out)
-    with store.place.steady():
-        stored = {at: name for at, name in names.items() if store.files("texts", name)}
-        return {at: upgrades.kept_reading(catalog.stored_reading(store, name)) for at, name in stored.items()}
+    return [text for source, name in zip_longest(sources, given) for text in readers.read_texts(source, reading, name)]
 
 
 def _check_conditions_are_shared(sources: Sequence[object], reading: Reading) -> None:
@@ -145,7 +129,7 @@ def run(
 
     given, where, reading = separated(options, Settings, Where, Reading)
     settings, placed = Settings.asked(**constraining.with_contents(given)), Where(**where)
-    texts = _noted(read_all(sources, name, reading, out), sources)
+    texts = _noted(read_all(sources, name, reading), sources)
     settings = constraining.checked(settings, texts, states_given="states" in given)
     from sweep.commands import sweeping
     from sweep.report.terminal.progress import Progress
@@ -192,7 +176,7 @@ def orders(
     """The `orders` table of a source. With `out`, it is stored there too, beside what was inferred."""
     import pyarrow as pa
 
-    texts = _noted(read_all([source], name, options, out), [source])
+    texts = _noted(read_all([source], name, options), [source])
     found = find_orders(texts, orders, sizes, spaces, out)
     return pa.concat_tables(tables["orders"] for tables in found.values()).to_pandas()
 

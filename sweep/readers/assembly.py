@@ -21,7 +21,7 @@ from sweep.readers.text import Text
 RARE = "<rare>"
 
 
-class Request(NamedTuple):
+class ReadingRequest(NamedTuple):
     """What is asked of a source."""
 
     reading: Reading  # as the user gave it
@@ -42,7 +42,7 @@ class Request(NamedTuple):
             stream = stream._replace(notes=stream.notes + unmatched_note(stream.names, reading))
         return _assembled(stream, reading, self.name, common)
 
-    def without(self, option: str, reason: str) -> "Request":
+    def without(self, option: str, reason: str) -> "ReadingRequest":
         """For a source to which an option cannot apply: an error if it was given, and dropped if it is the model's."""
         self.reading.refuse(option, reason)
         inherited = self.like.given()

@@ -17,7 +17,7 @@ from sweep.readers.doubts.odd_rows import layout_notes
 from sweep.readers.reading import Reading
 from sweep.readers.stream import GAP, Numbering, Stream, check_alphabet, occurring
 from sweep.readers.table_columns import choose_columns, numbered
-from sweep.readers.table_events import Cells, Table, table_stream
+from sweep.readers.table_events import Cells, CodedRows, table_stream
 from sweep.readers.text import Origin
 
 FIRST_ROWS, FIRST_CELLS = 200, 20_000  # either is enough to advise on the columns
@@ -131,7 +131,9 @@ def read_frame(frame: Any, reading: Reading) -> Stream:
     symbols = np.column_stack([_numbers(frame.iloc[:, at], values) for at in choice.symbols])
     keys = {at: Keys() for at in choice.keys}
     cells = {at: Cells(key.names, _numbers(frame.iloc[:, at], key)) for at, key in keys.items()}
-    table = Table(np.arange(1, len(frame) + 1, dtype=np.int32), Cells(values.names, symbols), cells, index=frame.index)
+    table = CodedRows(
+        np.arange(1, len(frame) + 1, dtype=np.int32), Cells(values.names, symbols), cells, index=frame.index
+    )
     stream = table_stream(table, choice, reading)
     notes = layout_notes(choice, first_rows_of(frame)) + stream.notes
     return stream._replace(numeric=values.numeric, notes=notes)

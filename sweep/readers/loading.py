@@ -32,13 +32,13 @@ BINARY_KINDS = {
 }
 # Documents whose bytes may all be valid text.
 MARKUP_KINDS = {b"%PDF-": "a PDF", b"{\\rtf": "an RTF document"}
-LEAST_CONFIDENCE = 0.05  # below it, chardet's choice is worse than the commonest code page
+LEAST_CONFIDENCE = 0.025  # below it, chardet is wrong more often than right
 
 
 class Decoded(NamedTuple):
     content: str
     encoding: str
-    confidence: float
+    is_doubtful: bool
 
 
 def load(path: Path | None) -> bytes:
@@ -63,28 +63,23 @@ def unpacked_name(path: Path) -> Path:
     return Path(path.stem) if path.suffix.lower() in PACKED_SUFFIXES else path
 
 
-def decode(data: bytes, encoding: str | None, any_era: bool = False) -> Decoded:
-    """With `any_era`, chardet's guess is taken as it comes, and may be a DOS, Mac or EBCDIC code page."""
+def decode(data: bytes, encoding: str | None) -> Decoded:
     for signature, kind in MARKUP_KINDS.items():
         if data.startswith(signature):
             raise _not_text(kind)
-    confidence = 1.0
+    is_doubtful = False
     if encoding is None:
         import chardet
 
-        era = chardet.EncodingEra.ALL if any_era else chardet.EncodingEra.MODERN_WEB
-        found = chardet.detect(data, max_bytes=len(data), encoding_era=era)
+        found = chardet.detect(data, max_bytes=len(data), encoding_era=chardet.EncodingEra.MODERN_WEB)
         if found["encoding"] is None:
             media_type = found["mime_type"] or "unknown"
             kinds = (kind for clue, kind in BINARY_KINDS.items() if clue in media_type)
             raise _not_text(next(kinds, f"binary data ({media_type})"))
-        confidence = found["confidence"]
-        encoding = found["encoding"] if any_era or confidence >= LEAST_CONFIDENCE else "windows-1252"
+        encoding, is_doubtful = found["encoding"], found["confidence"] < LEAST_CONFIDENCE
     try:
-        return Decoded(tidied(data.decode(encoding)), encoding.lower(), confidence)
+        return Decoded(tidied(data.decode(encoding)), encoding.lower(), is_doubtful)
     except UnicodeError as error:
-        if confidence < LEAST_CONFIDENCE:
-            raise unknown_encoding() from None
         place = f" at byte {error.start + 1:,}" if isinstance(error, UnicodeDecodeError) else ""
         raise SweepError(f"this is not valid {encoding}{place}; correct it there, or name another --encoding") from None
 
@@ -96,13 +91,6 @@ def tidied(content: str) -> str:
     if "\r" in content:
         content = content.replace("\r\n", "\n").replace("\r", "\n")
     return unicodedata.normalize("NFC", content)
-
-
-def unknown_encoding(guess: str = "") -> SweepError:
-    return SweepError(
-        f"its encoding cannot be told; {guess}name it with --encoding, such as utf-8 (which finds a damaged byte), "
-        "cp850 or cp866 from DOS, mac-roman, or latin-1 for a symbol in each byte"
-    )
 
 
 def check_size(size: int, state: str = "") -> None:

@@ -112,16 +112,8 @@ class Reading:
 
     @classmethod
     def stored(cls, options: Mapping[str, Any], version: int) -> "Reading":
-        """The reading that these options meant in a text or model of that format version."""
-        reading = cls(**options)
-        if version == 1:
-            reading = cls(**_implied_by_version_1(reading.format) | reading.given())
-        return reading._plain()
-
-    @property
-    def is_version_1(self) -> bool:
-        """Whether it has all that format version 1 implied, which marks such a reading after its upgrade."""
-        return _implied_by_version_1(self.format).items() <= self.given().items()
+        """The reading of a stored text or model. Every format version means the same by its options."""
+        return cls(**options)._plain()
 
     def given(self) -> dict[str, Any]:
         return {name: value for name, value in vars(self).items() if value is not None}
@@ -163,10 +155,8 @@ class Reading:
     def as_options(self, instead_of: "Reading") -> str:
         """What to type for this reading, in the options where another differs from it."""
         changed = [name for name in OPTIONS if getattr(self, name) != getattr(instead_of, name)]
-        if self.format in ("text", "ivtff", "chars") and not (self.missing or instead_of.missing):
-            changed = [name for name in changed if name not in ("gaps", "missing")]  # neither has an effect there
-        if self.format in RESIDUES and self.gaps and not self.missing:
-            changed = [name for name in changed if name != "gaps"]  # nothing is unobserved
+        if self.format in ("text", "ivtff", "chars", *RESIDUES) and not self.missing:  # nothing is unobserved
+            changed = [name for name in changed if name != "gaps"]
         added = " ".join(_typed(name, getattr(self, name)) for name in changed if name in self.given())
         dropped = [f"no {flag(name)}" for name in changed if name not in self.given()]
         return " and ".join([added, *dropped] if added else dropped)
@@ -199,13 +189,3 @@ def _typed(name: str, value: Any) -> str:
         return flag(name)
     several = value if isinstance(value, tuple) else [value]
     return " ".join(f"{flag(name)} {shlex.quote(str(each))}" for each in several or [""])
-
-
-def _implied_by_version_1(format: str | None) -> dict[str, Any]:
-    """Format version 1 knew no unobserved symbols, and looked for no title above a list."""
-    implied: dict[str, Any] = {"gaps": "break", "missing": ()}
-    if format in ("chars", "tokens"):
-        implied["no_header"] = True
-    if format == "tokens":
-        implied["skip_empty"] = True
-    return implied

@@ -1,15 +1,14 @@
 """Which reader takes some bytes or a string, and the doubts about that choice."""
 
-import re
+from collections.abc import Sequence
 from dataclasses import replace
 from functools import partial
 
 from models.errors import SweepError
 from sweep.readers import loading
-from sweep.readers.assembly import Request
+from sweep.readers.assembly import ReadingRequest
 from sweep.readers.formats.all_formats import GLANCE, READERS, evident_format
 from sweep.readers.formats.ivtff import is_interlinear
-from sweep.readers.formats.ivtff_lines import HEADER
 from sweep.readers.formats.lists import read_tabbed, separator_for
 from sweep.readers.formats.not_prose import check_is_prose, looks_like_prose
 from sweep.readers.formats.parquet import is_parquet, read_parquet
@@ -20,52 +19,33 @@ from sweep.readers.stream import listed
 from sweep.readers.table_columns import asked_for, has_columns
 from sweep.readers.text import Text
 
-# chardet's confidence
-BELIEVABLE = 0.25  # below it, a book's letters are as often wrong as right
-BELIEVABLE_WESTERN = 0.35  # for Windows-1252, which is also its guess for UTF-8 with a stray byte
-CERTAIN = 0.9  # code pages stay below it
-SHORT_TEXT = 1000  # characters; it is never confident of fewer
-SUFFIXES_OF_VERSION_1 = (".fa", ".fasta", ".fna", ".faa", ".csv", ".tsv")  # all that release 0.1.0 knew
 
-
-def read_bytes(data: bytes, suffix: str, request: Request) -> list[Text]:
+def read_bytes(data: bytes, suffix: str, request: ReadingRequest) -> list[Text]:
     reader = read_parquet if is_parquet(data, suffix) else read_workbook if is_workbook(data, suffix) else None
     if reader is not read_workbook:
         request = request.without("sheet", "this is no workbook")
     if reader:
         request.check_format("table", "a workbook or Parquet file")
         return request.without("encoding", "this file is not text").texts("table", partial(reader, data))
-    decoded = loading.decode(data, request.reading.encoding, any_era=_guesses_as_version_1(request.like))
+    decoded = loading.decode(data, request.reading.encoding)
     del data  # or the bytes would stay in memory beside all that follows
     default = "fasta" if request.like.format in RESIDUES else request.like.format or "text"  # the others are evident
     texts = read_string(decoded.content, request, default, suffix)
-    return [_with_encoding(text, decoded) for text in texts]
+    if decoded.is_doubtful:
+        _check_is_ascii(texts[0].unbroken.alphabet, decoded.encoding)
+    return [replace(text, encoding=decoded.encoding) for text in texts]
 
 
-def _guesses_as_version_1(like: Reading) -> bool:
-    """Whether a stored text or model has symbols that rest on release 0.1.0's guesses at encodings and formats."""
-    return like.is_version_1 and like.format in ("text", "chars", "tokens")
+def _check_is_ascii(alphabet: Sequence[str], guess: str) -> None:
+    """Only such symbols are the same whatever the encoding."""
+    if others := [symbol for symbol in alphabet if not symbol.isascii()]:
+        raise SweepError(
+            f"its encoding cannot be told; give --encoding {guess} if it has {listed(others, 5)}, or else name "
+            "another: utf-8 finds a damaged byte, and latin-1 makes a symbol of each byte"
+        )
 
 
-def _with_encoding(text: Text, decoded: loading.Decoded) -> Text:
-    """Heed any doubt about the encoding, where it shows in the symbols."""
-    notes = text.notes
-    is_guess = decoded.confidence < CERTAIN and not decoded.encoding.startswith("utf")
-    if is_guess and not "".join(text.unbroken.alphabet).isascii():
-        letters = listed([symbol for symbol in text.unbroken.alphabet if not symbol.isascii()], 5)
-        if text.reading.format == "text" and not _is_believable(decoded) and not text.reading.is_version_1:
-            raise loading.unknown_encoding(f"if it has the letters {letters}, give --encoding {decoded.encoding}; or ")
-        notes += (f"the encoding {decoded.encoding} is a guess; give --encoding if these are wrong: {letters}",)
-    return replace(text, encoding=decoded.encoding, notes=notes)
-
-
-def _is_believable(decoded: loading.Decoded) -> bool:
-    if len(decoded.content) <= SHORT_TEXT:
-        return decoded.confidence >= loading.LEAST_CONFIDENCE
-    return decoded.confidence >= (BELIEVABLE_WESTERN if decoded.encoding == "windows-1252" else BELIEVABLE)
-
-
-def read_string(content: str, request: Request, default: str, suffix: str = "") -> list[Text]:
+def read_string(content: str, request: ReadingRequest, default: str, suffix: str = "") -> list[Text]:
     given, like = request.reading, request.like
     if separator := _separator_of_sample(content, request):
         return request.texts("tokens", partial(read_tabbed if separator == "\t" else READERS["tokens"].read, content))
@@ -78,12 +58,9 @@ def read_string(content: str, request: Request, default: str, suffix: str = "") 
     return [replace(text, notes=notes + text.notes) for text in texts]
 
 
-def _chosen_format(content: str, request: Request, default: str, suffix: str) -> tuple[str, tuple[str, ...]]:
+def _chosen_format(content: str, request: ReadingRequest, default: str, suffix: str) -> tuple[str, tuple[str, ...]]:
     """The format that is evident, or else implied by naming columns, or else the default; and any doubt about it."""
     given, like, evident = request.reading, request.like, evident_format(content, suffix)
-    is_newly_evident = suffix not in SUFFIXES_OF_VERSION_1 and not re.match(rf"\s*{HEADER}", content)
-    if evident and is_newly_evident and _guesses_as_version_1(like):
-        return default, (f"this looks like {evident}, but is read as {default}, as it was in release 0.1.0",)
     if evident:
         return evident, ()
     if asked_for(given) and given.misfits(default) and (_has_columns(content, given) or not looks_like_prose(content)):
@@ -93,10 +70,10 @@ def _chosen_format(content: str, request: Request, default: str, suffix: str) ->
 
 def _has_columns(content: str, reading: Reading) -> bool:
     header = find_header(content, reading)
-    return header.fit.has_columns and bool(header.first_rows)
+    return header.score.has_columns and bool(header.first_rows)
 
 
-def _separator_of_sample(content: str, request: Request) -> str | None:
+def _separator_of_sample(content: str, request: ReadingRequest) -> str | None:
     """What parts the symbols, where the content is only lines of a model's own tokens, as `sample` writes them."""
     given, like, separator = request.reading, request.like, separator_for(request.alphabet)
     if like.format not in ("tokens", "table") or given.format not in (None, "tokens") or given.misfits("tokens"):

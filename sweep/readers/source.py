@@ -1,6 +1,5 @@
 """`read`: from whatever the user has to a `Text`."""
 
-import difflib
 import os
 import re
 from collections.abc import Sequence
@@ -11,7 +10,7 @@ from typing import Any
 
 from models.errors import SweepError
 from sweep.readers import in_memory, loading
-from sweep.readers.assembly import Request
+from sweep.readers.assembly import ReadingRequest
 from sweep.readers.reading import Reading
 from sweep.readers.recognition import read_bytes, read_string
 from sweep.readers.text import Text
@@ -21,7 +20,6 @@ IN_MEMORY = "sequences"  # the name of data that has none
 PATH_MARKS = re.compile(r"[/\\]|\.\w{1,8}\s*$")
 LONGEST_PATH = 4096
 MOST_REUSE = 1.5  # of a character among a few names, for each use of a name
-NEAR_MISS = 0.75  # how alike a string and a file's name must be for the one to be a slip for the other
 
 
 def read_texts(
@@ -38,7 +36,7 @@ def read_texts(
     """
     if name is not None and not (isinstance(name, str) and name.strip()):
         raise SweepError(f"--name must be some text, not {name!r}")
-    request = Request(reading or Reading(), name or name_of(source), like or Reading(), alphabet)
+    request = ReadingRequest(reading or Reading(), name or name_of(source), like or Reading(), alphabet)
     if isinstance(source, Text):
         if request.reading not in (Reading(), source.reading):
             raise SweepError(f"{source.name} has been read already; give the reading options to read()")
@@ -84,16 +82,10 @@ def _is_path(string: str) -> bool:
     """Whether a bare string names a file, or was meant to. If not, it is the data itself."""
     if "\n" in string.strip() or "\0" in string or len(string) > LONGEST_PATH:
         return False
-    if string == "-" or os.path.lexists(string) or PATH_MARKS.search(string):
-        return True
-    nearby = {key.lower(): path.name for path in Path().glob("*") if path.is_file() for key in (path.name, path.stem)}
-    if close := difflib.get_close_matches(string.lower(), nearby, 1, NEAR_MISS):
-        meant = nearby[close[0]]
-        raise SweepError(f"there is no file {string}; did you mean {meant}? For symbols, give list({string!r})")
-    return False
+    return string == "-" or os.path.lexists(string) or bool(PATH_MARKS.search(string))
 
 
-def _read_file(path: Path | None, request: Request) -> list[Text]:
+def _read_file(path: Path | None, request: ReadingRequest) -> list[Text]:
     suffix = loading.unpacked_name(path).suffix.lower() if path else ""
     try:
         return read_bytes(loading.load(path), suffix, request)
@@ -102,7 +94,7 @@ def _read_file(path: Path | None, request: Request) -> list[Text]:
         raise SweepError(f"{path or 'standard input'}: {fault}") from None
 
 
-def _read_memory(data: Any, request: Request) -> list[Text]:
+def _read_memory(data: Any, request: ReadingRequest) -> list[Text]:
     request, like = request.without("sheet", "this is no workbook"), request.like
     if in_memory.is_frame(data):
         request.check_format("table", "a DataFrame")
@@ -125,7 +117,7 @@ def _read_memory(data: Any, request: Request) -> list[Text]:
     return request.texts("tokens", partial(in_memory.read_items, items, index=index))
 
 
-def _read_lines(lines: Sequence[str], index: Any, request: Request, format: str) -> list[Text]:
+def _read_lines(lines: Sequence[str], index: Any, request: ReadingRequest, format: str) -> list[Text]:
     """Strings as the lines of a file. Those of a pandas column keep its index."""
     content = loading.tidied("\n".join(lines))
     texts = read_string(content, request, format)

@@ -20,7 +20,7 @@ LEAST_KEYS = 5  # rows
 SHORTEST_RANGE = 3  # columns; fewer that share their values are no sign of a wide table
 
 
-class Choice(NamedTuple):
+class ChosenColumns(NamedTuple):
     """Columns by their index."""
 
     names: Sequence[str]  # of all the table's columns
@@ -49,7 +49,7 @@ def has_columns(names: Sequence[str], reading: Reading) -> bool:
     return bool(asked) and all(_ranges(names, each) for each in asked)
 
 
-def choose_columns(names: Sequence[str], reading: Reading, first_rows: Callable[[], Rows]) -> Choice:
+def choose_columns(names: Sequence[str], reading: Reading, first_rows: Callable[[], Rows]) -> ChosenColumns:
     """`first_rows` is called only for the advice in an error."""
     symbols = [at for given in reading.column or () for at in _indices(names, given, "--column")]
     by = [at for given in reading.by or () for at in _indices(names, given, "--by")]
@@ -63,7 +63,7 @@ def choose_columns(names: Sequence[str], reading: Reading, first_rows: Callable[
     for at, count in Counter(symbols + by).items():
         if count > 1:
             raise SweepError(f"--column and --by name {names[at]} more than once; give different columns")
-    return Choice(names, symbols, by, where, split)
+    return ChosenColumns(names, symbols, by, where, split)
 
 
 def columns_of(rows: Rows) -> list[list[str]]:

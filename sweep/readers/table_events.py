@@ -11,7 +11,7 @@ from sweep.readers.doubts.odd_rows import point_note
 from sweep.readers.doubts.odd_symbols import alike_note
 from sweep.readers.reading import Reading
 from sweep.readers.stream import GAP, NOT_AVAILABLE, Numbering, Stream, changes, listed, some
-from sweep.readers.table_columns import Choice
+from sweep.readers.table_columns import ChosenColumns
 from sweep.readers.text import Origin
 
 
@@ -25,20 +25,20 @@ class Cells(NamedTuple):
         return Cells(merged.names, np.append(merged.of(names), np.int32(GAP))[self.numbers])
 
 
-class Table(NamedTuple):
+class CodedRows(NamedTuple):
     rows: Integers  # each row's number in its file or frame, from 1
     symbols: Cells  # rows × the columns of symbols
     keys: dict[int, Cells]  # the columns of --by, --where and --split
     blocks: Integers | None = None  # where empty lines separate sequences: how many come before each row
     index: Any = None  # a DataFrame's
 
-    def take(self, kept: Flags | Integers) -> "Table":
+    def take(self, kept: Flags | Integers) -> "CodedRows":
         keys = {at: cells._replace(numbers=cells.numbers[kept]) for at, cells in self.keys.items()}
         symbols = self.symbols._replace(numbers=self.symbols.numbers[kept])
-        return Table(self.rows[kept], symbols, keys, None if self.blocks is None else self.blocks[kept], self.index)
+        return CodedRows(self.rows[kept], symbols, keys, None if self.blocks is None else self.blocks[kept], self.index)
 
 
-def table_stream(table: Table, choice: Choice, reading: Reading) -> Stream:
+def table_stream(table: CodedRows, choice: ChosenColumns, reading: Reading) -> Stream:
     """A sequence for each row of a wide table, and for each group of rows of a long one."""
     if choice.by:
         reading.refuse("join", "--by makes the sequences")
@@ -57,7 +57,7 @@ def table_stream(table: Table, choice: Choice, reading: Reading) -> Stream:
     return _stream(table, firsts, choice)._replace(left_out=left_out, notes=tuple(notes))
 
 
-def _stream(table: Table, firsts: Integers, choice: Choice) -> Stream:
+def _stream(table: CodedRows, firsts: Integers, choice: ChosenColumns) -> Stream:
     """The cells row by row, with a sequence from each of the rows `firsts`."""
     width = len(choice.symbols)
     symbols = _alike_in_every_column(table.symbols) if width > 1 else table.symbols
@@ -72,7 +72,7 @@ def _stream(table: Table, firsts: Integers, choice: Choice) -> Stream:
     return stream._replace(parts=list(zip(values, starts.tolist(), strict=True)))
 
 
-def _selected(table: Table, choice: Choice, reading: Reading) -> tuple[Table, tuple[str, ...]]:
+def _selected(table: CodedRows, choice: ChosenColumns, reading: Reading) -> tuple[CodedRows, tuple[str, ...]]:
     """The rows that --where keeps and that have their keys, and a phrase for each kind of the others."""
     filters = {}
     for at, values in choice.where.items():
@@ -108,7 +108,7 @@ def _matching(cells: Cells, column: str, values: list[str], reading: Reading) ->
     return matches
 
 
-def _in_sequences(table: Table, choice: Choice, join: bool) -> tuple[Table, Integers]:
+def _in_sequences(table: CodedRows, choice: ChosenColumns, join: bool) -> tuple[CodedRows, Integers]:
     """The rows, sequence after sequence and text after text, and the first row of each sequence."""
     each_row = len(choice.symbols) > 1 and not join
     keys = [] if each_row else [table.keys[at].numbers for at in choice.by]

@@ -36,13 +36,6 @@ def upgraded(table: str, rows: pa.Table, version: int) -> pa.Table:
     return pa.table(columns, schema)
 
 
-def kept_reading(stored: Reading) -> Reading | None:
-    """What a text of format version 1 had without asking, so that the same command reads it the same again."""
-    if not stored.is_version_1:
-        return None
-    return Reading(stored.format, gaps="break", missing=(), no_header=stored.no_header, skip_empty=stored.skip_empty)
-
-
 def _earlier(table: str, column: str, rows: pa.Table) -> Any:
     if (table, column) in EARLIER_VALUES:
         return EARLIER_VALUES[table, column](rows)

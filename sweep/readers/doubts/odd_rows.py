@@ -12,7 +12,7 @@ from models.arrays import Integers
 from sweep.readers.doubts.odd_lines import FIRST_SYMBOLS
 from sweep.readers.doubts.odd_symbols import LEAST_UNIQUE
 from sweep.readers.stream import GAP, listed
-from sweep.readers.table_columns import Choice, Rows, columns_of, kind_of
+from sweep.readers.table_columns import ChosenColumns, Rows, columns_of, kind_of
 
 MOST_COPIES = 4  # rows for one event
 TIME = re.compile(r"(t|time|timestamp|date|year|month|week|day|visit|wave|step|frame|onset)(\s*\(.*\))?", re.IGNORECASE)
@@ -20,7 +20,7 @@ PLAIN_NUMBER, ISO_DATE = re.compile(r"-?\d+(\.\d+)?"), re.compile(r"\d{4}-\d\d-\
 REGULAR = 0.6  # the share of steps that are the shortest, where times keep to a schedule
 
 
-def layout_notes(choice: Choice, first_rows: Rows) -> tuple[str, ...]:
+def layout_notes(choice: ChosenColumns, first_rows: Rows) -> tuple[str, ...]:
     """Where the first rows show that the chosen columns are not simply a symbol for each time."""
     columns = columns_of([choice.names, *first_rows])
     columns = [column[1:] for column in columns[: len(choice.names)]]
@@ -76,7 +76,7 @@ def _copies_note(symbols: list[str], others: dict[str, list[str]]) -> tuple[str,
     return ()
 
 
-def _time_note(choice: Choice, columns: Rows) -> tuple[str, ...]:
+def _time_note(choice: ChosenColumns, columns: Rows) -> tuple[str, ...]:
     """Each row is the next step, whatever a column of times says. With several such columns, any may go round."""
     clocks = [at for at, name in enumerate(choice.names) if TIME.fullmatch(name) and at not in choice.keys]
     if len(clocks) != 1 or clocks == choice.symbols:

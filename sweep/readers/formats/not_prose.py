@@ -129,7 +129,7 @@ def _is_table(rows: list[list[str]]) -> bool:
 def _table_advice(text: str, rows: list[list[str]]) -> str:
     header = find_header(text, Reading())
     # Two columns with a blank between them are found only once one of them is named.
-    names, *data = [header.names, *header.first_rows] if header.fit.has_several else rows
+    names, *data = [header.names, *header.first_rows] if header.score.has_several else rows
     return f"this looks like a table, for --format table; {advice(names, data)}"
 
 

@@ -16,8 +16,8 @@ from sweep.readers.formats.lists import SEPARATOR_HINT
 from sweep.readers.formats.table_header import DELIMITERS, Header, filled, find_header, rows_of
 from sweep.readers.reading import Reading
 from sweep.readers.stream import GAP, NOT_AVAILABLE, Numbering, Stream, check_alphabet, is_double_spaced, some
-from sweep.readers.table_columns import FRACTION, Choice, choose_columns
-from sweep.readers.table_events import Cells, Table, table_stream
+from sweep.readers.table_columns import FRACTION, ChosenColumns, choose_columns
+from sweep.readers.table_events import Cells, CodedRows, table_stream
 
 BATCH = 512  # rows at a time: few enough to be freed before the garbage collector looks at them
 EMPTY_LINE, REPEATED_HEADER = -2, -3  # in place of the number of a row's first symbol
@@ -60,7 +60,7 @@ def _prepared(text: str) -> str:
     return re.sub(r"\n +(?=\n|\Z)", "\n", text) if "\n " in text else text  # or it would be a row of one empty cell
 
 
-def _table(text: str, header: Header, choice: Choice, reading: Reading) -> Table:
+def _table(text: str, header: Header, choice: ChosenColumns, reading: Reading) -> CodedRows:
     """Every row under the header, also those that are no event."""
     numbering = Unquoted if reading.missing is None else Numbering
     symbols, keys = numbering(), {at: numbering() for at in choice.keys}
@@ -72,7 +72,7 @@ def _table(text: str, header: Header, choice: Choice, reading: Reading) -> Table
             key_parts[at].append(key.of(map(itemgetter(at), rows), len(rows)))
     numbers = np.concatenate(symbol_parts)
     cells = {at: Cells(key.names, np.concatenate(key_parts[at])) for at, key in keys.items()}
-    return Table(np.arange(len(numbers), dtype=np.int32) + header.skipped + 1, Cells(symbols.names, numbers), cells)
+    return CodedRows(np.arange(len(numbers), dtype=np.int32) + header.skipped + 1, Cells(symbols.names, numbers), cells)
 
 
 def _batches(text: str, header: Header) -> Iterator[list[list[str]]]:
@@ -142,7 +142,7 @@ def _symbol_numbers(rows: list[list[str]], columns: list[int], symbols: Numberin
     return numbers
 
 
-def _check_header(table: Table, header: Header, choice: Choice, reading: Reading) -> tuple[str, ...]:
+def _check_header(table: CodedRows, header: Header, choice: ChosenColumns, reading: Reading) -> tuple[str, ...]:
     """A column whose name is also one of its symbols may have lost its first event to the header."""
     name, (names, numbers) = header.names[choice.symbols[0]], table.symbols
     if name not in names or not (numbers == names.index(name)).any():

@@ -23,7 +23,7 @@ FIRST_CELLS = 100_000  # fewer rows will do where they are very wide
 OPENING_QUOTE = re.compile(r'"(?<![^\t\n]")(.?)')
 
 
-class Fit(NamedTuple):
+class DelimiterScore(NamedTuple):
     """How well a delimiter explains a table. Of two, the greater is better."""
 
     has_columns: bool  # all that were asked for
@@ -38,7 +38,7 @@ class Header(NamedTuple):
     cells: list[str]
     is_numbered: bool  # the file has no header, and the cells are 1, 2, 3 and so on
     first_rows: list[list[str]]  # of data
-    fit: Fit
+    score: DelimiterScore
 
     @property
     def names(self) -> list[str]:
@@ -61,8 +61,8 @@ def find_header(text: str, reading: Reading, delimiters: str = DELIMITERS) -> He
     headers = [header for delimiter in delimiters if (header := _header(text, delimiter, reading))]
     if not headers:
         raise SweepError("there is no header row; give a table whose first row names its columns")
-    header = max(headers, key=lambda header: header.fit)
-    if reading.no_header and reading.column and not header.fit.has_columns:  # a later row may be longer
+    header = max(headers, key=lambda header: header.score)
+    if reading.no_header and reading.column and not header.score.has_columns:  # a later row may be longer
         with suppress(csv.Error):
             header = header._replace(cells=numbered(max(map(len, rows_of(text, header.delimiter)))))
     return header
@@ -81,13 +81,13 @@ def _header(text: str, delimiter: str, reading: Reading) -> Header | None:
         cells = ["", *cells]
     widths = [len(cells), *map(len, data)]
     several = len(cells) > 1 and sum(width > 1 for width in widths) * 2 >= len(widths)
-    fit = Fit(has_columns(cells, reading), several, widths.count(len(cells)) / len(widths))
+    score = DelimiterScore(has_columns(cells, reading), several, widths.count(len(cells)) / len(widths))
     # Blanks are common inside cells, so they must prove that they are delimiters.
     has_numbers = any(NUMBER.fullmatch(cell) for row in data[:1] for cell in row)
-    is_likely = fit.has_columns or is_quoted or has_numbers or len(cells) > 2
-    if delimiter == " " and not (several and fit.agreement > 0.9 and is_likely):
+    is_likely = score.has_columns or is_quoted or has_numbers or len(cells) > 2
+    if delimiter == " " and not (several and score.agreement > 0.9 and is_likely):
         return None
-    return Header(delimiter, skipped, sum(number < at for number in rows), cells, bool(reading.no_header), data, fit)
+    return Header(delimiter, skipped, sum(number < at for number in rows), cells, bool(reading.no_header), data, score)
 
 
 def _first_rows(text: str, delimiter: str) -> dict[int, list[str]]:

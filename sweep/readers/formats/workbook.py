@@ -134,7 +134,7 @@ def _chosen_sheet(book: Workbook, reading: Reading) -> tuple[str, tuple[str, ...
     if not names:
         raise SweepError(f"it is empty in its first {FIRST_ROWS} rows; give a workbook with a table there")
     if len(names) > 1 and asked_for(reading):
-        names = [name for name in names if find_header(openings[name], reading, "\t").fit.has_columns] or names
+        names = [name for name in names if find_header(openings[name], reading, "\t").score.has_columns] or names
     if len(names) > 1:
         raise SweepError(f"choose one of its sheets with --sheet: {listed(names)}")
     return sheets[names[0]].text(), some(len(openings) - 1, "sheet", f"besides {names[0]}")

@@ -9,7 +9,6 @@ import pytest
 from support import hmmsweep, model_of
 
 import sweep
-from sweep.readers.reading import Reading
 
 EXACT = 1e-9
 STORED_LOG_PROB = 2e-6  # a fit is in float32
@@ -85,26 +84,6 @@ def test_a_table_models_sample_reads_back(tmp_path, symbols):
     (tmp_path / "drawn.csv").write_text(hmmsweep("sample", path, "--length", 7, "--count", 3).stdout)
     decoded = sweep.decode(path, tmp_path / "drawn.csv")
     assert decoded["symbol"].to_numpy().reshape(3, 7).tolist() == sweep.sample(path, 7, 3)
-
-
-def test_a_model_of_format_version_1_reads_as_it_did(tmp_path):
-    def old(**reading):
-        return sweep.Model.from_dict(STICKY | {"format_version": 1, "reading": reading})
-
-    (tmp_path / "log.csv").write_text('"a,b"\nNA\nb\n""\na\n')
-    (tmp_path / "list.txt").write_text("Some title\na,,b,a,b,a,b\n")
-    table = sweep.read(tmp_path / "log.csv", like=old(format="table", column="a,b", lines=False)).corpus
-    assert (table.alphabet, table.bounds.tolist()) == (("NA", "a", "b"), [0, 2, 3])
-    assert sweep.read(tmp_path / "list.txt", like=old(format="tokens")).corpus.bounds.tolist() == [0, 2, 8]
-    assert sweep.read(["a", None, "b"], like=old(format="tokens")).corpus.sequences == 2
-    assert sweep.read(">x\nANA\n", like=old(format="fasta")).corpus.alphabet == ("A", "N")
-    (tmp_path / "reads.fastq").write_text("@r\nAC\n+\nII\n")
-    with pytest.warns(UserWarning, match="looks like fastq"):
-        assert sweep.read(tmp_path / "reads.fastq", like=old(format="text")).corpus.alphabet == tuple(" acir")
-    (tmp_path / "dos.txt").write_bytes("Über die Brücke zögern größere Bären müde.\n".encode("cp850") * 20)
-    with pytest.warns(UserWarning, match="is a guess"):
-        assert set("äöü") < set(sweep.read(tmp_path / "dos.txt", like=old(format="text")).corpus.alphabet)
-    assert Reading.stored({"format": "table"}, 2) == Reading("table")
 
 
 @pytest.mark.parametrize(

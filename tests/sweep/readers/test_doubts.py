@@ -144,7 +144,3 @@ def test_an_option_is_refused_where_it_can_never_act_and_not_where_it_finds_noth
     assert strings(saved(">x\nAC\n", gaps="break")) == ["AC"]
     assert strings(saved("a\nb\n", format="tokens", join=True)) == ["ab"]
     assert sequences(read([[1], [2]], Reading(join=True))) == [["1", "2"]]
-
-
-def test_the_options_advised_for_old_residues_are_accepted():
-    assert Reading.stored({"format": "fasta"}, 1).as_options(Reading("fasta", missing="N")) == "--missing ''"

@@ -8,14 +8,10 @@ from support import sequences, strings
 
 from models.errors import SweepError
 from sweep.readers.reading import Reading
-from sweep.readers.source import SAMPLE
 
 CHANCE = random.Random(0)
 RUSSIAN = "Как только ударял поутру довольно звонкий колокол, то уже со всего города спешили толпами школьники.\n"
 FRENCH = "Parfois, à peine ma bougie éteinte, mes yeux se fermaient si vite que je n'avais pas le temps de rêver.\n"
-GERMAN = (
-    "Als er eines Morgens aus unruhigen Träumen erwachte, fand er sich in seinem Bett zu einem anderen verwandelt.\n"
-)
 
 
 def drawn(symbols, separator, width, lines=30):
@@ -108,37 +104,32 @@ def test_a_model_of_prose_still_reads_what_it_was_made_from(saved):
     assert strings(text) == ["sage mint rue "] and "no words" in text.notes[0]
 
 
-@pytest.mark.parametrize(
-    "book", [RUSSIAN * 50, FRENCH * 50, GERMAN * 50, "“So it is,” she said; “and it’s late.”\n" * 50], ids=range(4)
-)
-def test_a_book_with_a_stray_byte_is_never_read_as_other_letters(saved, book):
+@pytest.mark.parametrize(("book", "encoding"), [(RUSSIAN, "cp1251"), (RUSSIAN, "koi8-r"), (FRENCH, "cp1252")])
+def test_a_book_in_a_code_page_is_read_without_a_note(saved, book, encoding):
+    text = saved((book * 5).encode(encoding))
+    assert (text.digest, text.notes) == (saved(book * 5).digest, ())
+
+
+def test_a_table_in_a_windows_code_page(saved):
+    text = saved("id,state\n1,спит\n1,бежит\n".encode("cp1251"), "log.csv", column="state")
+    assert (sequences(text), text.encoding) == ([["спит", "бежит"]], "windows-1251")
+
+
+def test_a_doubtful_encoding_is_an_error_where_the_symbols_rest_on_it(saved):
+    log = "id,state\n1,éveillé\n1,rêve\n".encode("cp1252")
+    with pytest.raises(SweepError, match="give --encoding windows-1252 if it has rêve, éveillé"):
+        saved(log, "log.csv", column="state")
+    assert strings(saved(log, "log.csv", column="id")) == ["11"]
     with pytest.raises(SweepError, match="--encoding"):
-        saved(book.encode() + b"\xe9 ")
-
-
-def test_a_weak_guess_is_offered_with_its_letters(saved):
-    latin = "Gallia est omnis divisa in partes tres, quarum unam incolunt Belgæ, aliam Aquitani.\n" * 20
-    with pytest.raises(SweepError, match="if it has the letters æ, give --encoding windows-1252"):
-        saved(latin.encode("cp1252"))
-
-
-def test_letters_that_rest_on_a_guess_are_named(saved):
-    assert saved((SAMPLE.read_text() + "It’s done.").encode() + b"\xa0").notes[0].endswith("are wrong: â")
-
-
-@pytest.mark.parametrize(
-    ("words", "encoding"), [("piña uva", "cp1252"), ("éveillé rêve", "cp1252"), ("спит бежит", "cp1251")]
-)
-def test_a_table_in_a_windows_code_page(saved, words, encoding):
-    rows = "id,state\n" + "".join(f"1,{word}\n" for word in words.split())
-    text = saved(rows.encode(encoding), "log.csv", column="state")
-    assert sequences(text) == [words.split()] and "--encoding" in text.notes[0]
+        saved((RUSSIAN * 50).encode() + b"\xe9 ")
 
 
 @pytest.mark.parametrize("seed", range(5))
-def test_each_byte_of_a_cipher_is_a_symbol(saved, seed):
+def test_a_cipher_with_a_symbol_in_each_byte_needs_its_encoding(saved, seed):
     chance = random.Random(seed)
     signs = chance.sample([*range(33, 127), *range(161, 256)], 54)
-    rows = [bytes(chance.choices(signs, k=17)) for _ in range(24)]
-    corpus = saved(b"\r\n".join(rows), format="chars", join=True).corpus
-    assert (len(corpus), corpus.distinct, corpus.sequences) == (408, len(set(b"".join(rows))), 1)
+    cipher = b"\r\n".join(bytes(chance.choices(signs, k=17)) for _ in range(24))
+    with pytest.raises(SweepError, match="latin-1 makes a symbol of each byte"):
+        saved(cipher, format="chars", join=True)
+    corpus = saved(cipher, format="chars", join=True, encoding="latin-1").corpus
+    assert (len(corpus), corpus.distinct, corpus.sequences) == (408, len(set(cipher) - set(b"\r\n")), 1)

@@ -54,13 +54,19 @@ def test_an_old_folder_is_shown_reported_and_exported_without_being_changed(fold
     assert contents(folder) == before
 
 
-@pytest.mark.parametrize(("model", "text"), [("log.json", "log.csv"), ("verse.json", "verse.txt")])
-def test_an_old_model_reads_and_scores_its_text_as_it_did(model, text, folder, tmp_path):
-    loaded = sweep.Model.load(OLD / model)
+def test_an_old_model_scores_its_text_as_it_did_with_a_note(folder, tmp_path):
+    loaded = sweep.Model.load(OLD / "verse.json")
     for each in (loaded, loaded.save(tmp_path / "again.json"), sweep.load(folder).best(run=loaded.run_id)):
-        score = sweep.score(each, OLD / text)
+        with pytest.warns(UserWarning, match="release 0.1.0"):
+            score = sweep.score(each, OLD / "verse.txt")
         assert score.log_prob == pytest.approx(loaded.log_prob, abs=LOG_PROB_TOLERANCE)
         assert score.pair_score == pytest.approx(loaded.pair_score, abs=PAIR_SCORE_TOLERANCE)
+
+
+@pytest.mark.filterwarnings("ignore:this model is from release")
+def test_an_old_model_reads_a_table_as_a_new_one_does():
+    text = sweep.read(OLD / "log.csv", like=OLD / "log.json")
+    assert text.digest == sweep.read(OLD / "log.csv", column="act", by="id").digest
 
 
 def test_the_command_that_made_an_old_folder_fits_nothing_again(folder):
@@ -69,17 +75,12 @@ def test_the_command_that_made_an_old_folder_fits_nothing_again(folder):
     assert set(results.runs["version"]) == {"0.1.0"}
 
 
-def test_an_old_table_keeps_its_blanks_and_its_na_when_it_is_widened(folder):
-    request = {"column": "act", "by": "id", "states": "2..3", "restarts": 2, "methods": "baum-welch", "report": False}
+def test_an_old_table_is_widened_from_its_stored_symbols(folder):
     before = sweep.load(folder).frame("texts")
-    for _ in ("as written", "once upgraded"):
-        with in_process():
-            results = sweep.run(OLD / "log.csv", out=folder, folds=0, **request)
+    with pytest.raises(sweep.SweepError, match="other content"):
+        sweep.run(OLD / "log.csv", out=folder, column="act", by="id")
+    results = sweep.load(folder).extend("log", states="2..3", report=False)
     assert results.frame("texts").equals(before) and "NA" in results.best(3, text="log").alphabet
-    assert sweep.orders(OLD / "log.csv", column="act", by="id", out=folder)["order"].min() == 0
-    with pytest.raises(sweep.SweepError, match="to read it as before, give --gaps break"):
-        sweep.run(OLD / "log.csv", out=folder, gaps="keep", **request)
-    assert "NA" not in sweep.read(OLD / "log.csv", column="act", by="id").corpus.alphabet
 
 
 def test_an_old_folder_recommends_as_bic_did_until_it_gains_folds(folder):

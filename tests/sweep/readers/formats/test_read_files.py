@@ -40,7 +40,7 @@ GERMAN = (
         ("lambda_virus.fa", {}, 48_502, 4, None),
         ("pewee.txt", {"format": "chars"}, 1_327, 3, None),
         ("alofi_rain.txt", {"format": "tokens"}, 1_096, 3, None),
-        ("zodiac408.txt", {"format": "chars", "join": True}, 408, 54, None),
+        ("zodiac408.txt", {"format": "chars", "join": True, "encoding": "latin-1"}, 408, 54, None),
         ("raven_selections.txt", {"column": "Species"}, 279, 8, None),
         ("brown_50000.txt", {"format": "chars"}, 50_000, 27, None),
     ],
@@ -54,9 +54,8 @@ def test_known_counts(corpora, name, options, symbols, alphabet, words):
 
 
 def test_every_real_text_can_be_inspected(corpora, capsys):
-    readings = dict.fromkeys(
-        ["pewee.txt", "zodiac408.txt", "zodiac408-plain.txt", "bl26lb16_sequences.txt"], Reading("chars")
-    )
+    lists = ["pewee.txt", "zodiac408.txt", "zodiac408-plain.txt", "bl26lb16_sequences.txt"]
+    readings = dict.fromkeys(lists, Reading("chars", "latin-1"))
     readings |= {"alofi_rain.txt": Reading("tokens"), "raven_selections.txt": Reading(column="Species")}
     for path in [*corpora.glob("*.txt"), *corpora.glob("*.fa")]:
         text = read(path, readings.get(path.name))
