@@ -39,10 +39,12 @@ def conflicts(stored: Settings, given: Settings) -> list[str]:
 
 
 def covers(wide: Settings, narrow: Settings) -> bool:
-    """Whether `wide` asks for all that `narrow` does."""
+    """Whether `wide` asks for all that `narrow` does. A setting that is unset asks for nothing in particular."""
 
     def within(part: Any, whole: Any) -> bool:
-        return set(part) <= set(whole or ()) if isinstance(part, tuple) else (part or 0) <= (whole or 0)
+        if part is None or whole is None:
+            return part is None
+        return set(part) <= set(whole) if isinstance(part, tuple) else part <= whole
 
     extendable = [name for name, declaration in declarations(Settings).items() if declaration.extendable]
     return all(within(getattr(narrow, name), getattr(wide, name)) for name in extendable)
