@@ -14,9 +14,11 @@ RAY_JOB_FOLDER = "working_dir_files"  # a submitted job runs in a folder inside 
 
 
 def is_uri(path: str | os.PathLike[str]) -> bool:
-    """A `Path` has lost the second slash, so a URI must be a string."""
-    if not isinstance(path, str) and re.match(r"(s3|gs):/", Path(path).as_posix()):
-        raise SweepError(f"{path} was made a Path, which cannot hold a URI; give it as a string")
+    """The errors do not quote `path`, which may hold a secret."""
+    if re.match(r"(s3|gs):/(?!/)", str(path), re.IGNORECASE):
+        if not isinstance(path, str):
+            raise SweepError("a Path cannot hold a bucket's address, since it drops a slash; give it as a string")
+        raise SweepError(f"a bucket's address starts with {path[:3]}//; add the second slash")
     return re.match(r"[A-Za-z][\w+]+://", str(path)) is not None
 
 

@@ -21,7 +21,7 @@ if TYPE_CHECKING:
     import pandas as pd
     import pyarrow as pa
 
-    from sweep.commands.claiming import Claims
+    from sweep.commands.claims import Claims
 
 
 REPORT = "report.html"
@@ -93,6 +93,7 @@ class Results(StoredResults):
         """
         given, placed = separated(options, Settings, Where)
         where, store = Where(**placed), self.store if out is None else Store(out)
+        self.store.place.wait = where.wait
         from sweep.commands import sweeping
         from sweep.report.terminal.progress import Progress
 
@@ -148,7 +149,8 @@ class Results(StoredResults):
     ) -> "pd.DataFrame":
         asked, placed = separated(options, Question, Where)
         question, where = Question(**asked), Where(**placed)
-        from sweep.commands.claiming import Claims
+        self.store.place.wait = where.wait
+        from sweep.commands.claims import Claims
         from sweep.report.terminal.progress import ReplicateProgress
 
         rows = make(Claims(self, question, where, ReplicateProgress(progress)))

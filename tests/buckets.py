@@ -3,12 +3,19 @@
 import logging
 import os
 import tempfile
+import threading
 from contextlib import contextmanager
 from unittest.mock import patch
 
 import boto3
 from clusters import free_port
-from moto.server import ThreadedMotoServer
+from moto.server import DomainDispatcherApplication, create_backend_app
+from werkzeug import Request, Response
+from werkzeug.serving import make_server
+
+
+def s3_error(status, code, message="As the test asked"):
+    return Response(f"<Error><Code>{code}</Code><Message>{message}</Message></Error>", status, mimetype="text/xml")
 
 
 class Server:
@@ -18,30 +25,53 @@ class Server:
 
     def __init__(self):
         self.port, self._running = free_port(), None
+        self.requests = []
+        self._moto = DomainDispatcherApplication(create_backend_app)
+        self._rule, self._mended = lambda request: None, threading.Event()
+
+    def _serve(self, environ, start_response):
+        self.requests.append(request := Request(environ))
+        return (self._rule(request) or self._moto)(environ, start_response)
+
+    @contextmanager
+    def answering(self, rule):
+        """`rule` gives its own response to a request, or None to let it through."""
+        self._mended = threading.Event()
+        with patch.object(self, "_rule", rule):
+            try:
+                yield
+            finally:
+                self._mended.set()
+
+    def end_leases(self, uri):
+        """As a minute's wait would."""
+        for key in self.keys(f"{uri}/.locks/"):
+            self.client.delete_object(Bucket=self.bucket, Key=key)
+
+    def stall(self):
+        """For a rule: say nothing for as long as it holds."""
+        self._mended.wait()
+        return s3_error(503, "ServiceUnavailable")
 
     @property
     def is_cut_off(self):
         return self._running is None
 
     def reconnect(self):
-        self._running = ThreadedMotoServer("127.0.0.1", self.port, verbose=False)
-        self._running.start()
+        self._running = make_server("127.0.0.1", self.port, self._serve, threaded=True)
+        threading.Thread(target=self._running.serve_forever, daemon=True).start()
 
     def cut_off(self):
         running, self._running = self._running, None
         if running:
-            running.stop()
+            running.shutdown()
+            running.server_close()
 
     def keys(self, uri):
         prefix = uri.removeprefix(f"s3://{self.bucket}/")
         return [
             each["Key"] for each in self.client.list_objects_v2(Bucket=self.bucket, Prefix=prefix).get("Contents", [])
         ]
-
-    @contextmanager
-    def checking_credentials(self):
-        with patch("moto.settings.INITIAL_NO_AUTH_ACTION_COUNT", 0):
-            yield
 
 
 @contextmanager

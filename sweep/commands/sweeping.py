@@ -1,5 +1,6 @@
 """A sweep from end to end: check everything, store the request, run the jobs, and derive the tables."""
 
+import logging
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from functools import partial
@@ -34,16 +35,22 @@ def sweep(texts: Sequence[Text], settings: Settings, store: Store, where: Where,
     fitted = {text.name: recoded(text, settings) for text in texts}
     corpora = {(text.name, spaces): fittable(text, spaces) for text in fitted.values() for spaces in settings.spaces}
     placement = _placement(where, list(corpora.values()), settings)
-    with catalog.writing(store, texts, settings):
+    store.place.wait = where.wait
+    with catalog.claimed(store, texts, settings):
         request = settings.signature
         texts = [text for text in texts if not store.is_marked(text.name, request, [text.name])]
         ledgers = [FolderLedger(store, text.name, progress.advance) for text in texts]
+        finished = {ledger.text: fulfilled(store, ledger.text, ledger.stored) for ledger in ledgers}
+        with store.in_background():  # so that Ctrl-C leaves no text out
+            for text in texts:
+                store.later(text.name, partial(_enrol, store, text, settings, finished[text.name]))
         for ledger in ledgers:  # a better model may have to be carried into any mode
             for spaces in {cell.spaces for cell in ledger.stored} - set(settings.spaces):
                 corpora[ledger.text, spaces] = fitted[ledger.text].corpus.with_spaces(spaces)
         progress.expect(settings, [ledger.stored for ledger in ledgers])
-        schedule = Schedule(together(_plan(ledger, corpora, settings, progress) for ledger in ledgers))
-        with progress, store.in_background(where.wait, progress.say):
+        plans = (_plan(ledger, corpora, settings, finished[ledger.text], progress) for ledger in ledgers)
+        schedule = Schedule(together(plans))
+        with progress, store.in_background():
             failures = execute(schedule, corpora, placement, progress)
         store.place.refresh()  # a rival may have written too, since a lease is no lock
         for ledger in ledgers:
@@ -57,6 +64,13 @@ def sweep(texts: Sequence[Text], settings: Settings, store: Store, where: Where,
             store.mark(text.name, request, [text.name])
 
 
+def _enrol(store: Store, text: Text, settings: Settings, finished: Sequence[Settings]) -> None:
+    """The request goes first, so that no text is ever stored without it."""
+    if settings.spelled_out() not in finished:
+        catalog.store_request(store, text.name, Request(settings, finished=False))
+    catalog.store_text(store, text)
+
+
 def stored_sweeps(store: Store, names: Sequence[str], given: Mapping[str, Any]) -> dict[Settings, list[Text]]:
     """Some stored texts, by the settings of their latest sweeps with `given` in place of their own."""
     found, given = defaultdict(list), with_contents(given)
@@ -64,21 +78,30 @@ def stored_sweeps(store: Store, names: Sequence[str], given: Mapping[str, Any]) 
         for name in names:
             requests = catalog.stored_requests(store, name)
             text = catalog.stored_text(store, name)
-            settings = requests[-1].settings.changed(**given) if requests else Settings.asked(**given)
+            settings = requests[-1].settings.changed(**given) if requests else _first_settings(store, name, given)
             found[checked(settings, [text], states_given="states" in given)].append(text)
     return found
 
 
+def _first_settings(store: Store, text: str, given: Mapping[str, Any]) -> Settings:
+    """Only a text that `order` stored has a reason to have no request."""
+    if store.files("runs", text) or not store.files("orders", text):
+        raise SweepError(f"{store.folder} does not say what was asked of {text}; repeat the command that stored it")
+    logging.getLogger("hmmsweep").warning("Note: %r has had no sweep, so any option not given has its default", text)
+    return Settings.asked(**given)
+
+
 def _plan(
-    ledger: FolderLedger, corpora: Mapping[tuple[str, str], Corpus], settings: Settings, progress: Progress
+    ledger: FolderLedger,
+    corpora: Mapping[tuple[str, str], Corpus],
+    settings: Settings,
+    finished: Sequence[Settings],
+    progress: Progress,
 ) -> Task[None]:
     store, text = ledger.store, ledger.text
     modes = {spaces: corpora[text, spaces] for spaces in settings.spaces}
     rivals = {mode: corpora[text, mode] for spaces in modes for mode in comparable(spaces) if (text, mode) in corpora}
     folds = Folds(store, text, rivals, settings, progress.count_folds)
-    finished = fulfilled(store, text, ledger.stored)
-    if settings.spelled_out() not in finished:
-        catalog.store_request(store, text, Request(settings, finished=False))
     counts = partial(plan_counts, folds, settings, ledger.stored)
     if has_models(settings, finished):  # a later version might plan other searches
         tasks = [counts()]

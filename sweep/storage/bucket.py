@@ -1,82 +1,106 @@
 """A folder in S3 or Google Cloud Storage: waiting out an outage, and a lease in place of a lock."""
 
+import logging
 import math
 import threading
 import time
 import uuid
 from collections.abc import Callable, Collection, Iterator
-from concurrent.futures import ThreadPoolExecutor
+from concurrent import futures
 from contextlib import contextmanager, suppress
+from dataclasses import replace
 from typing import TypeVar
-from urllib.parse import urlsplit
 
 import pyarrow as pa
 from pyarrow import fs
 
 from models.errors import SweepError
+from sweep.storage import clients
+from sweep.storage.address import Address
 from sweep.storage.places import LOCKS, File, Place, TakenError
 
 T = TypeVar("T")
 
-SCHEMES = ("s3", "gs")
 LEASE_SECONDS = 60.0
 RENEWALS = 4  # in the life of one lease
-RETRY_SECONDS = 1
-GCS_RETRY_SECONDS = 5  # its client would otherwise retry for a quarter of an hour, and say nothing
-REFUSALS = ("ACCESS_DENIED", "PERMISSION_DENIED", "UNAUTHENTICATED", "ACCESS_KEY", "SIGNATURE", "TOKEN", "credential")
+RETRY_SECONDS = 1.0
+HURRIED_SECONDS = 3.0  # for each of the two last steps of a command that was stopped: its uploads, and its lease
+POLL_SECONDS = 0.1  # how soon a wait for an answer notices that time is up
+CAUSE_LENGTH = 300
 
 
 class Bucket(Place):
-    def __init__(self, uri: str) -> None:
-        """Checks that the bucket is there, and lets us in."""
-        parts = urlsplit(uri)
-        name = parts.netloc.rpartition("@")[2]  # keys may stand before it, and are never shown
-        self._uri = f"{parts.scheme}://{name}{parts.path}".rstrip("/")
-        self._patience, self._waiting = 0.0, False
-        self._say: Callable[[str], None] | None = None
+    """It connects at its first use."""
+
+    def __init__(self, address: Address) -> None:
+        super().__init__(f"{address.bucket}/{address.key}".rstrip("/"))
+        self._address = address
+        self._client: fs.FileSystem | None = None
+        self._deadline = math.inf  # for every request
+        self._has_warned = False  # of the present outage
         self._lost: SweepError | None = None
-        if parts.scheme not in SCHEMES or not name:
-            raise SweepError(f"cannot use {self._uri}; give a folder, s3://BUCKET/FOLDER or gs://BUCKET/FOLDER")
-        if parts.scheme == "gs" and "retry_limit_seconds" not in parts.query:
-            uri += f"{'&' if parts.query else '?'}retry_limit_seconds={GCS_RETRY_SECONDS}"
-        with suppress(FileNotFoundError):
-            filesystem, root = self._attempt(lambda: fs.FileSystem.from_uri(uri), f"use {self._uri}")
-            super().__init__(filesystem, root.rstrip("/"))
-            if self._attempt(lambda: filesystem.get_file_info(name), f"use {self._uri}").type == fs.FileType.Directory:
-                return
-        raise SweepError(f"there is no bucket {name}; create it, or check its name")
+
+    @property
+    def _filesystem(self) -> fs.FileSystem:
+        if self._client is None:
+            self._client = clients.connected(self._address)
+        return self._client
 
     def address(self, path: str = "") -> str:
-        return f"{self._uri}/{path}".rstrip("/")
+        return str(self._address.joined(path))
+
+    def sibling(self, suffix: str) -> str:
+        return str(replace(self._address, path=self._address.path + suffix))
 
     @contextmanager
-    def patient(self, seconds: float, say: Callable[[str], None]) -> Iterator[None]:
-        self._patience, self._say = seconds, say
+    def hurried(self) -> Iterator[None]:
+        self.wait, self._deadline = 0, time.monotonic() + HURRIED_SECONDS
         try:
             yield
         finally:
-            self._patience = 0  # which also ends the waits of other threads
+            self._deadline = math.inf
 
     def _attempt(self, action: Callable[[], T], what: str) -> T:
         began = time.monotonic()
         while True:
             try:
-                result, self._waiting = action(), False
+                result, self._has_warned = self._answer(action, what), False
                 return result
             except FileNotFoundError:
                 raise
             except (OSError, pa.ArrowException) as error:
-                cause = " ".join(str(error).split())[:300]
-            if any(sign in cause for sign in REFUSALS):
-                raise SweepError(f"cannot {what}: access is denied; set credentials that may use the bucket ({cause})")
-            if time.monotonic() - began >= self._patience:
-                raise SweepError(f"cannot {what}: {cause}; check the network, the endpoint and the credentials")
-            if self._say and not self._waiting:
-                self._waiting = True
-                self._say(
-                    f"{self._uri} does not answer. Results are kept here meanwhile, for up to {self._patience:g} s"
+                codes = clients.error_codes(error, self._address)
+                cause = "".join(filter(str.isprintable, " ".join(str(error).split())))[:CAUSE_LENGTH]
+            if not codes & clients.OUTAGES:
+                raise SweepError(f"cannot {what}: {clients.refusal(codes)} ({cause})")
+            waited = time.monotonic() - began
+            if waited >= self.wait:
+                raise SweepError(
+                    f"cannot {what}: the server does not answer; check the network and the endpoint, and run this "
+                    f"again ({cause})"
+                )
+            if waited >= RETRY_SECONDS and not self._has_warned:
+                self._has_warned = True
+                logging.getLogger("hmmsweep").warning(
+                    "%s does not answer. Waiting for up to %g s (%s)", self.address(), self.wait, cause
                 )
             time.sleep(RETRY_SECONDS)
+
+    def _answer(self, action: Callable[[], T], what: str) -> T:
+        """In a thread, since Ctrl-C cannot end a call of Arrow's, and must not commit half of an upload."""
+        answer: futures.Future[T] = futures.Future()
+
+        def ask() -> None:
+            try:
+                answer.set_result(action())
+            except BaseException as error:
+                answer.set_exception(error)
+
+        threading.Thread(target=ask, daemon=True).start()
+        while time.monotonic() < self._deadline:
+            if futures.wait([answer], POLL_SECONDS).done:
+                return answer.result()
+        raise SweepError(f"cannot {what}: the command was stopped first")
 
     def _put(self, path: str, content: bytes) -> None:
         def upload() -> None:
@@ -85,26 +109,31 @@ class Bucket(Place):
 
         if self._lost:
             raise self._lost
-        # Closing a stream commits it, and Ctrl-C would close one early. It reaches only the main thread.
-        with ThreadPoolExecutor(1) as thread:
-            self._attempt(lambda: thread.submit(upload).result(), f"write {self.address(path)}")
+        self._attempt(upload, f"write {self.address(path)}")
 
     @contextmanager
     def claimed(self, names: Collection[str]) -> Iterator[None]:
         """Write a lease, and then look for another: of two commands that race, at least one sees the other's."""
         lease, ended = File(LOCKS, f"lease-{uuid.uuid4().hex}", 0, 0), threading.Event()
         keeper = threading.Thread(target=self._keep_lease, args=(lease, names, ended), daemon=True)
-        self._put(lease.path, "\n".join(names).encode())
-        try:
-            self._check_lease(lease, names)
-            keeper.start()
-            yield
-        finally:
+
+        def release() -> None:
             ended.set()
             if keeper.is_alive():
                 keeper.join()
-            with suppress(SweepError):  # it will run out by itself
-                self.delete(lease)
+            self.delete(lease)
+
+        self._lost = None
+        try:
+            self._put(lease.path, "\n".join(names).encode())
+            self._check_lease(lease, names)
+            keeper.start()
+            yield
+        except BaseException:
+            with self.hurried(), suppress(SweepError):  # the lease will run out by itself
+                release()
+            raise
+        release()
 
     def _keep_lease(self, lease: File, names: Collection[str], ended: threading.Event) -> None:
         renewed = time.time()  # which, unlike the monotonic clock, goes on while a laptop sleeps
@@ -115,7 +144,7 @@ class Bucket(Place):
                     self._check_lease(lease, names)
                 renewed = time.time()
             except TakenError:
-                self._lost = SweepError(f"another command took over {self._uri} while it did not answer; wait for it")
+                self._lost = SweepError(f"another command took over {self.address()} during an outage; wait for it")
                 return
             except SweepError:  # a write that matters will report it
                 continue

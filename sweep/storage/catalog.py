@@ -22,18 +22,28 @@ from sweep.tables.schema import SCHEMAS
 
 
 @contextmanager
-def writing(store: Store, texts: Sequence[Text], settings: Settings | None = None) -> Iterator[None]:
-    """Be the only writer of these texts, having stored them. If one does not fit the folder, none is stored."""
+def claimed(store: Store, texts: Sequence[Text], settings: Settings | None = None) -> Iterator[None]:
+    """Be the only writer of these texts. If one does not fit the folder, the folder stays as it was."""
     for name, count in Counter(text.name for text in texts).items():
         if count > 1:
             raise SweepError(f"{count} texts are named {name}; give --name once for each text, or rename the files")
-    with store.claimed([text.name for text in texts]):
+
+    def check() -> None:
         for text in texts:
             _check_text(store, text)
             if settings:
                 _check_settings(store, text.name, settings)
+
+    with store.claimed([text.name for text in texts], check):
+        yield
+
+
+@contextmanager
+def writing(store: Store, texts: Sequence[Text]) -> Iterator[None]:
+    """Be the only writer of these texts, having stored them."""
+    with claimed(store, texts):
         for text in texts:
-            _store_text(store, text)
+            store_text(store, text)
         yield
 
 
@@ -59,7 +69,7 @@ def _refuse(store: Store, text: str, difference: str) -> NoReturn:
     raise SweepError(f"{store.folder} holds {text} with {difference}; use another --name or --out")
 
 
-def _store_text(store: Store, text: Text) -> None:
+def store_text(store: Store, text: Text) -> None:
     if store.files("texts", text.name):
         return
     corpus = text.corpus

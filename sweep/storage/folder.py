@@ -44,6 +44,9 @@ class StoredResults:
         if not self.texts:
             raise SweepError(f"{self.folder} holds no results; run sweep or order with --out {self.folder}")
 
+    def __getstate__(self) -> dict[str, Any]:
+        return vars(self) | {"_snapshots": {}}
+
     @property
     def folder(self) -> Path | str:
         return self.store.folder

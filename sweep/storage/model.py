@@ -10,6 +10,7 @@ from dataclasses import asdict, dataclass, field, replace
 from itertools import compress
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeVar
+from urllib.parse import unquote
 
 import numpy as np
 
@@ -21,6 +22,7 @@ from sweep import limits
 from sweep.files import check_writable, durable, is_uri
 from sweep.readers.reading import Reading
 from sweep.settings import SPACE_MODES
+from sweep.storage.address import Address
 from sweep.version import FORMAT_VERSION, check_version
 
 if TYPE_CHECKING:
@@ -104,8 +106,8 @@ class Model:
         return replace(self, run={**self.run, "key": dict(key)})
 
     def refreshed(self) -> "Model":
-        """This model, with shares that follow any edit of its parameters that its checksum shows."""
-        return self if self.checksum in (None, _checksum(self.hmm)) else self.with_long_run_shares()
+        """This model if its checksum shows that the shares belong to its parameters, or else with long-run shares."""
+        return self if self.checksum == _checksum(self.hmm) else self.with_long_run_shares()
 
     def __getattr__(self, column: str) -> Any:
         if column in self.__dict__.get("run", ()):
@@ -141,7 +143,9 @@ class Model:
         parts = {"alphabet": alphabet, "start": start, "transition": transition, "emission": emission}
         row = {**content, **parts, "shares": start, **shares, "spaces": spaces}
         model = replace(cls.from_row(row, _reading(content)), checksum=content.get("checksum"))
-        return model.refreshed() if "shares" in given else model.with_long_run_shares()
+        if "shares" not in given:
+            return model.with_long_run_shares()
+        return model.refreshed() if model.checksum else model
 
     @classmethod
     def load(cls, path: str | os.PathLike[str]) -> "Model":
@@ -166,26 +170,29 @@ class Model:
 
 def loaded(path: str | os.PathLike[str], parse: Callable[[Any], T], kind: str, remedy: str) -> T:
     """What `parse` makes of a JSON file that is laid out as a model is."""
+    shown = Address.parse(str(path)) if is_uri(path) else path
     try:
         return parse(json.loads(_model_bytes(path)))
     except OSError as error:
-        cause = error.strerror or "there is no such file"
-        raise SweepError(f"cannot read the {kind} {path}: {cause}; check the path") from None
+        cause = "there is no such file" if is_uri(path) else error.strerror
+        raise SweepError(f"cannot read the {kind} {shown}: {cause}; check the path") from None
     except SweepError as error:
-        raise SweepError(f"bad {kind} {path}: {error}") from None
+        raise SweepError(f"bad {kind} {shown}: {error}") from None
     except (ValueError, RecursionError) as error:
-        raise SweepError(f"the {kind} {path} is not JSON ({error}); {remedy}") from None
+        raise SweepError(f"the {kind} {shown} is not JSON ({error}); {remedy}") from None
 
 
 def _place_of(path: str | os.PathLike[str]) -> tuple["Place", str]:
     """The folder of a model file, and its name there."""
-    from sweep.storage.store import Store
+    from sweep.storage.bucket import Bucket
+    from sweep.storage.places import LocalFolder
 
     if not is_uri(path):
-        return Store(durable(path).parent).place, durable(path).name
-    address, mark, query = str(path).partition("?")
-    folder, _, name = address.rpartition("/")
-    return Store(folder + mark + query).place, name
+        return LocalFolder(durable(path).parent), durable(path).name
+    address = Address.parse(str(path))
+    if not address.path:
+        raise SweepError(f"{address} is a bucket; add the name of a file")
+    return Bucket(address.parent), unquote(address.path.rpartition("/")[2])
 
 
 def check_destination(path: str | os.PathLike[str]) -> None:

@@ -13,7 +13,8 @@ from sweep.storage.upgrades import is_current, upgraded
 from sweep.tables.schema import SCHEMAS, VERSION_KEY
 from sweep.version import check_version
 
-# Parquet's own checksums leave out page headers and the footer. Ours is of all the other bytes of the file.
+# Parquet's own checksums leave out page headers and the footer, where one flipped bit can change values or rename a
+# column. Ours is of all the other bytes of the file.
 CHECKSUM_KEY, CHECKSUM_MARK, CHECKSUM_DIGITS = "hmmsweep_checksum", b"crc32:", 8
 CHECKSUM = re.compile(CHECKSUM_KEY.encode() + b".." + CHECKSUM_MARK + b"(.{8})", re.DOTALL)
 
@@ -73,9 +74,12 @@ def _opened(content: bytes, address: str) -> Iterator[tuple[pq.ParquetFile, int]
 
 
 def check_intact(content: bytes, address: str) -> None:
-    """Files of format version 1 have no checksum."""
-    digits = _checksum_place(content)
-    if digits and content[digits] != _checksum(content, digits):
+    if digits := _checksum_place(content):
+        is_intact = content[digits] == _checksum(content, digits)
+    else:
+        with _opened(content, address) as (_, version):
+            is_intact = version == 1  # which had no checksum
+    if not is_intact:
         raise DamagedError(address, "its checksum is wrong")
 
 

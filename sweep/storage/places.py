@@ -8,6 +8,7 @@ from contextlib import AbstractContextManager, ExitStack, contextmanager, suppre
 from pathlib import Path
 from typing import NamedTuple, TypeVar
 
+from cachetools import LRUCache
 from pyarrow import fs
 
 from models.errors import SweepError
@@ -18,6 +19,7 @@ T = TypeVar("T")
 LOCKS = ".locks"
 SPARE_FILES = 1024  # that may be open beside the locks
 KEPT_BYTES = 256 << 20  # of the files that were read or written last
+WAIT_SECONDS = 5.0  # for a place that does not answer, where no --wait says otherwise
 
 
 class File(NamedTuple):
@@ -40,15 +42,23 @@ class TakenError(SweepError):
 
 
 class Place(ABC):
-    def __init__(self, filesystem: fs.FileSystem, root: str) -> None:
-        self._filesystem, self._root, self._lock = filesystem, root, threading.Lock()
+    def __init__(self, root: str) -> None:
+        self.wait = WAIT_SECONDS
+        self._root, self._lock = root, threading.Lock()
         self._listings: dict[str, dict[str, File]] | None = None
-        self._contents: dict[File, bytes] = {}  # the latest last
-        self._kept_bytes = 0
+        self._contents: LRUCache[File, bytes] = LRUCache(KEPT_BYTES, getsizeof=len)
+
+    @property
+    @abstractmethod
+    def _filesystem(self) -> fs.FileSystem: ...
 
     @abstractmethod
     def address(self, path: str = "") -> Path | str:
-        """What users call a file of the folder, or the folder itself."""
+        """What users call a file of the folder, or the folder itself. It holds no secret."""
+
+    @abstractmethod
+    def sibling(self, suffix: str) -> Path | str:
+        """The address of the folder whose name is this one's and `suffix`."""
 
     @abstractmethod
     def claimed(self, names: Collection[str]) -> AbstractContextManager[None]:
@@ -62,8 +72,8 @@ class Place(ABC):
         """Do something to the files. Any failure but FileNotFoundError becomes a SweepError."""
 
     @contextmanager
-    def patient(self, seconds: float, say: Callable[[str], None]) -> Iterator[None]:
-        """While this lasts, wait so long for a place that has stopped answering."""
+    def hurried(self) -> Iterator[None]:
+        """For the last writes of a command that was stopped: a slow server is not waited for."""
         yield
 
     @contextmanager
@@ -108,8 +118,10 @@ class Place(ABC):
         return info.size or 0
 
     def read(self, file: File) -> bytes:
-        content = self._contents.get(file) or self.download(file.path)
-        self._keep(file, content)
+        with self._lock:
+            content = self._contents.get(file)
+        if content is None:
+            self._keep(file, content := self.download(file.path))
         return content
 
     def download(self, path: str) -> bytes:
@@ -134,21 +146,29 @@ class Place(ABC):
             (self._listings or {}).get(file.folder, {}).pop(file.name, None)
 
     def _keep(self, file: File, content: bytes) -> None:
-        with self._lock:
-            self._kept_bytes += len(content) - len(self._contents.pop(file, b""))
-            self._contents[file] = content
-            while self._kept_bytes > KEPT_BYTES:
-                self._kept_bytes -= len(self._contents.pop(next(iter(self._contents))))
+        if len(content) <= KEPT_BYTES:
+            with self._lock:
+                self._contents[file] = content
 
 
 class LocalFolder(Place):
     def __init__(self, path: Path) -> None:
-        # Without the dot, Arrow would take a name with a colon for a URI.
-        super().__init__(fs.LocalFileSystem(), path.as_posix() if path.is_absolute() else f"./{path.as_posix()}")
-        self._path = path
+        self._given, self._path = path, path.absolute()
+        super().__init__(self._path.as_posix())
+
+    @property
+    def _filesystem(self) -> fs.FileSystem:
+        return fs.LocalFileSystem()
 
     def address(self, path: str = "") -> Path:
+        """As it was given, unless the current folder has changed since."""
+        with suppress(FileNotFoundError):  # the current folder is gone
+            if self._given.absolute() == self._path:
+                return self._given / path
         return self._path / path
+
+    def sibling(self, suffix: str) -> Path:
+        return Path(f"{self.address()}{suffix}")
 
     @contextmanager
     def claimed(self, names: Collection[str]) -> Iterator[None]:
@@ -164,12 +184,12 @@ class LocalFolder(Place):
                     raise TakenError(name) from None
                 except OSError as error:
                     raise SweepError(
-                        f"cannot write into {self._path}: {error.strerror}; choose another --out"
+                        f"cannot write into {self.address()}: {error.strerror}; choose another --out"
                     ) from None
             yield
 
     def _put(self, path: str, content: bytes) -> None:
-        with replacing(self.address(path), shown=self.address(path.partition("/")[0])) as file:
+        with replacing(self._path / path, shown=self.address(path.partition("/")[0])) as file:
             file.write(content)
 
     def _attempt(self, action: Callable[[], T], what: str) -> T:

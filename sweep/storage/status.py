@@ -59,7 +59,7 @@ def status(store: Store, text: str, runs: Index) -> Status:
 def fulfilled(store: Store, text: str, runs: Index) -> list[Settings]:
     """The sweeps that have finished, if the folder has lost nothing since."""
     finished = [request.settings.spelled_out() for request in stored_requests(store, text) if request.finished]
-    return finished if finished and not status(store, text, runs).lost else []
+    return finished if finished and store.files("texts", text) and not status(store, text, runs).lost else []
 
 
 def has_models(settings: Settings, finished: Iterable[Settings]) -> bool:

@@ -12,6 +12,7 @@ import pyarrow as pa
 
 from models.errors import SweepError
 from sweep.files import durable, is_uri
+from sweep.storage.address import Address
 from sweep.storage.bucket import Bucket
 from sweep.storage.parquet import DamagedError, check_intact, decoded, encoded, is_outdated, merged
 from sweep.storage.places import File, LocalFolder, Place, TakenError
@@ -31,10 +32,15 @@ def slug(text: str) -> str:
 
 class Store:
     def __init__(self, folder: str | os.PathLike[str]) -> None:
-        self.place: Place = Bucket(str(folder)) if is_uri(folder) else LocalFolder(durable(folder))
+        self.place: Place = Bucket(Address.parse(str(folder))) if is_uri(folder) else LocalFolder(durable(folder))
         self._verified: set[File] = set()
         self._names: dict[File, str] = {}
         self._uploads: Uploads | None = None
+
+    def __reduce__(self) -> tuple[type["Store"], tuple[Path | str]]:
+        """Only where the folder is: no cache, no client and no secret."""
+        folder = self.folder
+        return Store, (folder.absolute() if isinstance(folder, Path) else folder,)
 
     @property
     def folder(self) -> Path | str:
@@ -115,17 +121,19 @@ class Store:
             self.place.write(f"{table}/{name}", merged(table, [files[table] for files in jobs if table in files]))
 
     @contextmanager
-    def in_background(self, patience: float, say: Callable[[str], None]) -> Iterator[None]:
-        """While this lasts, `append` and `later` return at once. At its end, also by Ctrl-C, all has been written."""
+    def in_background(self) -> Iterator[None]:
+        """While this lasts, `append` and `later` return at once. At its end, also by Ctrl-C, the writing is done."""
         uploads = self._uploads = Uploads(self._write_jobs)
         try:
-            with self.place.patient(patience, say):
-                yield
-                uploads.close()
+            yield
+            uploads.flush()
+        except BaseException:
+            with self.place.hurried(), suppress(SweepError):  # the first error is the one to report
+                uploads.flush()
+            raise
         finally:
             self._uploads = None
-            with suppress(SweepError):  # it has been raised, or another error is on its way
-                uploads.close()
+            uploads.close()
 
     def drop_duplicates(self, text: str) -> None:
         """Of rows that a copy or a rival command has stored twice, leave one, so that pandas counts them once too."""
@@ -151,19 +159,26 @@ class Store:
         return f"{slug(subject)}-{hashlib.sha256(repr((done, files)).encode()).hexdigest()[:16]}"
 
     @contextmanager
-    def claimed(self, texts: Collection[str]) -> Iterator[None]:
-        """Be the only writer of these texts, in a folder of today's format, and clear what a killed one left."""
+    def claimed(self, texts: Collection[str], check: Callable[[], None] = lambda: None) -> Iterator[None]:
+        """Be the only writer of these texts, in a folder of today's format, and clear what a killed one left.
+
+        If `check` refuses, nothing has been changed.
+        """
         outdated = self._outdated_tables()
-        names = {slug(text): text for text in [*texts, *(self.texts() if any(outdated.values()) else [])]}
+        is_older = any(outdated.values())
+        if is_older:
+            with self.place.steady():
+                check()  # before it gains even a lock
+        names = {slug(text): text for text in [*texts, *(self.texts() if is_older else [])]}
         with ExitStack() as stack:
             try:
                 stack.enter_context(self.place.claimed(names))
             except TakenError as taken:
-                remedy = f"{taken.remedy}, or use --name or --out"
                 raise SweepError(
-                    f"another command is writing {names[taken.name]} into {self.folder}; {remedy}"
+                    f"another command is writing {names[taken.name]} into {self.folder}; {taken.remedy}"
                 ) from None
             stack.enter_context(self.place.steady())
+            check()
             for table in outdated:
                 self._upgrade(table)
             for text in texts:

@@ -3,7 +3,7 @@
 import threading
 from collections import defaultdict
 from collections.abc import Callable, Mapping, Sequence
-from concurrent.futures import ThreadPoolExecutor
+from concurrent import futures
 from functools import partial
 
 JobFiles = Mapping[str, bytes]  # one job's Parquet file for each of its tables
@@ -20,18 +20,17 @@ def _size(jobs: Sequence[JobFiles]) -> int:
 
 
 class Uploads:
-    """A failure is raised by the next call, or by `close`."""
+    """A failure is raised by the next call, or by `flush`."""
 
     def __init__(self, write_jobs: Callable[[str, Sequence[JobFiles]], None]) -> None:
         self._write_jobs = write_jobs
         self._changed = threading.Condition()
         self._closed = threading.Event()
-        self._writers = [ThreadPoolExecutor(1) for _ in range(THREADS)]
+        self._writers = [futures.ThreadPoolExecutor(1) for _ in range(THREADS)]
         self._small: dict[str, list[JobFiles]] = defaultdict(list)
         self._waiting_bytes = self._submitted = 0
         self._error: BaseException | None = None
-        self._gatherer = threading.Thread(target=self._gather, daemon=True)
-        self._gatherer.start()
+        threading.Thread(target=self._gather, daemon=True).start()
 
     def append(self, text: str, files: JobFiles) -> None:
         size = _size([files])
@@ -51,21 +50,29 @@ class Uploads:
         self._raise_any()
         self._writers[hash(text) % THREADS].submit(self._do, write, 0)
 
-    def close(self) -> None:
-        """Wait until all is written."""
-        self._closed.set()
-        self._gatherer.join()
-        for writer in self._writers:
-            writer.shutdown()
+    def flush(self) -> None:
+        """Wait until all is written. It joins no thread, since a `join` that Ctrl-C has ended cannot be repeated."""
+        with self._changed:
+            self._submit_small()
+        futures.wait([writer.submit(lambda: None) for writer in self._writers])
         self._raise_any()
 
+    def close(self) -> None:
+        """Drop any writing that has not begun."""
+        with self._changed:
+            self._small.clear()
+            self._closed.set()
+        for writer in self._writers:
+            writer.shutdown(wait=False, cancel_futures=True)
+
     def _gather(self) -> None:
-        closed = False
-        while not closed:
-            closed = self._closed.wait(GATHER_SECONDS)
+        while not self._closed.wait(GATHER_SECONDS):
             with self._changed:
-                while self._small:
-                    self._submit_jobs(*self._small.popitem())
+                self._submit_small()
+
+    def _submit_small(self) -> None:
+        while self._small:
+            self._submit_jobs(*self._small.popitem())
 
     def _submit_jobs(self, text: str, jobs: Sequence[JobFiles]) -> None:
         self._submitted += 1

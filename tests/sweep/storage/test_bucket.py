@@ -8,7 +8,7 @@ from pathlib import Path
 
 import pandas as pd
 import pytest
-from buckets import s3_server
+from buckets import s3_error, s3_server
 from support import command, hmmsweep, in_process, outcome, wait_for
 
 import sweep
@@ -76,7 +76,7 @@ def test_a_killed_sweep_refuses_a_second_writer_and_then_resumes_elsewhere(uri, 
     assert resumed.optima.equals(whole.optima)
 
 
-def test_an_outage_stalls_no_job_and_loses_nothing(uri, server, undisturbed, monkeypatch, capsys):
+def test_an_outage_stalls_no_job_and_loses_nothing(uri, server, undisturbed, monkeypatch, caplog):
     append, appended = Store.append, []
 
     def append_and_fail(*arguments):
@@ -86,13 +86,13 @@ def test_an_outage_stalls_no_job_and_loses_nothing(uri, server, undisturbed, mon
         append(*arguments)
 
     def mend():
-        wait_for(lambda: "does not answer" in capsys.readouterr().err)
+        wait_for(lambda: "does not answer" in caplog.text)
         server.reconnect()
 
     monkeypatch.setattr(Store, "append", append_and_fail)
     (mender := threading.Thread(target=mend)).start()
     with in_process():
-        sweep.run(SONG, out=uri, progress=True, **SMALL)
+        sweep.run(SONG, out=uri, **SMALL)
     mender.join()
     assert appended[:3] == [True] * 3
     assert outcome(uri) == undisturbed
@@ -108,7 +108,7 @@ def test_a_longer_outage_is_an_error_and_the_sweep_resumes(uri, server, undistur
         patch.setattr(Store, "append", lambda *arguments: (server.cut_off(), append(*arguments)))
         sweep.run(SONG, out=uri, wait=0, **SMALL)
     server.reconnect()
-    monkeypatch.setattr(bucket, "LEASE_SECONDS", 2)
+    server.end_leases(uri)
     with in_process():
         sweep.run(SONG, out=uri, **SMALL)
     assert outcome(uri) == undisturbed
@@ -164,13 +164,7 @@ def test_a_wrong_address_gets_one_line_before_any_work(server, out, named):
 def test_missing_credentials_get_one_line_before_any_work(server, uri, monkeypatch):
     for name in ("AWS_ACCESS_KEY_ID", "AWS_SECRET_ACCESS_KEY"):
         monkeypatch.delenv(name)
-    with server.checking_credentials():
+    with server.answering(lambda request: "Authorization" not in request.headers and s3_error(403, "AccessDenied")):
         refused = hmmsweep("sweep", "--out", uri, check=False)
     [line] = [line for line in refused.stderr.splitlines() if not line.startswith("Read ")]
-    assert (refused.returncode, "credentials" in line, server.keys(uri)) == (1, True, [])
-
-
-def test_keys_in_an_address_are_never_shown(server):
-    with pytest.raises(sweep.SweepError, match="holds no results") as refused:
-        sweep.load(f"s3://made-up:hush@{server.bucket}/nothing?region=us-east-1")
-    assert "hush" not in str(refused.value)
+    assert (refused.returncode, "access is denied" in line, server.keys(uri)) == (1, True, [])

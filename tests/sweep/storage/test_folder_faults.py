@@ -1,6 +1,7 @@
 """What people, sync tools and disks do to a results folder, and series of commands in one."""
 
 import json
+import pickle
 import random
 import shutil
 from unittest.mock import patch
@@ -146,16 +147,22 @@ def test_show_and_the_report_tell_of_a_lost_best_run(folder):
 
 
 def test_a_flipped_bit_is_noticed(folder):
-    def read():
-        store = Store(folder)
-        return store.read_file(next(file for file in store.files("runs", "sequences") if file.name == path.name))
-
     path, rng = file_of(folder, "runs"), random.Random(1)
-    content, original, noticed = path.read_bytes(), read(), 0
-    for at in rng.sample(range(len(content)), 400):
+    content = path.read_bytes()
+    for at in [*rng.sample(range(len(content)), 400), content.rindex(b"hmmsweep_checksum")]:
         path.write_bytes(content[:at] + bytes([content[at] ^ 1 << rng.randrange(8)]) + content[at + 1 :])
-        try:
-            assert read().equals(original)
-        except sweep.SweepError as error:
-            noticed += path.name in str(error)
-    assert noticed > 390
+        with pytest.raises(sweep.SweepError, match=path.name):
+            Store(folder).read("runs", "sequences")
+
+
+def test_results_outlast_a_change_of_folder_and_pickling(folder, swept, monkeypatch):
+    monkeypatch.chdir(folder.parent)
+    results, expected = sweep.load("results"), sweep.load(swept).runs
+    assert (str(results.folder), results.best().states in (2, 3)) == ("results", True)
+    pickled = pickle.dumps(results)
+    monkeypatch.chdir(swept)
+    for each in (results, pickle.loads(pickled)):
+        assert each.folder == folder
+        assert each.runs.equals(expected)
+    assert 4 in set(results.extend(states=4, report=False).runs["states"])
+    assert not (swept / "results").exists()

@@ -82,6 +82,22 @@ def test_the_commands_that_made_it_fit_nothing_again(folder):
     assert jobs == []
 
 
+@pytest.mark.parametrize("version", ["version-1", "version-2"])
+def test_a_refused_command_leaves_an_older_folder_alone(version, tmp_path):
+    folder = shutil.copytree(OLD.with_name(version) / "folder", tmp_path / "results")
+    before, results = contents(folder), sweep.load(folder)
+    text = results.texts[0]
+    for command, refusal in [
+        (lambda: sweep.run(list("abcabd" * 9), name=text, out=folder), "other content"),
+        (lambda: sweep.orders(list("abcabd" * 9), name=text, out=folder), "other content"),
+        (lambda: results.extend(text, seed=1), "--seed 0, not 1"),
+        (lambda: results.bootstrap(text, states=9), "--states 9"),
+    ]:
+        with pytest.raises(sweep.SweepError, match=refusal):
+            command()
+        assert contents(folder) == before
+
+
 def test_it_is_extended_and_then_has_todays_format_and_every_old_row(folder):
     results = sweep.load(folder).extend(["calls-west", "stages"], restarts=3, report=False)
     for table, schema in SCHEMAS.items():

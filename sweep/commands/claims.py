@@ -13,7 +13,7 @@ from models.search.claims.experiments import REAL, Experiment, Replicate
 from models.search.methods import BAUM_WELCH
 from sweep import resources
 from sweep.checks import Names
-from sweep.commands import questions, sweeping
+from sweep.commands import claim_design, sweeping
 from sweep.execution.driver import Placement
 from sweep.planning.replicates import Done, Replicates, plan_replicates, work
 from sweep.planning.schedule import Schedule, together
@@ -39,18 +39,18 @@ class Claims:
     progress: ReplicateProgress
 
     def bootstrap(self, text: str | None) -> pa.Table:
-        claim, bootstrap, corpus = questions.bootstrap(self.results, text, self.question)
+        claim, bootstrap, corpus = claim_design.bootstrap(self.results, text, self.question)
         with self._replicated("intervals", corpus, {claim: bootstrap}) as found:
             return self._store("intervals", claim, claim_rows.intervals(claim, bootstrap, corpus, found[claim][1]))
 
     def surrogates(self, text: str | None, against: Names | None) -> pa.Table:
-        experiments, corpus = questions.surrogates(self.results, text, against, self.question)
+        experiments, corpus = claim_design.surrogates(self.results, text, against, self.question)
         with self._replicated("tests", corpus, experiments) as found:
             tests = {claim: claim_rows.surrogate_test(claim, replicates) for claim, (_, replicates) in found.items()}
             return pa.concat_tables(self._store("tests", claim, rows) for claim, rows in tests.items())
 
     def compare(self, texts: Sequence[str]) -> pa.Table:
-        claim, comparison, pool = questions.comparison(self.results, texts, self.question)
+        claim, comparison, pool = claim_design.comparison(self.results, texts, self.question)
         with self._replicated("tests", pool.corpus, {claim: comparison}) as found:
             pooled, replicates = found[claim]
             self._store(
@@ -88,7 +88,7 @@ class Claims:
             plans.append(plan_replicates(Replicates(claim, experiment, reference), missing, corpus, keep))
             to_do += len(missing) * work(experiment, corpus)
         schedule, place = Schedule(together(plans)), replace(place, small=to_do < SMALL_WORK)
-        with self.progress, store.in_background(self.where.wait, self.progress.say):
+        with self.progress, store.in_background():
             failures = sweeping.execute(schedule, {(text, spaces): corpus}, place, self.progress)
         store.drop_duplicates(text)
         if failures:

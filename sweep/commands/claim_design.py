@@ -15,7 +15,7 @@ from models.search.claims.resampling import has_many_sequences
 from models.search.methods import BAUM_WELCH, METHODS
 from models.structure import Structure
 from sweep.checks import Names, choices
-from sweep.settings import Question
+from sweep.settings import AUTO_STATES, Question
 from sweep.storage import catalog
 from sweep.storage.folder import StoredResults
 from sweep.storage.model import Model
@@ -26,7 +26,30 @@ FEWEST_SYMBOLS = 50
 SYMBOLS_PER_PARAMETER = 2  # with fewer, a model repeats its data, and so do its replicates
 
 
+def _is_still_to_fit(results: StoredResults, text: str, question: Question) -> bool:
+    """Whether an unfinished sweep asks for a model that the question could be about, and has none so far."""
+    requests = catalog.stored_requests(results.store, text)
+    if not requests or requests[-1].finished:
+        return False
+    settings = requests[-1].settings
+    counts = AUTO_STATES if settings.auto else settings.states
+    if question.states not in (None, *counts) or question.spaces not in (None, *settings.spaces):
+        return False
+    needs_full_model = any(METHODS[method].full_model for method in settings.methods)
+    return not any(
+        question.states in (None, cell.states) and question.spaces in (None, cell.spaces)
+        for cell in results.index(text)
+        if cell.traits.full_model or not needs_full_model
+    )
+
+
 def _model(results: StoredResults, text: str | None, question: Question) -> Model:
+    names = results.named(text)
+    if all(_is_still_to_fit(results, name, question) for name in names):
+        raise SweepError(
+            f"the sweep of {names[0]} is unfinished, and has not fitted that model yet; wait for it if it is running, "
+            "or else finish it with extend"
+        )
     model = results.best(question.states, text=text, spaces=question.spaces)
     observed = results.corpus(model.text, model.spaces).observed
     if observed < FEWEST_SYMBOLS:
