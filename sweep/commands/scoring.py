@@ -1,5 +1,6 @@
 """Putting a model to use on a text: scoring it, and decoding its states."""
 
+import logging
 import math
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -20,8 +21,6 @@ from sweep.tables.decoded import Columns, Decoding, Encoded, sequence_column
 from sweep.wording import with_and
 
 UNKNOWN_CHOICES = ("error", "skip")
-SETTLED = 1e-3  # the most that one step moves the shares of a fit that has converged
-SAME_LOG_PROB = 2e-6  # a stored score is float32's, and within this of the exact one
 
 
 @dataclass(frozen=True)
@@ -77,7 +76,11 @@ def score(model: Model, text: Text, unknown: str | None) -> Score:
     with explaining(text, encoded):
         total = inference.log_likelihood(model.hmm, encoded.codes, encoded.corpus.bounds)
     scored = encoded.corpus.observed - encoded.skipped
-    model = _with_own_shares(model, total / scored, encoded.corpus.sequences / scored)
+    if not model.checksum:
+        logging.getLogger("hmmsweep").warning(
+            "Note: no checksum ties this model's shares to its matrices, so the pair scores use its long-run shares"
+        )
+    model = model.refreshed()
     pairs = encoded.corpus.pairs.among(encoded.known)
     hmm = replace(model.hmm, emission=model.emission.take(encoded.columns, axis=1, mode="clip"))
     both = scores.pair_score(hmm, pairs), scores.pair_score_r(hmm.membership, pairs)
@@ -96,18 +99,6 @@ def score_each(model: Model, text: Text, unknown: str | None) -> SequenceScores:
     log_prob = np.divide(totals, symbols, out=np.full(len(totals), np.nan), where=symbols > 0)
     sequence = sequence_column(text, np.arange(len(totals), dtype=np.int32))
     return SequenceScores({"sequence": sequence, "symbols": symbols, "log_prob": log_prob}, encoded.skipped)
-
-
-def _with_own_shares(model: Model, log_prob: float, opening: float) -> Model:
-    """`model`, without shares that an edit has outdated. `opening` is the share of symbols that open a sequence.
-
-    A file without a checksum keeps them if it scores as it says, or if a step moves them no more than the openings do.
-    """
-    if model.checksum is not None:
-        return model.refreshed()
-    as_stored = isinstance(stored := model.run.get("log_prob"), float) and abs(stored - log_prob) <= SAME_LOG_PROB
-    drift = np.abs(model.hmm.leaving @ model.transition - model.hmm.leaving).sum() / 2
-    return model if as_stored or drift * (1 - opening) <= opening + SETTLED else model.with_long_run_shares()
 
 
 def check_one_table(**asked: bool) -> None:
