@@ -4,7 +4,6 @@ import gc
 import json
 import os
 import sys
-from contextlib import suppress
 from dataclasses import asdict
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any, NoReturn
@@ -15,7 +14,7 @@ from typer import Argument, Option
 from models.errors import SweepError
 from models.search.methods import BAUM_WELCH, METHODS
 from sweep.checks import choice
-from sweep.commands import options, shell
+from sweep.commands import exits, options, shell
 from sweep.settings import FIT_RESTARTS, SPACE_MODES, Settings, Where
 
 if TYPE_CHECKING:
@@ -391,33 +390,8 @@ def sample(
         print("\n".join(map(visible, lines) if sys.stdout.isatty() else lines))
 
 
-def invoke() -> int:
-    try:
-        return app(standalone_mode=False) or 0
-    except Exception as error:
-        if not hasattr(error, "format_message"):  # Typer does not export the class of its usage errors
-            raise
-        if len(sys.argv) > 1:
-            say(f"Error: {error.format_message()} See --help.")
-        else:
-            print(error.format_message())
-        return 2
-    finally:
-        with suppress(BrokenPipeError):
-            sys.stdout.flush()
-
-
 def run_command() -> int:
-    try:
-        return invoke()
-    except SweepError as error:
-        say(f"Error: {error}")
-        return 1
-    except MemoryError:
-        say("Error: this needs more memory than the machine has; use a shorter text or fewer states")
-        return 1
-    except (KeyboardInterrupt, typer.Abort):
-        return 130
+    return exits.status_of(app)
 
 
 def main() -> NoReturn:
@@ -428,11 +402,7 @@ def main() -> NoReturn:
         command.cls = shell.Command
         command.callback = command.callback and shell.checked(command.callback)
     shell.guard_output()
-    status = run_command()
-    if status == 130:
-        with suppress(OSError):
-            say("Interrupted. A sweep keeps its finished runs, and the same command resumes it")
-    os._exit(status)  # all is written, and tearing down Numba, Arrow and Ray would only keep the user waiting
+    os._exit(run_command())  # all is written: tearing down Numba, Arrow and Ray would only keep the user waiting
 
 
 if __name__ == "__main__":
