@@ -1,12 +1,12 @@
 """The likeliest path of states, along the whole of one sequence or in a row for each of many."""
 
 import base64
-import struct
-import zlib
+import io
 from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
+from PIL import Image, ImageColor
 
 from models.arrays import Integers
 from models.corpus import Corpus
@@ -169,12 +169,7 @@ def _numbering_step(row_height: int) -> int:
 
 def picture(cells: Integers, colours: Sequence[str]) -> str:
     """A PNG with a pixel for each cell, as a data address. A mark for each would take megabytes, and seconds."""
-    lines = np.pad(cells.astype(np.uint8), ((0, 0), (1, 0)))  # each opens with the number of its filter
-    chunks = [
-        b"IHDR" + struct.pack(">IIBBBBB", cells.shape[1], cells.shape[0], 8, 3, 0, 0, 0),  # 8 bits, from a palette
-        b"PLTE" + bytes.fromhex("".join(colour[1:] for colour in colours)),
-        b"IDAT" + zlib.compress(lines.tobytes()),
-        b"IEND",
-    ]
-    framed = (struct.pack(">I", len(chunk) - 4) + chunk + struct.pack(">I", zlib.crc32(chunk)) for chunk in chunks)
-    return "data:image/png;base64," + base64.b64encode(b"\x89PNG\r\n\x1a\n" + b"".join(framed)).decode()
+    image, png = Image.fromarray(cells.astype(np.uint8)), io.BytesIO()
+    image.putpalette([part for colour in colours for part in ImageColor.getrgb(colour)])
+    image.save(png, "PNG")
+    return "data:image/png;base64," + base64.b64encode(png.getvalue()).decode()

@@ -1,12 +1,13 @@
 """How the page describes, draws and matches states, on models that are known."""
 
 import base64
+import io
 import re
-import zlib
 
 import numpy as np
 import pytest
 import reports
+from PIL import Image
 from support import corpus_of, hmmsweep, in_process, random_hmm
 
 import sweep
@@ -95,8 +96,9 @@ def test_many_sequences_have_a_row_each():
     model = model_of(np.full((2, 2), 0.5), [[0.99, 0.01], [0.01, 0.99]])
     figure = whole_path.blocks(fits_of(model, corpus_of("abba", "ba", "aab")))[0]
     png = base64.b64decode(figure.data["picture"]["url"][0].partition(",")[2])
-    pixels = np.frombuffer(zlib.decompressobj().decompress(png.partition(b"IDAT")[2]), np.uint8).reshape(3, -1)[:, 1:]
-    assert pixels.tolist() == [[0, 1, 1, 0], [1, 0, 2, 2], [0, 0, 1, 2]]
+    picture = Image.open(io.BytesIO(png))
+    assert np.array(picture).tolist() == [[0, 1, 1, 0], [1, 0, 2, 2], [0, 0, 1, 2]]
+    assert bytes(picture.convert("RGB").getpixel((0, 0))).hex() == "0072b2"
     assert figure.params["rows"] == ["1", "2", "3"]
     assert b"#0072b2" in document.image(figure.spec("a name"), "svg")  # in its legend
     assert document.image(figure.spec("a name"), "png").startswith(b"\x89PNG")
