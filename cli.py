@@ -35,7 +35,7 @@ app = typer.Typer(
 
 
 def say(message: str) -> None:
-    from sweep.report import console
+    from sweep.report.terminal import console
 
     console.say(message)
 
@@ -87,11 +87,11 @@ def say_where(results: "Results", report: bool) -> None:
 
 def give_claim(folder: str, command: str, report: bool, as_json: bool, **asked: Any) -> None:
     from sweep import api
-    from sweep.report.terminal import claim_summary
+    from sweep.report.terminal import claims
 
     results = api.load(folder)
     rows = getattr(results, command)(**asked, report=False, progress=True)
-    (claim_summary.print_json if as_json else claim_summary.show)(results, rows["text"][0], set(rows["claim"]))
+    (claims.print_json if as_json else claims.show)(results, rows["text"][0], set(rows["claim"]))
     say_where(results, report)
 
 
@@ -197,12 +197,12 @@ def order(
     """Find the Markov order, the grammar depth and the context tree."""
     from sweep import api
     from sweep.report.evidence import Evidence
-    from sweep.report.terminal import order_summary
+    from sweep.report.terminal.order import show
 
     found = api.find_orders(read_texts(texts, name, reading, out), orders, sizes, spaces, out)
     results = api.load(out)
     for (text, mode), tables in found.items():
-        order_summary.show(Evidence(results, text).order_findings(mode, tables))
+        show(Evidence(results, text).order_findings(mode, tables))
     say(f"The tables are in {results.folder}")
 
 
@@ -382,7 +382,7 @@ def sample(
     """Make sequences from a model, or from a grammar of forbidden words."""
     from sweep import api
     from sweep.commands import samples
-    from sweep.report.console import visible
+    from sweep.report.glyphs import visible
 
     drawn = samples.draw(api.as_model(model) if model else None, length, count, seed, forbid, alphabet)
     shell.end_quietly_if_unread()

@@ -45,6 +45,6 @@ def _invoke(app: typer.Typer) -> int:
 
 
 def _say(message: str) -> None:
-    from sweep.report.console import say  # `--help` need not wait for rich
+    from sweep.report.terminal.console import say  # `--help` need not wait for rich
 
     say(message)

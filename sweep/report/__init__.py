@@ -1,1 +1,1 @@
-"""What people read: terminal tables, figures and the HTML page."""
+"""What people read. The sentences and tables are built here, once, and terminal/ and page/ draw them."""

@@ -10,10 +10,25 @@ from sweep import limits
 from sweep.report.evidence import Choice
 from sweep.settings import ALWAYS_STATES, AUTO_RESTARTS, AUTO_STATES, Settings
 from sweep.storage.folder import StoredResults
+from sweep.storage.status import Status
 from sweep.tables.schema import Row
 
 SURE_HITS = 3  # with fewer, the best model may well be still unfound
 MORE_RESTARTS, MORE_ITERATIONS = 4, 10  # times as many
+
+
+def notices(status: Status) -> list[str]:
+    """What a reader must know of the state of the folder."""
+    said = []
+    if status.lacks:
+        said.append(f"This sweep is unfinished. It lacks {'; '.join(status.lacks)}.")
+    if status.lost:
+        said.append(f"Repeat the sweep to make again what was lost from the folder: {'; '.join(status.lost)}.")
+    if status.abandoned:
+        said.append("An earlier sweep was stopped before its end. Its runs are included, and its command resumes it.")
+    if len(status.versions) > 1:
+        said.append(f"The runs come from {len(status.versions)} versions of hmmsweep; each names its own in `version`.")
+    return said
 
 
 def can_hold_out(choice: Choice) -> bool:

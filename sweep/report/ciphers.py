@@ -5,7 +5,7 @@ from itertools import pairwise
 import numpy as np
 
 from models.corpus import Corpus
-from sweep.report.console import GAP, visible
+from sweep.report.glyphs import GAP, visible
 from sweep.storage.model import Model
 
 KEY_EXPLAINED = "The key: each letter of the language, and the symbols that stand for it."

@@ -10,7 +10,8 @@ import pyarrow as pa
 from models import scores
 from models.constraints import Constraint, Language
 from models.folds import has_enough
-from sweep.report.order_findings import OrderFindings
+from sweep.report.glyphs import visible
+from sweep.report.order import OrderFindings
 from sweep.settings import SPACE_MODES, Settings
 from sweep.storage import catalog
 from sweep.storage.derived import Tables
@@ -73,6 +74,10 @@ class Evidence:
     @cached_property
     def chains(self) -> list[Row]:
         return self.rows("markov_scores")
+
+    @property
+    def what_was_read(self) -> str:
+        return visible(self.rows("texts", ["summary"])[0]["summary"])
 
     @property
     def is_cipher(self) -> bool:

@@ -1,7 +1,7 @@
 """What each state of a model does, for the terminal and the page alike."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Iterable, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -9,6 +9,7 @@ import numpy as np
 from models.arrays import Floats, Integers
 from models.corpus import Corpus
 from models.hmm import Hmm, groups
+from sweep.report.table import Table, numbers, words
 from sweep.wording import counted
 
 EMITTED, COVERED = 6, 0.95  # a state's likeliest symbols: at most so many, and none once they make up so much of it
@@ -17,32 +18,30 @@ OWN = 2 / 3  # a symbol is shared if its main state emits less of it than this
 LEAST_SKEW = 0.01  # in G + C, from that of the whole
 NEVER = 1e-9  # a fitted probability that is this small rests on its floor
 FEW_SEGMENTS = 20
+SMALL_ALPHABET = 40  # of a larger one, a group's rare symbols are only counted
 GROUP_RULE = "A symbol is in the group of the state that emits most of it"
 
 
-class State(NamedTuple):
-    """Symbols are given by their codes."""
+class Chip(NamedTuple):
+    """A symbol in a list."""
 
-    share: float
-    emits: dict[int, float]  # the likeliest first
-    enriched: dict[int, float]  # times their share of all symbols; those that most set the state apart first
+    label: str
+    value: str = ""
+    fill: float = 0  # how much of it is shaded
+    shared: bool = False
+    differs: bool = False
+
+
+class Profile(NamedTuple):
+    """What one state does, as the cells of its row. Symbols are keyed by their codes."""
+
+    share: str
+    emits: dict[int, Chip]  # the likeliest first
+    enriched: dict[int, Chip]  # times their share of all symbols; those that most set the state apart first
     composition: str  # for DNA and RNA, such as "GC-rich (54.6% GC)"
-    leaving: float  # the chance of that, at each step
-    following: dict[int, float]  # the state that most often comes next, and how often; nothing if it never leaves
-
-    @property
-    def lasts(self) -> str:
-        """The mean length of a stay, in symbols."""
-        if self.leaving < NEVER:
-            return "to the end"
-        stay = 1 / self.leaving
-        return f"{stay:,.1f}" if self.leaving > 0.01 else f"{stay:,.0f}"
-
-    @property
-    def rate(self) -> str:
-        if self.leaving < NEVER:
-            return "0"
-        return f"{self.leaving:#.2g}" if self.leaving < 0.9 else f"{self.leaving:.2f}"
+    lasts: str  # the mean length of a stay, in symbols
+    rate: str  # the chance of leaving, at each step
+    following: dict[int, str]  # the state that most often comes next, and how often; nothing if it never leaves
 
 
 class Group(NamedTuple):
@@ -53,20 +52,48 @@ class Group(NamedTuple):
     borrowed: list[int]  # its likeliest symbols of other groups, where its own are less than half of what it emits
 
 
-def described(model: Hmm, alphabet: Sequence[str]) -> list[State]:
-    overall = model.shares @ model.emission
-    moves = model.transition * (1 - np.eye(model.size))
-    return [
-        State(
-            share=float(share),
-            emits=_likeliest(emission),
-            enriched=_enriched(emission, overall),
+def profiles(model: Hmm, alphabet: Sequence[str], label: Callable[[str], str]) -> list[Profile]:
+    """`label` writes a symbol in the room that there is."""
+    overall, found = model.shares @ model.emission, []
+    for share, emission, moves in zip(model.shares, model.emission, exits(model), strict=True):
+        leaving, enriched = float(moves.sum()), _enriched(emission, overall)
+        profile = Profile(
+            share=percent(share),
+            emits={code: emitted(label(alphabet[code]), chance) for code, chance in _likeliest(emission).items()},
+            enriched={code: Chip(label(alphabet[code]), _times(ratio)) for code, ratio in enriched.items()},
             composition=_composition(emission, overall, alphabet),
-            leaving=float(move.sum()),
-            following={int(move.argmax()): float(move.max() / move.sum())} if move.sum() >= NEVER else {},
+            lasts=_lasts(leaving),
+            rate=_rate(leaving),
+            following={int(moves.argmax()): percent(moves.max() / leaving)} if leaving >= NEVER else {},
         )
-        for share, emission, move in zip(model.shares, model.emission, moves, strict=True)
-    ]
+        found.append(profile)
+    return found
+
+
+def exits(model: Hmm) -> Floats:
+    """The transitions, without the chances of staying."""
+    return model.transition * (1 - np.eye(model.size))
+
+
+def emitted(label: str, chance: float) -> Chip:
+    return Chip(label, percent(chance), fill=chance)
+
+
+def _lasts(leaving: float) -> str:
+    if leaving < NEVER:
+        return "to the end"
+    return f"{1 / leaving:,.1f}" if leaving > 0.01 else f"{1 / leaving:,.0f}"
+
+
+def _rate(leaving: float) -> str:
+    if leaving < NEVER:
+        return "0"
+    return f"{leaving:#.2g}" if leaving < 0.9 else f"{leaving:.2f}"
+
+
+def transition_table(names: Sequence[str], cells: Iterable[Iterable[str]]) -> Table[str]:
+    rows = [[name, *own] for name, own in zip(names, cells, strict=True)]
+    return Table(words("from") + numbers(*(f"→ {name}" for name in names)), rows, "Transitions")
 
 
 def _likeliest(emission: Floats) -> dict[int, float]:
@@ -114,7 +141,7 @@ def percent(share: float) -> str:
     return f"{share:.1%}" if is_near_an_end else f"{share:.0%}"
 
 
-def times(ratio: float) -> str:
+def _times(ratio: float) -> str:
     if ratio < 2:
         return f"×{ratio:.2f}"
     return f"×{ratio:.1f}" if ratio < 10 else f"×{ratio:.0f}"

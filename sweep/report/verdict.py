@@ -7,8 +7,8 @@ from models.constraints import LeftRight, Sized
 from models.search.methods import METHODS
 from sweep.report import advice
 from sweep.report.evidence import Choice, Evidence, Rival
-from sweep.report.findings import state_count, states_phrase
-from sweep.report.order_findings import listed_patterns, unexplained
+from sweep.report.names import state_count, states_phrase
+from sweep.report.order import listed_patterns, unexplained
 from sweep.settings import AUTO_STATES
 from sweep.tables.best import lowest_bic
 from sweep.tables.schema import Row

@@ -3,8 +3,9 @@
 from collections import defaultdict
 from collections.abc import Sequence
 
-from sweep.report.claims.listing import LEVEL, Listing, opening, p_phrase, state_name
-from sweep.report.console import glyph
+from sweep.report.claims.phrases import LEVEL, opening, p_phrase, state_name
+from sweep.report.glyphs import glyph
+from sweep.report.table import Table, numbers, words
 from sweep.tables.schema import Row
 
 STATE_SYMBOLS, LISTED_DIFFERENCES = 4, 6
@@ -47,14 +48,14 @@ class Contrast:
             return f"staying in {state}"
         return f"going from {state} to {state_name(self._states[target])}"
 
-    def differences(self) -> Listing:
+    def differences(self) -> Table[str]:
         rows = [
             [self.entry(row), f"{row['estimate']:.3g}", f"{row['other_estimate']:.3g}", p_phrase(row["p_value"])]
             for row in self.clear[:LISTED_DIFFERENCES]
         ]
-        return Listing(["the chance of", *self.texts, "p, among all"], rows)
+        return Table(words("the chance of") + numbers(*self.texts, "p, among all"), rows)
 
-    def states(self) -> Listing:
+    def states(self) -> Table[str]:
         """What the states are, since they are those of a pooled model that is shown nowhere else."""
         emitted = defaultdict(list)
         for row in self.rows:
@@ -66,11 +67,11 @@ class Contrast:
             likeliest = sorted(emitted[row["state"]], reverse=True)[:STATE_SYMBOLS]
             symbols = ", ".join(f"{glyph(symbol)} {chance:.0%}" for chance, symbol in likeliest if chance >= 0.01)
             rows.append([state_name(row), symbols, f"{row['estimate']:.3f}", f"{row['other_estimate']:.3f}"])
-        return Listing(["state", "emits most", *(f"share of {text}" for text in self.texts)], rows, words=2)
+        return Table(words("state", "emits most") + numbers(*(f"share of {text}" for text in self.texts)), rows)
 
-    def scores(self) -> Listing:
+    def scores(self) -> Table[str]:
         rows = [
             [text, *(f"{score:.5f}" for score in scores)]
             for text, scores in zip(self.texts, self.test["log_probs"], strict=True)
         ]
-        return Listing(["log_prob of", *(f"under {text}" for text in self.texts)], rows)
+        return Table(words("log_prob of") + numbers(*(f"under {text}" for text in self.texts)), rows)

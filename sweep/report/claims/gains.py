@@ -5,8 +5,9 @@ import statistics
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from sweep.report.claims.listing import LEVEL, Listing, opening, p_phrase
-from sweep.report.findings import states_phrase
+from sweep.report.claims.phrases import LEVEL, opening, p_phrase
+from sweep.report.names import states_phrase
+from sweep.report.table import Table, numbers, words
 from sweep.tables.schema import Row
 
 SAME_GROUPS = 0.95  # as a share of the text
@@ -34,14 +35,14 @@ NULLS = {
 }
 
 
-def words(test: Row) -> Null:
+def null_of(test: Row) -> Null:
     one, fewer = (states_phrase(states, test["spaces"]) for states in (1, test["states"] - 1))
     return Null._make(each.format(one=one, fewer=fewer) for each in NULLS[test["against"]])
 
 
 def finding(test: Row) -> str:
     """Of a test against surrogates."""
-    null = words(test)
+    null = null_of(test)
     others = f"its {null.replicates} (p = {p_phrase(test['p_value'])})"
     if set(test["null_values"]) == {test["statistic"]}:
         return f"{opening(test)} ties with {others}: it varies too little for this test to tell anything."
@@ -52,15 +53,15 @@ def finding(test: Row) -> str:
     return f"{opening(test)} beats {others}: {null.if_beaten}{caveat}."
 
 
-def listing(tests: Sequence[Row]) -> Listing:
+def table(tests: Sequence[Row]) -> Table[str]:
     def cells(test: Row) -> list[str]:
         nulls = test["null_values"]
         gains = test["statistic"], statistics.median(nulls), max(nulls)
         shown = (f"{gain:.5f}" if gain > -math.inf else "impossible" for gain in gains)
-        return [test["against"], words(test).baseline, *shown, f"{len(nulls):,}", p_phrase(test["p_value"])]
+        return [test["against"], null_of(test).baseline, *shown, f"{len(nulls):,}", p_phrase(test["p_value"])]
 
-    headings = ["against", "gain over", "real", "null: median", "highest", "replicates", "p"]
-    return Listing(headings, list(map(cells, tests)), words=2)
+    headings = words("against", "gain over") + numbers("real", "null: median", "highest", "replicates", "p")
+    return Table(headings, list(map(cells, tests)))
 
 
 def notes(tests: Sequence[Row]) -> list[str]:

@@ -4,10 +4,11 @@ import math
 from collections import defaultdict
 from collections.abc import Sequence
 
-from sweep.report.claims.listing import Listing, opening, state_name
-from sweep.report.console import glyph
-from sweep.report.findings import size_phrase
+from sweep.report.claims.phrases import opening, state_name
+from sweep.report.glyphs import glyph
+from sweep.report.names import ModelSize
 from sweep.report.states import are_bases
+from sweep.report.table import Table, numbers, words
 from sweep.tables.schema import Row
 from sweep.wording import with_and
 
@@ -18,8 +19,8 @@ NAMED_SYMBOLS = 8
 DWELL = "Dwell is the mean length of a stay in a state."
 
 
-def outdated(spaces: str, states: int) -> str:
-    return f"At {size_phrase(spaces, states)}, the best model has changed since its bootstrap: run that again."
+def outdated(size: ModelSize) -> str:
+    return f"At {size.phrase}, the best model has changed since its bootstrap: run that again."
 
 
 def with_interval(row: Row, most_digits: int = 6) -> str:
@@ -36,7 +37,7 @@ class Intervals:
 
     def __init__(self, rows: Sequence[Row], recommended: int | None) -> None:
         self.rows, self.first = rows, rows[0]
-        self.size = self.first["spaces"], self.first["states"]
+        self.size = ModelSize.of(self.first)
         self._is_too_large = recommended is not None and self.first["states"] > recommended
         self.of: dict[str, list[Row]] = defaultdict(list)
         for row in rows:
@@ -73,14 +74,18 @@ class Intervals:
             said.append(f"With fewer than {ENOUGH_FOR_TAILS} replicates they are too narrow: raise --replicates.")
         return said
 
-    def listing(self) -> Listing:
+    def table(self) -> Table[str]:
         headings = ["firm symbols", "in doubt"] if self.has_groups else ["emits most"]
         symbols = self._group if self.has_groups else self._likeliest
         rows = [
-            [state_name(share), *symbols(share["state"]), with_interval(share, 3), with_interval(dwell, 3)]
+            [
+                state_name(share),
+                *symbols(share["state"]),
+                *(with_interval(row, most_digits=3) for row in (share, dwell)),
+            ]
             for share, dwell in zip(self.of["share"], self.of["dwell"], strict=True)
         ]
-        return Listing(["state", *headings, "share", "dwell"], rows, words=1 + len(headings))
+        return Table(words("state", *headings) + numbers("share", "dwell"), rows)
 
     def _group(self, state: int) -> list[str]:
         group = [row for row in self.of["group"] if row["state"] == state]

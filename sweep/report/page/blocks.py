@@ -8,9 +8,12 @@ from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
 
+from sweep.report.states import Chip, Profile
+from sweep.report.table import Table
+
 Item = TypeVar("Item")
 Spec = dict[str, Any]
-Columns = dict[str, list[Any]]
+Dataset = dict[str, list[Any]]
 
 STATES, COMPARISON = "states", "all"  # the name of the picker of the state count; the slug of the comparison
 HEADING = {"fontSize": 14, "frame": "bounds", "offset": 14}
@@ -24,7 +27,7 @@ class Figure:
     name: str  # unique within its text, and safe in a file name
     caption: str  # the key to its marks, which a saved figure keeps
     chart: Spec
-    data: Mapping[str, Columns]
+    data: Mapping[str, Dataset]
     params: Mapping[str, Any] = field(default_factory=dict)
     size: tuple[int, int] | None = None
     _: KW_ONLY
@@ -57,20 +60,6 @@ class Note(NamedTuple):
     style: str = "plain"  # or "heading", "lead", "aside", "command" or "warning"
 
 
-class Best(str):
-    """A table cell that is the best of its kind."""
-
-    best = True
-
-
-class Table(NamedTuple):
-    caption: str
-    headings: Sequence[str]
-    rows: Sequence[Sequence[str]]
-    spans: Sequence[tuple[str, int]] = ()  # headings over several columns each
-    words: int = 1  # how many columns, from the left, are not numbers
-
-
 class StateKey(NamedTuple):
     """How a state is told from the others."""
 
@@ -78,36 +67,14 @@ class StateKey(NamedTuple):
     colour: int  # a place in STATE_COLOURS
 
 
-class Chip(NamedTuple):
-    """A symbol in a list."""
-
-    label: str
-    value: str = ""
-    fill: float = 0  # how much of it is shaded
-    shared: bool = False
-    differs: bool = False
-
-
-class Profile(NamedTuple):
-    """What one state does."""
-
-    state: StateKey
-    share: str
-    emits: Sequence[Chip]
-    enriched: Sequence[Chip]
-    composition: str
-    lasts: str
-    rate: str
-    following: Sequence[tuple[StateKey, str]]
-
-
 class Profiles(NamedTuple):
     title: str
     caption: str
+    states: Sequence[StateKey]
     rows: Sequence[Profile]
 
 
-class Group(NamedTuple):
+class StateRow(NamedTuple):
     """Some symbols of one state."""
 
     state: StateKey
@@ -120,7 +87,7 @@ class Groups(NamedTuple):
     """A column for each model, and a row for each state."""
 
     caption: str
-    columns: Mapping[str, Sequence[Group]]
+    columns: Mapping[str, Sequence[StateRow]]
 
 
 class Span(NamedTuple):
@@ -161,7 +128,7 @@ class Beside(NamedTuple):
     style: str = "tables"  # or "answer"
 
 
-Block = Figure | Note | Table | Profiles | Groups | Passage | Picker | When | Section | Beside
+Block = Figure | Note | Table[str] | Profiles | Groups | Passage | Picker | When | Section | Beside
 
 
 class Chapter(NamedTuple):
@@ -190,7 +157,7 @@ def figures_in(blocks: Iterable[Block]) -> Iterator[Figure]:
             yield from figures_in(block.blocks)
 
 
-def columns_of(rows: Sequence[Mapping[str, Any]], digits: int = 8) -> Columns:
+def columns_of(rows: Sequence[Mapping[str, Any]], digits: int = 8) -> Dataset:
     """Rows as columns, which take less room in the page."""
     return {name: [rounded(row[name], digits) for row in rows] for name in (rows[0] if rows else ())}
 

@@ -15,10 +15,11 @@ import vl_convert
 from models.errors import SweepError
 from sweep.checks import Names, choice
 from sweep.files import replacing
+from sweep.report.glyphs import visible
 from sweep.report.page import outline
 from sweep.report.page.blocks import COMPARISON, Chapter, Picker, Spec
 from sweep.report.page.study import Study
-from sweep.report.page.style import STATE_COLOURS
+from sweep.report.page.style import STATE_COLOURS, typeset
 from sweep.report.page.texts import overview
 from sweep.storage.folder import StoredResults
 from sweep.storage.store import slug
@@ -74,7 +75,7 @@ def render(shown: Sequence[Chapter]) -> str:
     pages = jinja2.Environment(
         loader=loader, autoescape=True, trim_blocks=True, lstrip_blocks=True, undefined=jinja2.StrictUndefined
     )
-    pages.filters["kind"] = lambda block: type(block).__name__
+    pages.filters.update(kind=lambda block: type(block).__name__, visible=visible, typeset=typeset)
     options = {each.slug: "compared" if each.slug == COMPARISON else each.title for each in shown}
     return pages.get_template("page.html.jinja").render(
         chapters=shown,

@@ -3,22 +3,23 @@
 from collections import defaultdict
 from collections.abc import Mapping
 
-from sweep.report.console import visible
+from sweep.report.glyphs import visible
+from sweep.report.names import ModelSize
 from sweep.report.page.blocks import STATES, Block, Chapter, Picker, Section, When
 from sweep.report.page.sections import (
     answer,
     best_model,
-    certainty,
     cipher,
-    comparison,
+    claims,
     convergence,
     local_optima,
     orders,
+    pair_fit,
     pairs,
     selection,
     whole_path,
 )
-from sweep.report.page.study import Size, Study
+from sweep.report.page.study import Study
 
 
 def chapter(study: Study) -> Chapter:
@@ -28,8 +29,8 @@ def chapter(study: Study) -> Chapter:
         options = {size.key: size.label for size in study.selection}
         choices = study.evidence.choices
         useful = (choice for choice in choices if choice.hidden.is_independent or not choice.leader.is_independent)
-        starred = [Size.of(choice.model).key for choice in useful]
-        picker = Picker(STATES, "States", options, Size.of(choices[0].model).key, starred)
+        starred = [ModelSize.of(choice.model).key for choice in useful]
+        picker = Picker(STATES, "States", options, ModelSize.of(choices[0].model).key, starred)
         sections = _sections(study, _by_count(study, pair_maps))
     filled = [section for section in [*sections, pairs.text_section(study, pair_maps)] if section.blocks]
     return Chapter(visible(study.text), study.slug, answer.blocks(study), picker, filled)
@@ -43,9 +44,9 @@ def _sections(study: Study, by_count: Mapping[str, list[Block]]) -> list[Section
         selection.section(study),
         orders.section(study),
         Section("The model", by_count["model"]),
-        certainty.section(study),
+        claims.section(study),
         Section("Local optima", [*by_count["search"], *local_optima.overview(study)]),
-        Section("Zandbergen's comparison", [*comparison.overview(study), *by_count["groups"], *maps]),
+        Section("Zandbergen's comparison", [*pair_fit.overview(study), *by_count["groups"], *maps]),
     ]
 
 
@@ -56,9 +57,9 @@ def _by_count(study: Study, pair_maps: Mapping[str, pairs.PairMaps]) -> dict[str
         fits = study.fits(size)
         parts = {
             "states": [*answer.beside_the_verdict(study, size), *best_model.profiles(fits), *whole_path.blocks(fits)],
-            "model": [*best_model.blocks(fits), *certainty.intervals(study, fits)],
+            "model": [*best_model.blocks(fits), *claims.intervals(study, fits)],
             "search": [*local_optima.blocks(study, fits), *histories.figures(size)],
-            "groups": comparison.side_by_side(fits),
+            "groups": pair_fit.side_by_side(fits),
             "maps": pair_maps[size.spaces].of_fits(fits) if size.spaces in pair_maps else [],
         }
         for part, blocks in parts.items():

@@ -6,13 +6,13 @@ from functools import cached_property
 from typing import NamedTuple
 
 from models.arrays import Floats
-from models.constraints import Language
 from models.corpus import Corpus
 from models.hmm import Hmm
-from sweep.report import findings, states
-from sweep.report.claims.claim_findings import ClaimFindings
+from sweep.report import states
+from sweep.report.claims.stored import StoredClaims
 from sweep.report.evidence import Choice, Evidence
-from sweep.report.order_findings import OrderFindings
+from sweep.report.names import ModelSize
+from sweep.report.order import OrderFindings
 from sweep.report.page import matching
 from sweep.report.page.blocks import StateKey
 from sweep.report.page.style import METHOD_NAMES, STATE_COLOURS, token
@@ -28,33 +28,10 @@ OPTIMUM_COLUMNS = (*Cell._fields, "rank", "run_id", "log_prob", "pair_score_r", 
 SCORE_COLUMNS = ("run_id", "log_prob", "pair_score", "pair_score_r", "bic")
 
 
-class Size(NamedTuple):
-    """One state count in one space mode."""
-
-    spaces: str
-    states: int
-
-    @classmethod
-    def of(cls, row: Row) -> "Size":
-        return cls(row["spaces"], row["states"])
-
-    @property
-    def key(self) -> str:
-        return f"{self.spaces}-{self.states}"
-
-    @property
-    def label(self) -> str:
-        return findings.state_count(self.states, self.spaces) + findings.mode_suffix(self.spaces)
-
-    @property
-    def phrase(self) -> str:
-        return findings.size_phrase(self.spaces, self.states)
-
-
 class Fits(NamedTuple):
     """The models of one size, all with the state numbers of `shown`."""
 
-    size: Size
+    size: ModelSize
     corpus: Corpus
     row: Row  # of `selection`
     shown: Hmm
@@ -87,13 +64,12 @@ class Study:
         self.results, self.text, self.slug, self.like = results, text, slug(text), like
         # In this order, so that the index knows every run named, also while a sweep is adding more.
         self.evidence = Evidence(results, text)
-        self.summary: str = self.evidence.rows("texts", ["summary"])[0]["summary"]
         self.status, self.constraint = results.status(text), self.evidence.constraint
-        self.selection = {Size.of(row): row for row in self.evidence.selection}
+        self.selection = {ModelSize.of(row): row for row in self.evidence.selection}
         self.optima: dict[Cell, list[Row]] = defaultdict(list)
         for row in results.table("optima", text, OPTIMUM_COLUMNS).to_pylist():
             self.optima[Cell(text, row["spaces"], row["method"], row["states"])].append(row)
-        self.claims = ClaimFindings.of(results, text)
+        self.claims = StoredClaims.of(results, text)
         self.runs = results.index(text)
         self.modes = list(dict.fromkeys(size.spaces for size in self.selection))
         self.orders: dict[str, OrderFindings] = {}
@@ -108,26 +84,22 @@ class Study:
         """One name for each set of space modes whose scores can be compared."""
         return list(dict.fromkeys(comparable(mode)[0] for mode in self.modes))
 
-    @property
-    def is_cipher(self) -> bool:
-        return isinstance(self.constraint, Language)
-
-    def model(self, size: Size) -> Model:
+    def model(self, size: ModelSize) -> Model:
         """The best of a size."""
         [model] = self.results.models(self.text, [self.selection[size]["run_id"]]).values()
         return model
 
-    def sizes(self, *modes: str) -> list[Size]:
+    def sizes(self, *modes: str) -> list[ModelSize]:
         return sorted((size for size in self.selection if size.spaces in modes), key=lambda size: size.states)
 
     def choice(self, spaces: str) -> Choice | None:
         return next((choice for choice in self.evidence.choices if spaces in choice.modes), None)
 
-    def chosen(self, spaces: str) -> Size:
+    def chosen(self, spaces: str) -> ModelSize:
         """The recommended one, of all that explain the same symbols as this space mode."""
-        return next(Size.of(choice.model) for choice in self.evidence.choices if spaces in choice.modes)
+        return next(ModelSize.of(choice.model) for choice in self.evidence.choices if spaces in choice.modes)
 
-    def cells(self, size: Size) -> list[Cell]:
+    def cells(self, size: ModelSize) -> list[Cell]:
         cells = (Cell(self.text, size.spaces, method, size.states) for method in METHOD_NAMES)
         return [cell for cell in cells if cell in self.optima]
 
@@ -160,22 +132,22 @@ class Study:
         return {run: to_models(rows.slice(at, 1))[0] for at, run in enumerate(rows["run_id"].to_pylist())}
 
     @cached_property
-    def shown(self) -> dict[Size, Hmm]:
+    def shown(self) -> dict[ModelSize, Hmm]:
         """The best model of each size."""
         models = self._models({row["run_id"] for row in self.selection.values()})
         return {size: models[row["run_id"]] for size, row in self.selection.items()}
 
-    def traits(self, size: Size, symbols: Sequence[str]) -> Floats:
+    def traits(self, size: ModelSize, symbols: Sequence[str]) -> Floats:
         return matching.traits(self.shown[size], self.corpora[size.spaces].alphabet, symbols)
 
     @cached_property
-    def colours(self) -> dict[Size, list[int]]:
+    def colours(self) -> dict[ModelSize, list[int]]:
         """Each model hands its colours on to the next larger one of its space mode.
 
         The smallest takes them from the text that this one is like, or else from another mode.
         """
         symbols = matching.telling_symbols(self.corpora["symbol"])
-        found = dict[Size, list[int]]()
+        found = dict[ModelSize, list[int]]()
         for size, model in self.shown.items():
             study, earlier = self, [other for other in found if other.spaces == size.spaces]
             if not earlier and self.like and size.spaces in self.like.modes:
@@ -188,11 +160,11 @@ class Study:
             found[size] = matching.inherited(colours, study.traits(nearest, symbols), self.traits(size, symbols))
         return found
 
-    def keys(self, size: Size) -> list[StateKey]:
+    def keys(self, size: ModelSize) -> list[StateKey]:
         names = self.constraint.structure(size.states, self.corpora[size.spaces]).names
         return [StateKey(token(names[at]) if names else str(at), own) for at, own in enumerate(self.colours[size])]
 
-    def fits(self, size: Size) -> Fits:
+    def fits(self, size: ModelSize) -> Fits:
         """Read anew for each size and not kept, since the models of a large alphabet are large."""
         from models.search.optima import aligned
 

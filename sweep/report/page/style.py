@@ -8,7 +8,7 @@ from itertools import pairwise
 
 from models.search.methods import METHODS
 from sweep import limits
-from sweep.report.console import glyph
+from sweep.report.glyphs import glyph
 
 GOLDEN = 0.618034  # multiples of it spread evenly, with no random numbers
 
@@ -28,7 +28,6 @@ SERIES = ("#332288", "#cc6677", "#44aa99", "#882255", "#ddcc77", "#117733", "#88
 SHAPES = ("circle", "square", "triangle-up", "diamond", "cross", "triangle-down", "triangle-left")
 DIGITS = ",.10~f"  # left to itself, Vega rounds to a whole number where all values are equal
 METHOD_NAMES = {method.name: method.title for method in sorted(METHODS.values(), key=lambda each: not each.full_model)}
-NO_NUMBER = "–"
 LONGEST_LABEL, LONGEST_TOKEN = 12, 30  # characters, in a figure and in running text
 
 
@@ -54,10 +53,9 @@ def token(symbol: str) -> str:
     return shortened(label(symbol), LONGEST_TOKEN)
 
 
-def number(value: float | None, form: str) -> str:
-    if value is None:
-        return NO_NUMBER
-    return format(value, form if abs(value) < 1e9 else ".2e").replace("-", "−")
+def typeset(figure: str) -> str:
+    """A formatted number with a true minus sign, or a dash where there is none."""
+    return figure.replace("-", "−") or "–"
 
 
 def margin_for(labels: Sequence[str]) -> int:

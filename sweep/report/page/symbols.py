@@ -9,12 +9,13 @@ from models.arrays import Integers
 from models.corpus import Corpus
 from models.hmm import Hmm
 from sweep.report import states
-from sweep.report.page.blocks import Chip, Group, Groups, StateKey
+from sweep.report.page.blocks import Groups, StateKey, StateRow
 from sweep.report.page.style import token
+from sweep.report.states import Chip
 from sweep.wording import counted
 
 GROUP_SYMBOLS, FEWEST = 30, 3
-SMALL_ALPHABET, RARE = 40, 10
+RARE = 10  # times that a symbol occurs
 ALL_STATES = 16
 SHARED = f"A symbol in brackets is shared: other states emit over {1 - states.OWN:.0%} of it."
 
@@ -31,11 +32,11 @@ def moved_symbols(model: Hmm, other: Hmm, corpus: Corpus) -> set[int]:
 
 def _worth_listing(codes: Integers, corpus: Corpus) -> Integers:
     """Of a large alphabet, the rare symbols would bury the others."""
-    common = np.count_nonzero(corpus.counts[codes] >= RARE) if corpus.distinct > SMALL_ALPHABET else len(codes)
+    common = np.count_nonzero(corpus.counts[codes] >= RARE) if corpus.distinct > states.SMALL_ALPHABET else len(codes)
     return codes[: min(max(common, FEWEST), GROUP_SYMBOLS)]
 
 
-def groups_of(model: Hmm, corpus: Corpus, keys: Sequence[StateKey], moved: Collection[int] = ()) -> list[Group]:
+def groups_of(model: Hmm, corpus: Corpus, keys: Sequence[StateKey], moved: Collection[int] = ()) -> list[StateRow]:
     """Zandbergen's groups, with the shared symbols and the `moved` ones marked."""
     found = []
     for key, share, group in zip(keys, model.shares, states.grouped(model), strict=True):
@@ -48,11 +49,11 @@ def groups_of(model: Hmm, corpus: Corpus, keys: Sequence[StateKey], moved: Colle
             remarks.append(f"and {rarer:,} rarer")
         if borrowed := ", ".join(token(corpus.alphabet[code]) for code in group.borrowed):
             remarks.append(f"but mostly emits {borrowed}" if chips else f"mostly emits {borrowed}")
-        found.append(Group(key, states.percent(share), chips, "; ".join(remarks)))
+        found.append(StateRow(key, states.percent(share), chips, "; ".join(remarks)))
     return found
 
 
-def in_columns(caption: str, columns: Mapping[str, Sequence[Group]]) -> Groups:
+def in_columns(caption: str, columns: Mapping[str, Sequence[StateRow]]) -> Groups:
     """With the key to the brackets where it is needed, and of many states only those that have a group."""
     rows = list(zip_longest(*columns.values()))
     if len(rows) > ALL_STATES:
@@ -64,18 +65,11 @@ def in_columns(caption: str, columns: Mapping[str, Sequence[Group]]) -> Groups:
     return Groups(f"{caption} {SHARED}" if is_shared else caption, columns)
 
 
-def emitted(corpus: Corpus, code: int, probability: float) -> Chip:
-    return Chip(token(corpus.alphabet[code]), states.percent(probability), probability)
-
-
-def emissions_of(model: Hmm, corpus: Corpus, keys: Sequence[StateKey]) -> list[Group]:
+def emissions_of(model: Hmm, corpus: Corpus, keys: Sequence[StateKey]) -> list[StateRow]:
     """Each state's likeliest symbols, and how long it lasts."""
     return [
-        Group(
-            key,
-            states.percent(state.share),
-            [emitted(corpus, code, probability) for code, probability in state.emits.items()],
-            ", ".join(filter(None, [state.composition, f"lasts {state.lasts}"])),
+        StateRow(
+            key, own.share, list(own.emits.values()), ", ".join(filter(None, [own.composition, f"lasts {own.lasts}"]))
         )
-        for key, state in zip(keys, states.described(model, corpus.alphabet), strict=True)
+        for key, own in zip(keys, states.profiles(model, corpus.alphabet, token), strict=True)
     ]

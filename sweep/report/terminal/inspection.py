@@ -4,11 +4,13 @@ from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
-from rich.table import Table
 
 from models.scores import baselines
 from sweep.readers.text import Text
-from sweep.report.console import GAP, glyph, glyphs, out, visible
+from sweep.report.glyphs import GAP, glyph, glyphs
+from sweep.report.table import Table, numbers, words
+from sweep.report.terminal.console import out
+from sweep.report.terminal.tables import print_table
 from sweep.wording import counted
 
 FIRST_SYMBOLS = 56
@@ -56,14 +58,10 @@ def facts(text: Text, spaces: str) -> dict[str, Any]:
 
 def show(text: Text, spaces: str) -> None:
     found = facts(text, spaces)
-    overview = Table.grid(padding=(0, 2))
-    overview.add_column(style="bold", no_wrap=True)
-    overview.add_column(overflow="fold")
-    for label, value in _overview(found, has_words=text.corpus.space is not None):
-        overview.add_row(label, visible(value))
-    out.print(overview)
+    overview = _overview(found, has_words=text.corpus.space is not None)
+    print_table(Table(words("", ""), overview))
     out.print()
-    out.print(_alphabet(found))
+    print_table(_alphabet(found))
     if (hidden := len(found["alphabet"]) - MOST_SYMBOLS) > 0:
         out.print(f"and {hidden:,} rarer; --json lists them all")
 
@@ -91,7 +89,7 @@ def _overview(found: dict[str, Any], has_words: bool) -> list[tuple[str, str]]:
     return [(label, value) for label, value in rows.items() if value is not None]
 
 
-def _alphabet(found: dict[str, Any]) -> Table:
+def _alphabet(found: dict[str, Any]) -> Table[str]:
     """The commonest symbols, running down each column in turn."""
     commonest = np.argsort(-np.array(found["counts"]), kind="stable")[:MOST_SYMBOLS]
     entries = [
@@ -100,12 +98,7 @@ def _alphabet(found: dict[str, Any]) -> Table:
     ]
     is_narrow = len(entries) > 12 and all(len(entry[0]) <= 6 for entry in entries) and out.width >= 80
     columns = ALPHABET_COLUMNS if is_narrow else 1
-    table = Table(box=None, pad_edge=False)
-    for _ in range(columns):
-        table.add_column("symbol", style="bold", overflow="fold")
-        table.add_column("count", justify="right", overflow="fold")
-        table.add_column("share", justify="right", overflow="fold")
     height = -(-len(entries) // columns)
-    for row in range(height):
-        table.add_row(*(cell for entry in entries[row::height] for cell in entry))
-    return table
+    entries += [["", "", ""]] * (height * columns - len(entries))
+    rows = [[cell for entry in entries[row::height] for cell in entry] for row in range(height)]
+    return Table((words("symbol") + numbers("count", "share")) * columns, rows)

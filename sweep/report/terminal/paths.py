@@ -7,8 +7,9 @@ from rich.color import ColorSystem
 from rich.style import Style
 from rich.text import Text
 
-from sweep.report.console import STATE_STYLES, glyph, out, say, visible
-from sweep.report.terminal import tabular
+from sweep.report.glyphs import glyph, visible
+from sweep.report.terminal.columns import show_columns, write_rows, write_tsv
+from sweep.report.terminal.console import out, say, state_style
 from sweep.tables.decoded import Decoding, columns
 from sweep.tables.segments import bed_of, segments_of
 
@@ -17,24 +18,24 @@ def show(decoding: Decoding, size: int) -> None:
     if out.is_terminal and decoding.posteriors is None:
         _coloured(decoding, size)
     else:
-        tabular.write_tsv(columns(decoding))
+        write_tsv(columns(decoding))
 
 
 def show_segments(decoding: Decoding) -> None:
-    tabular.show(segments_of(decoding))
+    show_columns(segments_of(decoding))
 
 
 def write_bed(decoding: Decoding) -> None:
     bed = bed_of(decoding)
     for note in bed.notes:
         say(f"Note: {note}")
-    tabular.write_rows(bed.columns)
+    write_rows(bed.columns)
 
 
 def _coloured(decoding: Decoding, size: int) -> None:
     """Each line of the source, with its symbols in their states' colours."""
     corpus, places = decoding.encoded.corpus, decoding.text.places()
-    styles = [STATE_STYLES[state % len(STATE_STYLES)] for state in range(size)]
+    styles = list(map(state_style, range(size)))
     separator = " " if decoding.text.reading.format in ("tokens", "table") else ""
     shown = [glyph(symbol) + separator for symbol in [*corpus.alphabet, None]]
     names = map(glyph, decoding.names or [f"state {state}" for state in range(size)])

@@ -8,8 +8,9 @@ from collections.abc import Mapping, Sequence
 from rich import progress
 
 from sweep.planning.batches import Batch
-from sweep.report.console import err, say, visible
-from sweep.report.findings import states_phrase
+from sweep.report.glyphs import visible
+from sweep.report.names import states_phrase
+from sweep.report.terminal.console import err, say
 from sweep.settings import Settings
 from sweep.storage.run_index import Entry
 from sweep.tables.runs import Cell
@@ -23,7 +24,7 @@ class Bar(ABC):
         self._done = self._total = 0
         self._has_worked = False
         columns = (
-            progress.BarColumn(20),
+            progress.BarColumn(bar_width=20),
             progress.TimeElapsedColumn(),
             progress.TextColumn("{task.description}", markup=False),
         )

@@ -4,8 +4,8 @@ import json
 from collections.abc import Mapping
 from typing import Any
 
-from sweep.report.console import say
-from sweep.report.terminal import tabular
+from sweep.report.terminal.columns import show_columns
+from sweep.report.terminal.console import say
 from sweep.tables.decoded import Columns, values_of
 from sweep.wording import counted
 
@@ -22,7 +22,7 @@ def show(score: Mapping[str, Any], as_json: bool) -> None:
 def show_each(text: str, columns: Columns, skipped: int, as_json: bool) -> None:
     say_skipped(skipped)
     if not as_json:
-        tabular.show(columns)
+        show_columns(columns)
         return
     rows = [dict(zip(columns, row, strict=True)) for row in zip(*map(values_of, columns.values()), strict=True)]
     print(json.dumps({"text": text, "sequences": rows, "skipped": skipped}))

@@ -5,12 +5,17 @@ from dataclasses import asdict
 from typing import Any
 
 from models.errors import SweepError
-from sweep.report import ciphers, findings
-from sweep.report.claims.claim_findings import ClaimFindings
-from sweep.report.console import out, print_command, print_sentences, visible
+from sweep.report import advice, ciphers, rankings
+from sweep.report.claims.stored import StoredClaims
 from sweep.report.evidence import Choice, Evidence
+from sweep.report.glyphs import visible
+from sweep.report.names import states_phrase, subject
+from sweep.report.order import OrderFindings
 from sweep.report.states import are_bases
-from sweep.report.terminal import model_view, order_summary, score_tables, tally
+from sweep.report.table import Table
+from sweep.report.terminal import many_texts, model_view, order
+from sweep.report.terminal.console import out, print_command, print_sentences, print_title
+from sweep.report.terminal.tables import print_table
 from sweep.report.verdict import verdict
 from sweep.storage.folder import StoredResults
 from sweep.storage.model import Model
@@ -30,11 +35,11 @@ def show(results: StoredResults, texts: Sequence[str], introduced: bool = False,
     with results.store.place.steady():
         found = [Evidence(results, text) for text in texts]
         if len(found) > IN_FULL and states is None:
-            tally.show(found)
+            many_texts.show(found)
             return
         summaries = [_Summary(evidence, states) for evidence in found]
         if not introduced:
-            print_sentences(*(visible(evidence.rows("texts", ["summary"])[0]["summary"]) for evidence in found))
+            print_sentences(*(evidence.what_was_read for evidence in found))
         parts = [_Summary.verdicts, _Summary.broadest_states, _Summary.chosen_states, _Summary.scores]
         if out.is_terminal:
             parts.reverse()
@@ -59,22 +64,19 @@ class _Summary:
         self.models = self.results.models(self.text, {row["run_id"] for row in evidence.selection})
         self.orders = self.results.order_tables(self.text)
 
-    def _name(self, choice: Choice) -> str:
-        return self.text + findings.mode_suffix(choice.family)
-
     def verdicts(self) -> None:
         for choice in self.evidence.choices:
             found = verdict(choice)
-            out.print(f"\nThe verdict on {visible(self._name(choice))}", style="bold")
+            print_title(f"The verdict on {subject(choice)}")
             print_sentences(*found.sentences)
             if found.command:
                 print_command(found.command)
         swept = {spaces for choice in self.evidence.choices for spaces in choice.modes}
         for spaces, tables in self.orders.items():
             if spaces not in swept:
-                order_summary.show(self.evidence.order_findings(spaces, tables))
-        print_sentences(*map(visible, ClaimFindings.of(self.results, self.text).sentences()))
-        print_sentences(*findings.notices(self.results.status(self.text)))
+                order.show(self.evidence.order_findings(spaces, tables))
+        print_sentences(*map(visible, StoredClaims.of(self.results, self.text).sentences()))
+        print_sentences(*advice.notices(self.results.status(self.text)))
 
     def broadest_states(self) -> None:
         if self.states is not None:
@@ -99,15 +101,24 @@ class _Summary:
         if self.evidence.is_cipher:
             model_view.show_cipher(model, corpus)
         else:
-            title = f"{self._name(choice)}, {what}: {findings.states_phrase(model.states, model.spaces)}"
+            title = f"{subject(choice)}, {what}: {states_phrase(model.states, model.spaces)}"
             model_view.show_states(model, title, corpus, explained)
 
     def scores(self) -> None:
         for choice in self.evidence.choices:
             if grouped := self._worth_grouping(choice):
-                model_view.show_groups(grouped, f"{self._name(choice)}: the groups of symbols at each count")
-            orders = next((self.orders[spaces] for spaces in choice.modes if spaces in self.orders), None)
-            score_tables.show(choice, self._name(choice), orders)
+                model_view.show_groups(grouped, f"{subject(choice)}: the groups of symbols at each count")
+            print_table(counts := rankings.of_counts(choice))
+            if not self.evidence.is_cipher:
+                self._other_kinds(choice, counts)
+
+    def _other_kinds(self, choice: Choice, counts: Table[str]) -> None:
+        print_table(rankings.of_kinds(choice))
+        explained = (rankings.COLUMNS_EXPLAINED.get(heading.text) for heading in counts.headings)
+        out.print(rankings.SCORES_EXPLAINED, *filter(None, explained), style="dim")
+        tables = next((self.orders[spaces] for spaces in choice.modes if spaces in self.orders), None)
+        if tables and (found := OrderFindings(tables)).choices:
+            print_table(found.picks(held_out=choice.order if choice.held_out else None))
 
     def _worth_grouping(self, choice: Choice) -> list[Model]:
         """Beyond the count that the data bear out, the groups are noise."""

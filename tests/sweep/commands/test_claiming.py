@@ -17,8 +17,9 @@ from support import ROOT, command, hmmsweep, in_process, model_of, random_words,
 import sweep
 from models.search.claims import nulls
 from sweep import SweepError
-from sweep.report.claims.claim_findings import ClaimFindings
 from sweep.report.claims.intervals import outdated
+from sweep.report.claims.stored import StoredClaims
+from sweep.report.names import ModelSize
 
 EMISSION = [[0.55, 0.35, 0.05, 0.05], [0.05, 0.05, 0.35, 0.55]]
 STICKY = model_of("abcd", [0.5, 0.5], [[0.9, 0.1], [0.1, 0.9]], EMISSION)
@@ -60,7 +61,7 @@ def results(original, tmp_path):
 
 
 def sentences(results, text):
-    return " ".join(ClaimFindings.of(results, text).sentences())
+    return " ".join(StoredClaims.of(results, text).sentences())
 
 
 @pytest.mark.parametrize(("text", "resampled"), [("many", 30), ("long", None)])
@@ -92,7 +93,7 @@ def test_bases_are_not_said_to_have_groups(tmp_path):
     results = swept(tmp_path, {"genome": sweep.sample(STICKY | {"alphabet": list("ATGC")}, 500)})
     with in_process():
         results.bootstrap(**QUICK)
-    [found] = ClaimFindings.of(results, "genome").intervals
+    [found] = StoredClaims.of(results, "genome").intervals
     assert "group" not in found.finding()
     assert sorted(row[1][0] for row in found.listing().rows) == ["A", "C"]
 
@@ -248,7 +249,7 @@ def test_intervals_follow_the_model_when_a_later_sweep_finds_a_better_one(tmp_pa
         before = results.bootstrap(**QUICK)
         assert "determines" in sentences(results, "words")
         swept(tmp_path, texts, states=4, restarts=32)
-        assert sentences(results, "words") == outdated("symbol", 4)
+        assert sentences(results, "words") == outdated(ModelSize("symbol", 4))
         assert results.intervals.empty
         after = results.bootstrap(**QUICK)
     assert set(before.run_id) != set(after.run_id) == set(results.intervals.run_id) == {results.best().run_id}

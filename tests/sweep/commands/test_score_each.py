@@ -6,7 +6,8 @@ import pytest
 from support import hmmsweep, model_of
 
 import sweep
-from sweep.report.terminal import tabular
+from sweep.report.terminal.columns import show_columns
+from sweep.report.terminal.console import out
 from sweep.tables.decoded import Labelled
 
 FLOAT64_TOLERANCE = 1e-9
@@ -49,10 +50,11 @@ def test_the_command_prints_a_table_or_json(tmp_path):
 
 
 def test_a_terminal_gets_aligned_columns_and_no_control_codes(capsys, monkeypatch):
-    monkeypatch.setattr(tabular.out, "_force_terminal", True)
-    tabular.show({"sequence": Labelled(["\x1b[2J", "日本"], np.arange(2)), "log_prob": np.array([-1.5, np.nan])})
+    monkeypatch.setattr(out, "_force_terminal", True)
+    show_columns({"sequence": Labelled(["\x1b[2J", "日本"], np.arange(2)), "log_prob": np.array([-1.5, np.nan])})
     assert capsys.readouterr().out.splitlines() == [
         "sequence   log_prob",
+        "───────────────────",
         "\\x1b[2J   -1.500000",
         "日本           none",
     ]

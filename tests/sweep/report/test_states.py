@@ -9,8 +9,8 @@ from support import hmmsweep, model_of
 import sweep
 from models.hmm import Hmm
 from sweep.report import states
+from sweep.report.states import Chip
 
-ROUNDING = 1e-9
 SHARES = np.array([0.5, 0.5])
 RARE_OWNER = Hmm(
     SHARES, np.array([[0.9999, 0.0001], [0.5, 0.5]]), np.array([[0.45, 0.5, 0.05], [0.55, 0.45, 0.0]]), SHARES
@@ -18,10 +18,10 @@ RARE_OWNER = Hmm(
 
 
 def test_a_state_is_what_it_emits_and_how_long_it_lasts():
-    first, second = states.described(RARE_OWNER, "xyq")
-    assert list(first.emits.items()) == [(1, 0.5), (0, 0.45)]
-    assert first.enriched == pytest.approx({2: 2, 1: 0.5 / 0.475}, rel=ROUNDING)
-    assert (first.lasts, first.rate, second.lasts, second.following) == ("10,000", "0.00010", "2.0", {0: 1})
+    first, second = states.profiles(RARE_OWNER, "xyq", str.upper)
+    assert list(first.emits.items()) == [(1, Chip("Y", "50%", 0.5)), (0, Chip("X", "45%", 0.45))]
+    assert first.enriched == {2: Chip("Q", "×2.0"), 1: Chip("Y", "×1.05")}
+    assert (first.lasts, first.rate, second.lasts, second.following) == ("10,000", "0.00010", "2.0", {0: "100%"})
 
 
 def test_a_group_marks_what_is_shared_and_what_the_state_mostly_emits():
@@ -29,7 +29,7 @@ def test_a_group_marks_what_is_shared_and_what_the_state_mostly_emits():
     first, second = states.grouped(model)
     assert (first.codes.tolist(), first.shared, first.borrowed) == ([2], set(), [1, 0])
     assert (second.codes.tolist(), second.shared, second.borrowed) == ([1, 0], {0, 1}, [])
-    assert states.described(model, "xyq")[0].lasts == "to the end"
+    assert states.profiles(model, "xyq", str)[0].lasts == "to the end"
 
 
 def test_a_small_rate_keeps_its_digits():

@@ -14,8 +14,8 @@ from support import hmmsweep, in_process, model_of, random_hmm
 
 import sweep
 from models.errors import SweepError
-from sweep.report.console import out
 from sweep.report.terminal import model_view, summary
+from sweep.report.terminal.console import out
 from sweep.storage.model import Model
 
 pytestmark = pytest.mark.usefixtures("without_ray")

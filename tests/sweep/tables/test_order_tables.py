@@ -7,8 +7,8 @@ from support import corpus_of
 from models.corpus import Corpus
 from models.errors import SweepError
 from sweep import limits
-from sweep.report.order_findings import OrderFindings
-from sweep.report.terminal.order_summary import show
+from sweep.report.order import OrderFindings
+from sweep.report.terminal.order import show
 from sweep.tables import order_tables
 from sweep.tables.schema import SCHEMAS
 

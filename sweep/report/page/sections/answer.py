@@ -2,13 +2,13 @@
 
 from models.corpus import Corpus
 from models.hmm import Hmm
-from sweep.report import findings, states
-from sweep.report.console import visible
+from sweep.report import advice, states
 from sweep.report.evidence import Choice
-from sweep.report.findings import mode_prefix
+from sweep.report.glyphs import visible
+from sweep.report.names import ModelSize, mode_prefix
 from sweep.report.page.blocks import Beside, Block, Groups, Note
 from sweep.report.page.sections import cipher
-from sweep.report.page.study import Size, Study
+from sweep.report.page.study import Study
 from sweep.report.page.style import with_dotted_circles
 from sweep.report.page.symbols import emissions_of, groups_of, in_columns
 from sweep.report.verdict import verdict
@@ -20,16 +20,16 @@ FEW_STATES = 5
 
 def blocks(study: Study) -> list[Block]:
     columns = [column for column in (verdicts(study), divisions(study, above_its_states=True)) if column]
-    key = cipher.answer(study, study.chosen(study.modes[0])) if study.is_cipher and study.selection else []
+    key = cipher.answer(study, study.chosen(study.modes[0])) if study.evidence.is_cipher and study.selection else []
     return [what_was_read(study), Beside(columns, "answer"), *key]
 
 
 def what_was_read(study: Study) -> Note:
-    return Note(visible(study.summary).rstrip(".") + ".", "aside")
+    return Note(study.evidence.what_was_read.rstrip(".") + ".", "aside")
 
 
 def verdicts(study: Study) -> list[Block]:
-    found: list[Block] = [Note(notice, "warning") for notice in findings.notices(study.status)]
+    found: list[Block] = [Note(notice, "warning") for notice in advice.notices(study.status)]
     for choice in study.evidence.choices:
         found += _verdict(choice, mode_prefix(choice.family, len(study.families)))
     if not study.selection and not study.status.missing:
@@ -51,9 +51,9 @@ def _verdict(choice: Choice, prefix: str) -> list[Block]:
 def divisions(study: Study, above_its_states: bool) -> list[Block]:
     """The smallest models, which say what a large one cannot: by their groups, or else by what they emit."""
     choice = next(iter(study.evidence.choices), None)
-    if not choice or choice.leader.is_independent or study.is_cipher:
+    if not choice or choice.leader.is_independent or study.evidence.is_cipher:
         return []
-    broadest, chosen = Size.of(choice.broadest), Size.of(choice.model)
+    broadest, chosen = ModelSize.of(choice.broadest), ModelSize.of(choice.model)
     is_plain = above_its_states and choice.leader.kind == "hidden" and chosen.states <= FEW_STATES
     if not 1 < study.shown[broadest].size <= FEW_STATES + 1 or (is_plain and broadest != chosen):
         return []
@@ -77,7 +77,7 @@ def _divides(model: Hmm, corpus: Corpus) -> bool:
     return not states.are_bases(corpus.alphabet) and corpus.frequencies[shared].sum() <= MOSTLY_SHARED
 
 
-def beside_the_verdict(study: Study, size: Size) -> list[Block]:
+def beside_the_verdict(study: Study, size: ModelSize) -> list[Block]:
     """What to bear in mind of a model that is not the answer."""
     choice, chosen = study.choice(size.spaces), study.chosen(size.spaces)
     if choice and choice.leader.is_independent:

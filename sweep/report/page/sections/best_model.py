@@ -6,12 +6,13 @@ import numpy as np
 
 from models.arrays import Flags, Floats
 from sweep.report import states
-from sweep.report.page.blocks import Block, Chip, Columns, Figure, Note, Profile, Profiles
+from sweep.report.page.blocks import Block, Dataset, Figure, Note, Profiles
 from sweep.report.page.charts import maps
 from sweep.report.page.matching import commonest
 from sweep.report.page.study import Fits
-from sweep.report.page.style import METHOD_NAMES, cut_note, label, number, token
-from sweep.report.page.symbols import emitted, groups_of, in_columns, main_states
+from sweep.report.page.style import METHOD_NAMES, cut_note, label, token, typeset
+from sweep.report.page.symbols import groups_of, in_columns, main_states
+from sweep.report.table import number
 
 MAP_SYMBOLS = 44
 NUMBERED = 12  # the most columns of a heat map that has numbers in its cells
@@ -21,45 +22,31 @@ BANDS = "A symbol's band has the colour of the state that emits most of it."
 
 
 def profiles(fits: Fits) -> list[Block]:
-    corpus, rows = fits.corpus, []
-    for key, state in zip(fits.keys, states.described(fits.shown, corpus.alphabet), strict=True):
-        enriched = [Chip(token(corpus.alphabet[code]), states.times(ratio)) for code, ratio in state.enriched.items()]
-        profile = Profile(
-            state=key,
-            share=states.percent(state.share),
-            emits=[emitted(corpus, code, probability) for code, probability in state.emits.items()],
-            enriched=enriched,
-            composition=state.composition,
-            lasts=state.lasts,
-            rate=state.rate,
-            following=[(fits.keys[other], states.percent(share)) for other, share in state.following.items()],
-        )
-        rows.append(profile)
     caption = (
         "× is times the symbol's overall frequency. A stay lasts so many symbols on average, "
         "and ends at that rate with each symbol. Next is the state that most often follows."
     )
-    return [Profiles(fits.size.phrase, caption, rows)]
+    return [Profiles(fits.size.phrase, caption, fits.keys, states.profiles(fits.shown, fits.corpus.alphabet, token))]
 
 
 def blocks(fits: Fits) -> list[Block]:
     row, groups = fits.row, groups_of(fits.shown, fits.corpus, fits.keys)
     opening = (
         f"The best model of {fits.size.phrase} is by {METHOD_NAMES[row['method']]}: log_prob "
-        f"{number(row['log_prob'], '.5f')}, BIC {number(row['bic'], ',.0f')}, run {row['run_id']}."
+        f"{typeset(number(row['log_prob'], '.5f'))}, BIC {number(row['bic'], ',.0f')}, run {row['run_id']}."
     )
     caption = f"{states.GROUP_RULE}; the commonest come first."
     listed = [in_columns(caption, {"Zandbergen's groups": groups})] if fits.has_groups else []
     return [Note(opening), *listed, *_symbol_maps(fits), _transitions(fits)]
 
 
-def _matrix(values: Floats, numbered: Flags, near_one: int) -> Columns:
+def _matrix(values: Floats, numbered: Flags, near_one: int) -> Dataset:
     """With enough digits to tell a probability from 0, and up to `near_one` decimals to tell it from 1."""
     texts = [
         states.probability(value) if 1 - value >= 10.0 ** (1 - near_one) else f"{value:.{near_one}f}"
         for value in values.ravel().tolist()
     ]
-    columns: Columns = {"value": [float(text) or 0 for text in texts]}
+    columns: Dataset = {"value": [float(text) or 0 for text in texts]}
     if values.shape[1] <= NUMBERED:
         columns["text"] = [text if is_shown else "" for text, is_shown in zip(texts, numbered.ravel(), strict=True)]
     return columns
@@ -73,7 +60,7 @@ def _height_and_font(rows: int) -> tuple[int, int]:
 
 
 def _map(
-    fits: Fits, across: str, labels: Sequence[str], colours: Sequence[str], matrix: Columns, **words: str
+    fits: Fits, across: str, labels: Sequence[str], colours: Sequence[str], matrix: Dataset, **words: str
 ) -> Figure:
     numbered, rows = "text" in matrix, fits.shown.size
     width = NUMBERED_CELL if numbered else max(min(28, WIDEST // len(labels)), LEAST_CELL)
@@ -101,7 +88,7 @@ def _symbol_maps(fits: Fits) -> list[Figure]:
         ("emission", "Emissions, P(symbol | state)", "row", model.emission[:, codes]),
         ("membership", "R, P(state | symbol)", "column", model.membership[:, codes]),
     ):
-        values = _matrix(matrix, matrix >= LEAST_NUMBER, 3)
+        values = _matrix(matrix, matrix >= LEAST_NUMBER, near_one=3)
         caption = f"Each {sums} sums to 1. {BANDS}{cut}"
         figures.append(_map(fits, "symbol", labels, colours, values, name=name, title=title, caption=caption))
     return figures
@@ -110,7 +97,7 @@ def _symbol_maps(fits: Fits) -> list[Figure]:
 def _transitions(fits: Fits) -> Figure:
     matrix = fits.shown.transition
     exits = np.maximum(1 - matrix.diagonal()[:, None], states.NEVER / LEAST_EXIT)
-    values = _matrix(matrix, (matrix >= LEAST_NUMBER) | (matrix >= LEAST_EXIT * exits), 6)
+    values = _matrix(matrix, (matrix >= LEAST_NUMBER) | (matrix >= LEAST_EXIT * exits), near_one=6)
     title = "Transitions, P(next state | state)"
     caption = "The chance of going from the row's state to the column's."
     return _map(fits, "next state", fits.names, fits.colours, values, name="transition", title=title, caption=caption)

@@ -3,9 +3,11 @@
 from itertools import zip_longest
 
 from sweep.report import ciphers
-from sweep.report.page.blocks import Beside, Block, Note, Passage, Section, Span, Table
-from sweep.report.page.study import Size, Study
+from sweep.report.names import ModelSize
+from sweep.report.page.blocks import Beside, Block, Note, Passage, Section, Span
+from sweep.report.page.study import Study
 from sweep.report.page.style import label, token
+from sweep.report.table import Table, words
 from sweep.storage.model import Model
 
 HOMOPHONES = 24  # the most symbols listed for one letter
@@ -13,7 +15,7 @@ ABREAST = 9  # letters in one table, which a narrow screen has room for
 IN_ANSWER, IN_SECTION = 1000, 100_000  # symbols of the text
 
 
-def answer(study: Study, size: Size) -> list[Block]:
+def answer(study: Study, size: ModelSize) -> list[Block]:
     model = study.model(size)
     return [*_key(model), _text(model, study, IN_ANSWER)]
 
@@ -23,7 +25,7 @@ def section(study: Study) -> Section:
     blocks: list[Block] = []
     for size in study.selection:
         is_in_answer = len(study.selection) == 1 and len(study.corpora[size.spaces]) <= IN_ANSWER
-        if study.is_cipher and not is_in_answer:
+        if study.evidence.is_cipher and not is_in_answer:
             model = study.model(size)
             blocks += [*_key(model), _text(model, study, IN_SECTION)]
     return Section("The deciphered text", blocks)
@@ -36,7 +38,7 @@ def _key(model: Model) -> list[Block]:
     letters, tables = list(map(label, key)), []
     for at in range(0, len(letters), ABREAST):
         rows = list(zip_longest(*columns[at : at + ABREAST], fillvalue=""))
-        tables.append([Table("", letters[at : at + ABREAST], rows, words=ABREAST)])
+        tables.append([Table(words(*letters[at : at + ABREAST]), rows)])
     return [Note(ciphers.KEY_EXPLAINED + cut), Beside(tables)]
 
 

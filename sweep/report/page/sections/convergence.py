@@ -5,9 +5,10 @@ from collections.abc import Mapping, Sequence
 import numpy as np
 
 from models.search.methods import GA
-from sweep.report.page.blocks import Columns, Figure, columns_of, thinned
+from sweep.report.names import ModelSize
+from sweep.report.page.blocks import Dataset, Figure, columns_of, thinned
 from sweep.report.page.charts import search
-from sweep.report.page.study import Size, Study
+from sweep.report.page.study import Study
 from sweep.report.page.style import without_noise
 from sweep.storage.run_index import Entry, restarts_in
 from sweep.tables.runs import Cell
@@ -26,13 +27,13 @@ class Histories:
         self.migrations = study.results.table("migrations", study.text)
         self.senders = {name: self.migrations[name].to_numpy() for name in ("spaces", "states", "source")}
 
-    def figures(self, size: Size) -> list[Figure]:
+    def figures(self, size: ModelSize) -> list[Figure]:
         cells = self.study.cells(size)
         restarted = [cell for cell in cells if not cell.traits.islands]
         islands = [self._islands(size, cell) for cell in cells if cell.traits.islands and self.drawn[cell]]
         return [self._restarts(size, restarted), *islands] if restarted else islands
 
-    def _curves(self, cell: Cell, column: str) -> Columns:
+    def _curves(self, cell: Cell, column: str) -> Dataset:
         rows = []
         for turn, (number, entry) in reversed(list(enumerate(self.drawn[cell].items()))):  # the best is drawn last
             history = self.histories[entry.run_id]
@@ -43,7 +44,7 @@ class Histories:
                 )
         return columns_of(rows)
 
-    def _restarts(self, size: Size, cells: Sequence[Cell]) -> Figure:
+    def _restarts(self, size: ModelSize, cells: Sequence[Cell]) -> Figure:
         data = {cell.method: self._curves(cell, "rank") for cell in cells}
         caption = (
             f"Up to {HISTORIES} random starts, evenly by rank, with the best of them in colour. "
@@ -52,7 +53,7 @@ class Histories:
         title = f"How runs converged at {size.phrase}"
         return Figure(f"histories-{size.key}", caption, search.histories(tuple(data)), data, title=title)
 
-    def _islands(self, size: Size, cell: Cell) -> Figure:
+    def _islands(self, size: ModelSize, cell: Cell) -> Figure:
         islands, senders = self.drawn[cell], self.senders
         of_size = (senders["spaces"] == size.spaces) & (senders["states"] == size.states)
         rows = self.migrations.filter(of_size & np.isin(senders["source"], list(islands))).to_pylist()

@@ -4,12 +4,13 @@ from collections import defaultdict
 from collections.abc import Sequence
 
 from models.search.methods import METHODS
-from sweep.report.findings import mode_prefix
-from sweep.report.page.blocks import Beside, Block, Figure, Note, Table, columns_of, thinned
+from sweep.report.names import ModelSize, mode_prefix
+from sweep.report.page.blocks import Beside, Block, Figure, Note, columns_of, thinned
 from sweep.report.page.charts import search
-from sweep.report.page.study import Fits, Size, Study
-from sweep.report.page.style import GOLDEN, METHOD_NAMES, number, without_noise
+from sweep.report.page.study import Fits, Study
+from sweep.report.page.style import GOLDEN, METHOD_NAMES, without_noise
 from sweep.report.page.symbols import groups_of, in_columns, moved_symbols
+from sweep.report.table import Heading, Table, number, numbers, words
 from sweep.storage.run_index import Entry, restarts_in
 from sweep.tables.runs import Cell
 from sweep.tables.schema import Row
@@ -69,12 +70,13 @@ def _tables(study: Study) -> list[Block]:
         "one. Unseen is the estimated chance that one more restart finds a new one. Islands copy each other, so they "
         "have neither figure."
     )
-    tables = [[Table(capitalised(METHOD_NAMES[method]), _headings(method), own)] for method, own in rows.items()]
+    tables = [[Table(_headings(method), own, capitalised(METHOD_NAMES[method]))] for method, own in rows.items()]
     return [Note(caption, "aside"), Beside(tables)]
 
 
-def _headings(method: str) -> list[str]:
-    return ["states", *(["islands"] if METHODS[method].islands else ["hits", "unseen"]), "optima", "gap to next"]
+def _headings(method: str) -> list[Heading]:
+    runs = ["islands"] if METHODS[method].islands else ["hits", "unseen"]
+    return words("states") + numbers(*runs, "optima", "gap to next")
 
 
 def _counts(study: Study, cell: Cell) -> list[str]:
@@ -93,7 +95,7 @@ def blocks(study: Study, fits: Fits) -> list[Block]:
     return [_hits(study, fits.size, restarted), *runners_up] if restarted else runners_up
 
 
-def _hits(study: Study, size: Size, cells: Sequence[Cell]) -> Figure:
+def _hits(study: Study, size: ModelSize, cells: Sequence[Cell]) -> Figure:
     data = {}
     for cell in cells:
         optima = columns_of(study.optima[cell][:OPTIMA])

@@ -3,8 +3,8 @@
 from collections.abc import Sequence
 
 from sweep.report.evidence import Choice
-from sweep.report.findings import mode_prefix
-from sweep.report.page.blocks import Block, Columns, Figure, Note, Section, columns_of
+from sweep.report.names import mode_prefix
+from sweep.report.page.blocks import Block, Dataset, Figure, Note, Section, columns_of
 from sweep.report.page.charts import curves
 from sweep.report.page.study import Study
 from sweep.report.page.style import with_dotted_circles
@@ -47,7 +47,7 @@ def _range(rows: Sequence[Row], floor: float) -> list[float]:
     return [low - margin, high + margin]
 
 
-def _points(rows: Sequence[Row], extent: Sequence[float]) -> Columns:
+def _points(rows: Sequence[Row], extent: Sequence[float]) -> Dataset:
     low, high = extent
     return columns_of(
         [

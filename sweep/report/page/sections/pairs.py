@@ -8,8 +8,8 @@ import numpy as np
 from models.arrays import Floats, Integers
 from models.corpus import Corpus
 from models.hmm import Hmm
-from sweep.report.findings import mode_prefix
-from sweep.report.page.blocks import Block, Columns, Figure, Picker, Section, When, rounded
+from sweep.report.names import mode_prefix
+from sweep.report.page.blocks import Block, Dataset, Figure, Picker, Section, When, rounded
 from sweep.report.page.charts import maps
 from sweep.report.page.matching import commonest
 from sweep.report.page.study import Fits, Study
@@ -36,7 +36,7 @@ VIEWS = [View(scale, order) for scale in SCALES for order in ORDERS]
 
 class Panel(NamedTuple):
     title: str
-    matrix: Columns
+    matrix: Dataset
     colours: Sequence[str] = ()  # of each symbol's state
 
 
@@ -79,7 +79,7 @@ class PairMaps:
         self, name: str, title: str, panels: Sequence[Panel], view: View, states: Integers | None = None
     ) -> Figure:
         ranked = self._ranked(view.order, states)
-        data: dict[str, Columns] = {"borders": {}}
+        data: dict[str, Dataset] = {"borders": {}}
         if view.order == "state" and states is not None:
             data["borders"]["place"] = (np.flatnonzero(np.diff(states[ranked])) + 1).tolist()
         for at, panel in enumerate(panels):
@@ -91,7 +91,7 @@ class PairMaps:
             "columns": labels,
             "font": min(13, round(width)),
             "places": np.argsort(ranked).tolist(),
-            "shares": [rounded(share, 4) for share in self.shares.tolist()],
+            "shares": [rounded(share, digits=4) for share in self.shares.tolist()],
             "extent": self.extent,
         }
         chart = maps.pairs(tuple(panel.title for panel in panels), self.ratios if view.scale == "relative" else ())
@@ -135,8 +135,8 @@ def simulated_pairs(model: Hmm, codes: Integers) -> Floats:
     return model.emission[:, codes].T @ model.state_pairs @ model.emission[:, codes]
 
 
-def _matrix(values: Floats) -> Columns:
-    return {"value": [rounded(value, 3) or 0 for value in values.ravel().tolist()]}
+def _matrix(values: Floats) -> Dataset:
+    return {"value": [rounded(value, digits=3) or 0 for value in values.ravel().tolist()]}
 
 
 def pickers(with_states: bool) -> list[Block]:

@@ -6,7 +6,7 @@ import numpy as np
 
 from models.arrays import Integers
 from models.corpus import Corpus
-from sweep.report.console import GAP
+from sweep.report.glyphs import GAP
 from sweep.report.page.blocks import Passage, Span
 from sweep.report.page.style import token
 

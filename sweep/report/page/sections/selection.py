@@ -1,13 +1,13 @@
 """How many states the scores choose, and how hidden models stand beside the other kinds."""
 
 from models.constraints import Sized
-from sweep.report import findings
+from sweep.report import rankings
 from sweep.report.evidence import Choice, Rival
-from sweep.report.findings import mode_prefix
-from sweep.report.page.blocks import Best, Block, Columns, Figure, Section, Table, columns_of
+from sweep.report.names import mode_prefix, model_name
+from sweep.report.page.blocks import Block, Dataset, Figure, Section, columns_of
 from sweep.report.page.charts import curves
 from sweep.report.page.study import Study
-from sweep.report.page.style import number, spans_doublings
+from sweep.report.page.style import spans_doublings
 from sweep.tables.schema import Row
 
 
@@ -18,7 +18,8 @@ def section(study: Study) -> Section:
         prefix = mode_prefix(choice.family, len(study.families))
         if not is_given:
             blocks.append(_curves(choice, prefix))
-        blocks.append(_ranking(choice, prefix))
+        caption = f"{prefix}The best of each kind of model, with the verdict's in bold. {rankings.SCORES_EXPLAINED}"
+        blocks.append(rankings.of_kinds(choice).captioned(caption))
     return Section("Beside Markov chains" if is_given else "How many states", blocks)
 
 
@@ -46,7 +47,7 @@ def _curves(choice: Choice, prefix: str) -> Figure:
     )
 
 
-def _points(choice: Choice, score: str) -> Columns:
+def _points(choice: Choice, score: str) -> Dataset:
     rows = [row for row in choice.rows if row[score] is not None]
     chosen = choice.model if score == "held_out" else min(rows, key=lambda row: (row[score], row["states"]))
     errors = choice.errors
@@ -60,22 +61,11 @@ def _points(choice: Choice, score: str) -> Columns:
     return columns_of(list(map(point, rows)))
 
 
-def _levels(choice: Choice, score: str) -> Columns:
+def _levels(choice: Choice, score: str) -> Dataset:
     """The chain that this score chooses, and the context tree."""
     others: list[Rival] = [each for each in choice.rivals if each.kind != "hidden" and getattr(each, score) is not None]
     if score == "held_out":
         chosen = [each for each in others if each.kind == "tree" or each.size == choice.order]
     else:
         chosen = sorted(others, key=lambda each: getattr(each, score))[:1]
-    return columns_of([{"model": findings.model_name(each), "value": getattr(each, score)} for each in chosen])
-
-
-def _ranking(choice: Choice, prefix: str) -> Table:
-    rows = []
-    for rival in choice.finalists:
-        name = findings.model_name(rival)
-        fit = (number(rival.held_out, ".4f"), number(rival.log_prob, ".4f"))
-        sized = (number(value, ",.0f") for value in (rival.parameters, rival.bic, rival.aic))
-        rows.append([Best(name) if rival == choice.leader else name, *fit, *sized])
-    caption = f"{prefix}The best of each kind of model, with the verdict's in bold. {findings.SCORES_EXPLAINED}"
-    return Table(caption, ["model", "held-out", "log_prob", "parameters", "BIC", "AIC"], rows)
+    return columns_of([{"model": model_name(each), "value": getattr(each, score)} for each in chosen])

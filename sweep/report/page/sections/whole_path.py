@@ -12,7 +12,7 @@ from models.arrays import Integers
 from models.corpus import Corpus
 from models.hmm import Hmm
 from sweep.report import states
-from sweep.report.page.blocks import Block, Columns, Figure, Note, thinned
+from sweep.report.page.blocks import Block, Dataset, Figure, Note, thinned
 from sweep.report.page.charts import tracks
 from sweep.report.page.sections.passage import passage
 from sweep.report.page.study import Fits
@@ -28,9 +28,11 @@ NUMBERED_ROWS = 40
 LASTING = 5  # symbols; where a stay is longer on average, sorting many sequences brings out their kinds
 WIDTH, PICTURE_WIDTH = 940, 640  # pixels. A picture loads too late to be drawn again for printing, so it fits paper
 HINT = 26  # letters of a state's label
+HINTED, HINTED_CHANCE = 3, 0.1  # the most symbols in that label, and how likely each must be
+TALLEST_ROW, ROWS_HEIGHT = 22, 480  # pixels, for one sequence and for all
 
 
-class Decoded(NamedTuple):
+class StatePath(NamedTuple):
     corpus: Corpus  # the whole, or as much as there is time for
     path: Integers
     is_likeliest: bool  # as a whole, and not only at each place
@@ -46,16 +48,16 @@ class Decoded(NamedTuple):
         return f"{how} Only the first {len(self.path):,} of {len(whole):,} places are drawn."
 
 
-def decoded(model: Hmm, whole: Corpus) -> Decoded:
+def decoded(model: Hmm, whole: Corpus) -> StatePath:
     """The one likeliest path shuns states that switch often, however much likelier they are in all."""
     from models.inference import posteriors, viterbi
 
     corpus = whole.head(int(DECODED / (model.size**2 + 400)))
     path = viterbi(model, corpus.codes, corpus.bounds)
     if np.abs(np.bincount(path, minlength=model.size) / len(path) - model.shares).sum() / 2 <= ASTRAY:
-        return Decoded(corpus, path, is_likeliest=True)
+        return StatePath(corpus, path, is_likeliest=True)
     corpus = corpus.head(POSTERIORS // model.size)
-    return Decoded(corpus, posteriors(model, corpus.codes, corpus.bounds).argmax(axis=1), is_likeliest=False)
+    return StatePath(corpus, posteriors(model, corpus.codes, corpus.bounds).argmax(axis=1), is_likeliest=False)
 
 
 def blocks(fits: Fits) -> list[Block]:
@@ -71,10 +73,11 @@ def blocks(fits: Fits) -> list[Block]:
 
 def _labels(fits: Fits) -> list[str]:
     """Each state's name, with a hint of what it is."""
-    alphabet, labels = fits.corpus.alphabet, []
-    for name, state in zip(fits.names, states.described(fits.shown, alphabet), strict=True):
-        telling = [label(alphabet[code]) for code in state.enriched if state.emits.get(code, 0) >= 0.1]
-        hint = state.composition or " ".join(telling[:3])
+    labels = []
+    for name, state in zip(fits.names, states.profiles(fits.shown, fits.corpus.alphabet, label), strict=True):
+        common = {code for code, chip in state.emits.items() if chip.fill >= HINTED_CHANCE}
+        telling = [chip.label for code, chip in state.enriched.items() if code in common]
+        hint = state.composition or " ".join(telling[:HINTED])
         labels.append(shortened(f"{name}: {hint}" if hint else name, HINT))
     return labels
 
@@ -114,7 +117,7 @@ def _lane_height(lanes: int) -> int:
     return 20 if lanes <= 16 else 14
 
 
-def _stretches(path: Integers, bounds: Integers, count: int) -> Columns:
+def _stretches(path: Integers, bounds: Integers, count: int) -> Dataset:
     """Each state's share of each stretch in which it occurs."""
     counts = np.array([np.bincount(part, minlength=count) for part in np.split(path, bounds[1:-1])])
     at, lanes = np.nonzero(counts)
@@ -133,7 +136,7 @@ def _rows(fits: Fits, corpus: Corpus, path: Integers, how: str) -> Figure:
     mostly = np.array([np.bincount(path[first : first + n]).argmax() for first, n in zip(starts, lengths, strict=True)])
     is_sorted = len(drawn) > NUMBERED_ROWS and LASTING * np.count_nonzero(np.diff(path)) < len(path)
     order = np.lexsort((*cells.T[::-1], mostly)) if is_sorted else np.arange(len(drawn))
-    height = max(min(22, 480 // len(drawn)), 1)
+    height = max(min(TALLEST_ROW, ROWS_HEIGHT // len(drawn)), 1)
     numbered = set() if is_sorted else set(range(0, len(drawn), _numbering_step(height)))
     caption = f"A row for each of {corpus.sequences:,} sequences."
     if len(drawn) < corpus.sequences:

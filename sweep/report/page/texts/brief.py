@@ -4,9 +4,10 @@ from collections import Counter
 from collections.abc import Sequence
 from functools import cached_property
 
-from sweep.report.console import visible
+from sweep.report.answers import Answer
 from sweep.report.evidence import Evidence
-from sweep.report.page.study import Size
+from sweep.report.glyphs import visible
+from sweep.report.names import ModelSize
 from sweep.storage import catalog
 from sweep.tables.best import comparable
 from sweep.tables.schema import Row
@@ -21,6 +22,7 @@ class Brief:
         self.evidence, self.name = evidence, visible(evidence.text)
         self.family = max(_families(evidence) or ["symbol"], key=popularity.__getitem__)
         self.choice = next((choice for choice in evidence.choices if choice.family == self.family), None)
+        self.answer = Answer.of(evidence, self.choice)
         self.corpus = evidence.results.corpus(evidence.text, self.family)
 
     def own(self, rows: Sequence[Row]) -> list[Row]:
@@ -43,9 +45,9 @@ class Brief:
         return next((row["depth"] for row in self.own(self.evidence.rows("grammars", ["spaces", "depth"]))), None)
 
     @property
-    def best_groups(self) -> dict[Size, list[list[str]]]:
+    def best_groups(self) -> dict[ModelSize, list[list[str]]]:
         """Those of the best model of each size."""
-        best = {row["run_id"]: Size.of(row) for row in self.evidence.selection}
+        best = {row["run_id"]: ModelSize.of(row) for row in self.evidence.selection}
         optima = self.evidence.table("optima", ["run_id", "groups"])
         run_ids = optima["run_id"].to_pylist()
         return {best[run]: optima["groups"][at].as_py() for at, run in enumerate(run_ids) if run in best}

@@ -11,13 +11,14 @@ from models.constraints import Sized
 from models.corpus import Corpus
 from models.hmm import Hmm
 from sweep.report import states
-from sweep.report.console import visible
+from sweep.report.glyphs import visible
+from sweep.report.names import ModelSize
 from sweep.report.page import matching
-from sweep.report.page.blocks import Block, Figure, Group, Groups, StateKey
+from sweep.report.page.blocks import Block, Figure, Groups, StateKey, StateRow
 from sweep.report.page.charts import maps
-from sweep.report.page.study import Size, Study
-from sweep.report.page.style import STATE_COLOURS, cut_note, label, margin_for, shortened
-from sweep.report.page.symbols import emissions_of, emitted, groups_of, in_columns, main_states
+from sweep.report.page.study import Study
+from sweep.report.page.style import STATE_COLOURS, cut_note, label, margin_for, shortened, token
+from sweep.report.page.symbols import emissions_of, groups_of, in_columns, main_states
 from sweep.report.page.texts.brief import Brief
 from sweep.wording import with_and
 
@@ -44,7 +45,7 @@ class Side(NamedTuple):
         return {symbol: state for symbol, state, count in found if count}
 
 
-def _sides(studies: Sequence[Study], size: Size) -> list[Side]:
+def _sides(studies: Sequence[Study], size: ModelSize) -> list[Side]:
     first, sides = studies[0], []
     symbols = matching.telling_symbols(first.corpora[size.spaces])
     for study in studies:
@@ -57,7 +58,7 @@ def _sides(studies: Sequence[Study], size: Size) -> list[Side]:
     return sides
 
 
-def side_by_side(studies: Sequence[Study], size: Size) -> list[Block]:
+def side_by_side(studies: Sequence[Study], size: ModelSize) -> list[Block]:
     sides = _sides([study for study in studies if size in study.selection], size)
     lacking = [visible(study.text) for study in studies if size not in study.selection]
     matched = (
@@ -76,16 +77,18 @@ def side_by_side(studies: Sequence[Study], size: Size) -> list[Block]:
     ]
 
 
-def _emits(side: Side, sides: Sequence[Side]) -> list[Group]:
+def _emits(side: Side, sides: Sequence[Side]) -> list[StateRow]:
     """Its likeliest symbols, and any other in which it differs."""
     found, alphabet = [], side.corpus.alphabet
-    likeliest = [state.emits for state in states.described(side.model, alphabet)]
+    likeliest = [state.emits for state in states.profiles(side.model, alphabet, token)]
     for at, group in enumerate(emissions_of(side.model, side.corpus, side.keys)):
         own = side.model.emission[at]
         theirs = [rival.emission(at, alphabet) for rival in _rivals(side, sides)]
         differs = (np.abs(own - np.array(theirs)) >= DIFFERENT).any(axis=0)
         listed = sorted({*np.flatnonzero(differs).tolist(), *likeliest[at]}, key=lambda code: (-own[code], code))
-        chips = [emitted(side.corpus, code, own[code])._replace(differs=bool(differs[code])) for code in listed]
+        chips = [
+            states.emitted(token(alphabet[code]), own[code])._replace(differs=bool(differs[code])) for code in listed
+        ]
         found.append(group._replace(symbols=chips))
     return found
 
@@ -108,10 +111,10 @@ def _groups(sides: Sequence[Side]) -> Groups:
     return in_columns(caption, columns)
 
 
-def in_rows(each: Sequence[Brief], sizes: Sequence[Size], kind: str) -> dict[Size, list[Block]]:
+def in_rows(each: Sequence[Brief], sizes: Sequence[ModelSize], kind: str) -> dict[ModelSize, list[Block]]:
     """For many texts, from their stored groups alone: a map with a row for each."""
     totals: Counter[str] = Counter()
-    groups: dict[Size, dict[str, list[list[str]]]] = defaultdict(dict)
+    groups: dict[ModelSize, dict[str, list[list[str]]]] = defaultdict(dict)
     for brief in each:
         totals.update(dict(zip(brief.corpus.alphabet, brief.corpus.counts.tolist(), strict=True)))
         for size, own in brief.best_groups.items():
@@ -145,7 +148,7 @@ def _matched(texts: Iterable[Sequence[Sequence[str]]], symbols: Sequence[str], w
 
 
 def _map(
-    size: Size, members: Mapping[str, Flags], symbols: Sequence[str], colours: Sequence[int], kind: str, cut: str
+    size: ModelSize, members: Mapping[str, Flags], symbols: Sequence[str], colours: Sequence[int], kind: str, cut: str
 ) -> Figure:
     order = np.argsort(np.sum(list(members.values()), axis=0).argmax(axis=0), kind="stable")
     cells = [int(column.argmax()) if column.any() else None for own in members.values() for column in own.T[order]]
@@ -165,5 +168,5 @@ def _map(
         },
         size=(CELL[0] * len(labels), CELL[1] * len(names)),
         least=CELL[1] * len(labels),
-        margin=margin_for([shortened(name, 22) for name in names]),
+        margin=margin_for([shortened(name, longest=22) for name in names]),
     )

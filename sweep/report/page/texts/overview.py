@@ -4,9 +4,10 @@ from collections import Counter
 from collections.abc import Sequence
 
 from models import scores
-from sweep.report import advice, findings
-from sweep.report.console import visible
+from sweep.report import advice, answers
 from sweep.report.evidence import Evidence
+from sweep.report.glyphs import visible
+from sweep.report.names import ModelSize, mode_suffix
 from sweep.report.page.blocks import (
     COMPARISON,
     STATES,
@@ -17,23 +18,21 @@ from sweep.report.page.blocks import (
     Note,
     Picker,
     Section,
-    Table,
     When,
     columns_of,
 )
 from sweep.report.page.charts import curves
-from sweep.report.page.sections import answer, certainty
-from sweep.report.page.study import Size, Study
-from sweep.report.page.style import NO_NUMBER, SERIES, number, spans_doublings
+from sweep.report.page.sections import answer, claims
+from sweep.report.page.study import Study
+from sweep.report.page.style import SERIES, spans_doublings
 from sweep.report.page.texts import matched
 from sweep.report.page.texts.brief import Brief, briefs, noun
+from sweep.report.table import Table, number, numbers, words
 from sweep.settings import SPACE_MODES
 from sweep.storage.folder import StoredResults
-from sweep.tables.best import lowest_bic
 from sweep.tables.schema import Row
 from sweep.wording import counted
 
-TALLIED = 12
 DETAILS = "For the verdict and the states of one, or with several names to compare those closely:"
 
 
@@ -50,7 +49,7 @@ def chapter(results: StoredResults, texts: Sequence[str], studies: Sequence[Stud
         compared = matched.in_rows(each, sizes, kind)
     by_count: list[Block] = [When({STATES: size.key}, blocks) for size, blocks in compared.items()]
     sections = [Section("The states compared", by_count), Section("The scores compared", _gains(each, kind))]
-    tested = certainty.among(results, texts, bool(studies))
+    tested = claims.among(results, texts, bool(studies))
     table = Section(f"Each {kind}", [_table(each, kind)])
     if not studies:
         sections.reverse()
@@ -59,13 +58,13 @@ def chapter(results: StoredResults, texts: Sequence[str], studies: Sequence[Stud
     return Chapter(title, COMPARISON, opening, picker, [section for section in sections if section.blocks])
 
 
-def _picker(each: Sequence[Brief]) -> tuple[Picker | None, list[Size]]:
+def _picker(each: Sequence[Brief]) -> tuple[Picker | None, list[ModelSize]]:
     """Of the sizes that several texts have. It starts at the commonest recommended one, or the smaller of two."""
-    held = Counter(Size.of(row) for brief in each for row in brief.evidence.selection)
+    held = Counter(ModelSize.of(row) for brief in each for row in brief.evidence.selection)
     sizes = sorted((size for size in held if held[size] > 1), key=lambda size: (SPACE_MODES.index(size.spaces), size))
     if not sizes:
         return None, []
-    votes = Counter(Size.of(brief.choice.model) for brief in each if brief.choice)
+    votes = Counter(ModelSize.of(brief.choice.model) for brief in each if brief.choice)
     chosen = max(sizes, key=lambda size: (size.states > 1, votes[size], -size.states))
     return Picker(STATES, "States", {size.key: size.label for size in sizes}, chosen.key), sizes
 
@@ -82,54 +81,26 @@ def _card(study: Study) -> list[Block]:
 
 def _verdicts(each: Sequence[Brief], kind: str) -> list[Block]:
     """Of many texts."""
-    first, unfinished = each[0].evidence, sum(bool(brief.evidence.missing) for brief in each)
-    warnings = [Note(f"The sweep of {counted(unfinished, kind)} is unfinished.", "warning")] if unfinished else []
+    first, unfinished = each[0].evidence, answers.unfinished([brief.evidence for brief in each], kind)
+    tally = answers.tally([brief.answer for brief in each], kind).captioned(f"The verdicts. {answers.EXPLAINED}")
     command = Note(advice.report_command(first.results, first.text), "command")
-    return [*warnings, _tally(each, kind), Note(DETAILS), command]
+    return [*([Note(unfinished, "warning")] if unfinished else []), tally, Note(DETAILS), command]
 
 
-def _tally(each: Sequence[Brief], kind: str) -> Table:
-    answers = [tuple(_answer(brief)[:2]) for brief in each]
-    doubts = Counter(own for own, brief in zip(answers, each, strict=True) if _doubt(brief))
-    commonest = Counter(answers).most_common(TALLIED)
-    rows = [[*own, f"{count:,}", f"{doubts[own]:,}"] for own, count in commonest]
-    if rest := len(each) - sum(count for _, count in commonest):
-        rows.append(["rarer answers", "", f"{rest:,}", ""])
-    caption = "The verdicts. States is the count to use for a hidden model. A verdict in doubt says what to run next."
-    return Table(caption, ["predicts best", "states", f"{kind}s", "in doubt"], rows)
-
-
-def _answer(brief: Brief) -> list[str]:
-    """What predicts best, the count to use, BIC's count, and the hits."""
-    if not (choice := brief.choice):
-        return ["no hidden models", *[NO_NUMBER] * 3]
-    count, hits = Size.of(choice.model).label, findings.hits(choice.model)
-    if choice.leader.is_independent:
-        count, hits = "1", ""
-    bic = "1" if choice.bic_leader.is_independent else Size.of(lowest_bic(choice.rows)).label
-    return [findings.model_name(choice.leader), count, bic, hits or NO_NUMBER]
-
-
-def _doubt(brief: Brief) -> str:
-    if brief.evidence.missing:
-        return "the same command"
-    return " ".join(advice.options(brief.choice)) if brief.choice else ""
-
-
-def _table(each: Sequence[Brief], kind: str) -> Table:
+def _table(each: Sequence[Brief], kind: str) -> Table[str]:
     rows = []
     for brief in each:
-        leader, *hidden = _answer(brief)
+        own = brief.answer
+        said = brief.name + mode_suffix(brief.family), own.leader, own.run_next
         read = f"{brief.corpus.observed:,}", f"{brief.corpus.distinct:,}"
         orders = number(brief.order, "d"), number(brief.depth, "d")
-        rows.append([brief.name + findings.mode_suffix(brief.family), leader, _doubt(brief), *read, *hidden, *orders])
+        rows.append([*said, *read, own.states, own.bic_states, own.hits, *orders])
     caption = (
         "States is the count to use for a hidden model, and hits the random restarts that reached it. The order is "
         f"the Markov chain's, and the depth the grammar's. A longer {kind} can show more states."
     )
-    words = [kind, "predicts best", "run next"]
-    numbers = ["symbols", "alphabet", "states", "BIC's states", "hits", "order", "depth"]
-    return Table(caption, [*words, *numbers], rows, words=len(words))
+    counts = numbers("symbols", "alphabet", "states", "BIC's states", "hits", "order", "depth")
+    return Table(words(kind, "predicts best", "run next") + counts, rows, caption)
 
 
 def _scores(brief: Brief, held_out: bool) -> dict[str, list[Row]]:

@@ -19,12 +19,14 @@ from support import ROOT
 import sweep
 from models.errors import SweepError
 from models.search.optima import aligned
-from sweep.report.console import visible
+from sweep.report.glyphs import visible
+from sweep.report.names import ModelSize
 from sweep.report.page import document
-from sweep.report.page.blocks import Beside, Groups, Passage, Section, Table, When, thinned
+from sweep.report.page.blocks import Beside, Groups, Passage, Section, When, thinned
 from sweep.report.page.sections import local_optima, pairs
-from sweep.report.page.study import Size, Study
+from sweep.report.page.study import Study
 from sweep.report.page.style import STATE_COLOURS, label, with_dotted_circles
+from sweep.report.table import Table
 from sweep.storage.parquet import encoded
 from sweep.storage.store import Store, slug
 
@@ -182,7 +184,7 @@ def test_pair_maps_come_in_three_orders(report):
 
 
 def test_a_state_has_one_colour_in_every_figure(results, report):
-    fits = Study(results, PLAIN_NAME, like=Study(results, HOSTILE_NAME)).fits(Size("symbol", 4))
+    fits = Study(results, PLAIN_NAME, like=Study(results, HOSTILE_NAME)).fits(ModelSize("symbol", 4))
     for model, reference in [
         (fits.best["ga"], fits.shown),
         *((fits.runner_up[m], fits.best[m]) for m in fits.runner_up),

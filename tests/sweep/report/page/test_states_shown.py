@@ -13,11 +13,12 @@ from support import corpus_of, hmmsweep, in_process, random_hmm
 import sweep
 from models.hmm import Hmm, long_run_shares
 from models.inference import viterbi
+from sweep.report.names import ModelSize
 from sweep.report.page import document, matching
 from sweep.report.page.blocks import StateKey
 from sweep.report.page.sections import best_model, whole_path
 from sweep.report.page.sections.passage import passage
-from sweep.report.page.study import Fits, Size, Study
+from sweep.report.page.study import Fits, Study
 from sweep.report.page.symbols import groups_of
 
 BASES = "ACGT"
@@ -33,7 +34,7 @@ def model_of(transition, emission):
 def fits_of(model, corpus):
     keys = [StateKey(str(state), state) for state in range(model.size)]
     row = {"method": "baum-welch", "log_prob": -2.0, "bic": 1.0, "run_id": "0"}
-    return Fits(Size("symbol", model.size), corpus, row, model, {}, {}, keys)
+    return Fits(ModelSize("symbol", model.size), corpus, row, model, {}, {}, keys)
 
 
 def drawn_from(emissions, path, rng):
@@ -151,7 +152,7 @@ def test_a_state_of_a_sweep_keeps_its_colour_from_count_to_count(tmp_path_factor
 
     def kinds(states):
         """Which pair of digits the state of each colour mainly emits."""
-        size = Size("symbol", states)
+        size = ModelSize("symbol", states)
         return dict(zip(study.colours[size], study.shown[size].emission.argmax(axis=1) // 2, strict=True))
 
     assert kinds(3).items() <= kinds(4).items()

@@ -7,18 +7,19 @@ from typing import NamedTuple
 from sweep.report.claims import gains
 from sweep.report.claims.contrast import Contrast
 from sweep.report.claims.intervals import Intervals, outdated
+from sweep.report.names import ModelSize
 from sweep.storage.folder import StoredResults
 from sweep.tables.schema import Row
 
 
-class ClaimFindings(NamedTuple):
+class StoredClaims(NamedTuple):
     intervals: list[Intervals]
     surrogates: list[Row]
     contrasts: list[Contrast]
-    outdated: list[tuple[str, int]]  # the space modes and state counts whose intervals are of a beaten model
+    outdated: list[ModelSize]  # those whose intervals are of a beaten model
 
     @classmethod
-    def of(cls, results: StoredResults, text: str, claims: Collection[str] | None = None) -> "ClaimFindings":
+    def of(cls, results: StoredResults, text: str, claims: Collection[str] | None = None) -> "StoredClaims":
         """Every claim, or those with these keys."""
 
         def by_claim(table: str) -> dict[str, list[Row]]:
@@ -39,13 +40,13 @@ class ClaimFindings(NamedTuple):
             intervals,
             [test for test in tests if test["other"] is None],
             [Contrast(test, differences[test["claim"]]) for test in tests if test["other"] is not None],
-            sorted({(row["spaces"], row["states"]) for row in stored} - {each.size for each in intervals}),
+            sorted(set(map(ModelSize.of, stored)) - {each.size for each in intervals}),
         )
 
     def sentences(self) -> list[str]:
         return [
             *(each.finding() for each in self.intervals),
-            *(outdated(*size) for size in self.outdated),
+            *map(outdated, self.outdated),
             *map(gains.finding, self.surrogates),
             *(each.finding() for each in self.contrasts),
         ]

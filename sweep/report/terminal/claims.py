@@ -5,43 +5,38 @@ import math
 from collections.abc import Sequence
 from typing import Any
 
-from rich import box
-from rich.table import Table
-
 from sweep.report.claims import gains
-from sweep.report.claims.claim_findings import ClaimFindings
 from sweep.report.claims.intervals import DWELL
-from sweep.report.claims.listing import Listing
-from sweep.report.console import out, visible
+from sweep.report.claims.stored import StoredClaims
+from sweep.report.glyphs import visible
+from sweep.report.table import Table
+from sweep.report.terminal.console import out
+from sweep.report.terminal.tables import print_table
 from sweep.storage.folder import StoredResults
 
 
 def show(results: StoredResults, text: str, claims: set[str]) -> None:
-    found = ClaimFindings.of(results, text, claims)
+    found = StoredClaims.of(results, text, claims)
     out.print(*map(visible, found.sentences()), sep="\n", style="bold", soft_wrap=True)
     for intervals in found.intervals:
-        _print([intervals.listing()], [*intervals.notes(), DWELL])
+        _print([intervals.table()], [*intervals.notes(), DWELL])
     if found.surrogates:
-        _print([gains.listing(found.surrogates)], gains.notes(found.surrogates))
+        _print([gains.table(found.surrogates)], gains.notes(found.surrogates))
     for contrast in found.contrasts:
         where = [contrast.differences(), contrast.states()] if contrast.clear else []
         notes = contrast.notes() + gains.notes([contrast.test])
-        _print([gains.listing([contrast.test]), *where, contrast.scores()], notes)
+        _print([gains.table([contrast.test]), *where, contrast.scores()], notes)
 
 
-def _print(listings: Sequence[Listing], notes: Sequence[str]) -> None:
-    for headings, rows, words in listings:
-        table = Table(box=box.SIMPLE_HEAD, pad_edge=False, show_edge=False, collapse_padding=True)
-        for column, heading in enumerate(headings):
-            table.add_column(visible(heading), justify="left" if column < words else "right", overflow="fold")
-        for row in rows:
-            table.add_row(*map(visible, row))
-        out.print("", table)
+def _print(tables: Sequence[Table[str]], notes: Sequence[str]) -> None:
+    for table in tables:
+        out.print()
+        print_table(table)
     out.print("\n" + " ".join(notes), style="dim")
 
 
 def print_json(results: StoredResults, text: str, claims: set[str]) -> None:
-    found = ClaimFindings.of(results, text, claims)
+    found = StoredClaims.of(results, text, claims)
     tables = {
         "intervals": [row for each in found.intervals for row in each.rows],
         "tests": [*found.surrogates, *(each.test for each in found.contrasts)],

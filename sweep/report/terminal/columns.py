@@ -1,4 +1,4 @@
-"""Columns on standard output: aligned for a terminal, and otherwise as tab-separated UTF-8."""
+"""Columns of data on standard output: as a table for a terminal, and otherwise as tab-separated UTF-8."""
 
 import re
 import sys
@@ -7,9 +7,11 @@ from collections.abc import Callable, Iterator
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
-from rich.cells import cell_len
 
-from sweep.report.console import out, visible
+from sweep.report.glyphs import visible
+from sweep.report.table import Heading, Table
+from sweep.report.terminal.console import out
+from sweep.report.terminal.tables import print_table
 from sweep.tables.decoded import Column, Columns, Labelled, values_of
 
 DIGITS = 6
@@ -17,9 +19,9 @@ CELLS = 1 << 22  # spelled at a time
 FORMULA = re.compile(r"(?![+-]\d+(\.\d+)?$)['=+\-@ ].")  # ' is here so that the escape can be undone
 
 
-def show(columns: Columns) -> None:
+def show_columns(columns: Columns) -> None:
     if out.is_terminal:
-        _aligned(columns)
+        print_table(_as_table(columns))
     else:
         write_tsv(columns)
 
@@ -58,19 +60,12 @@ def _strings(column: Column, rows: int, spell: Callable[[str], str]) -> Iterator
             yield pa.array(np.round(part, DIGITS), from_pandas=True).cast(pa.string())
 
 
-def _aligned(columns: Columns) -> None:
-    """Rich's tables take far too long over many rows."""
-    padded = []
-    for name, column in columns.items():
-        cells = [name, *map(_shown, values_of(column))]
-        width = max(map(cell_len, cells))
-        blanks = (" " * (width - cell_len(cell)) for cell in cells)
-        sides = (cells, blanks) if isinstance(column, Labelled) else (blanks, cells)
-        padded.append(list(map(str.__add__, *sides)))
-    sys.stdout.writelines("  ".join(row).rstrip() + "\n" for row in zip(*padded, strict=True))
+def _as_table(columns: Columns) -> Table[str]:
+    headings = [Heading(name, is_number=not isinstance(column, Labelled)) for name, column in columns.items()]
+    return Table(headings, list(zip(*(map(_shown, values_of(column)) for column in columns.values()), strict=True)))
 
 
 def _shown(value: str | float | None) -> str:
     if isinstance(value, str):
-        return visible(value)
+        return value
     return "none" if value is None else format(value, f".{DIGITS}f" if isinstance(value, float) else ",")

@@ -1,13 +1,36 @@
-"""The names and notices of a sweep's summary, for the terminal and the page alike."""
+"""What models, state counts and space modes are called."""
 
-from sweep.report.evidence import Rival
-from sweep.storage.status import Status
+from typing import NamedTuple
+
+from sweep.report.evidence import Choice, Rival
 from sweep.tables.schema import Row
 
-SCORES_EXPLAINED = (
-    "Held-out is the score on symbols kept out of the fit, and log_prob on those in it, in bits a symbol: higher is "
-    "better. BIC and AIC weigh log_prob against the model's size: lower is better."
-)
+
+class ModelSize(NamedTuple):
+    """One state count in one space mode."""
+
+    spaces: str
+    states: int
+
+    @classmethod
+    def of(cls, row: Row) -> "ModelSize":
+        return cls(row["spaces"], row["states"])
+
+    @property
+    def key(self) -> str:
+        return f"{self.spaces}-{self.states}"
+
+    @property
+    def count_label(self) -> str:
+        return state_count(self.states, self.spaces)
+
+    @property
+    def label(self) -> str:
+        return self.count_label + mode_suffix(self.spaces)
+
+    @property
+    def phrase(self) -> str:
+        return states_phrase(self.states, self.spaces) + mode_suffix(self.spaces)
 
 
 def state_count(states: int | str, spaces: str) -> str:
@@ -25,27 +48,14 @@ def mode_suffix(spaces: str) -> str:
     return f" ({spaces})" if spaces in ("drop", "break") else ""
 
 
-def size_phrase(spaces: str, states: int) -> str:
-    return states_phrase(states, spaces) + mode_suffix(spaces)
+def subject(choice: Choice) -> str:
+    """What a verdict is on."""
+    return choice.evidence.text + mode_suffix(choice.family)
 
 
 def mode_prefix(spaces: str, modes: int) -> str:
     """For a sentence about one of so many space modes."""
     return f"With --spaces {spaces}: " if modes > 1 or mode_suffix(spaces) else ""
-
-
-def notices(status: Status) -> list[str]:
-    """What a reader must know of the state of the folder."""
-    said = []
-    if status.lacks:
-        said.append(f"This sweep is unfinished. It lacks {'; '.join(status.lacks)}.")
-    if status.lost:
-        said.append(f"Repeat the sweep to make again what was lost from the folder: {'; '.join(status.lost)}.")
-    if status.abandoned:
-        said.append("An earlier sweep was stopped before its end. Its runs are included, and its command resumes it.")
-    if len(status.versions) > 1:
-        said.append(f"The runs come from {len(status.versions)} versions of hmmsweep; each names its own in `version`.")
-    return said
 
 
 def hits(row: Row) -> str:

@@ -10,9 +10,9 @@ from reports import HOSTILE_NAME, HOSTILE_TOKENS, hostile_lines
 from support import ROOT, in_process
 
 import sweep
-from sweep.report.claims.claim_findings import ClaimFindings
 from sweep.report.claims.intervals import with_interval
-from sweep.report.console import visible
+from sweep.report.claims.stored import StoredClaims
+from sweep.report.glyphs import visible
 from sweep.report.page import document
 from sweep.storage.store import slug
 
@@ -82,12 +82,12 @@ def test_a_page_on_many_texts_still_holds_each_finding(results, monkeypatch):
     monkeypatch.setattr(document, "IN_DETAIL", 1)
     [compared] = document.chapters(results)
     said = " ".join(getattr(block, "text", "") for block in compared.sections[0].blocks)
-    assert [each for each in ClaimFindings.of(results, "plain").sentences() if visible(each) not in said] == []
+    assert [each for each in StoredClaims.of(results, "plain").sentences() if visible(each) not in said] == []
 
 
 def test_the_answer_holds_each_finding(results, report):
     [verdicts, *_] = report[-1].answer[-1].columns
-    sentences = ClaimFindings.of(results, "plain").sentences()
+    sentences = StoredClaims.of(results, "plain").sentences()
     assert len(sentences) == 5
     assert set(map(visible, sentences)) <= {note.text for note in verdicts}
 

@@ -5,42 +5,41 @@ from itertools import groupby
 
 import numpy as np
 
+from sweep.report import states
 from sweep.report.claims import gains
-from sweep.report.claims.claim_findings import ClaimFindings
 from sweep.report.claims.contrast import Contrast
 from sweep.report.claims.intervals import DWELL, FIRM, Intervals, outdated, with_interval
-from sweep.report.claims.listing import Listing, state_name
-from sweep.report.console import visible
-from sweep.report.page.blocks import Block, Figure, Note, Section, Spec, Table, columns_of
+from sweep.report.claims.phrases import state_name
+from sweep.report.claims.stored import StoredClaims
+from sweep.report.glyphs import visible
+from sweep.report.names import ModelSize
+from sweep.report.page.blocks import Block, Figure, Note, Section, Spec, columns_of
 from sweep.report.page.charts import error_bars
 from sweep.report.page.matching import commonest
-from sweep.report.page.study import Fits, Size, Study
+from sweep.report.page.study import Fits, Study
 from sweep.report.page.style import cut_note, label, shortened
+from sweep.report.table import Table
 from sweep.storage.folder import StoredResults
 from sweep.storage.store import slug
 from sweep.tables.schema import Row
 
-WIDTH, BAR, LETTER = 1000, 5, 8  # pixels
+WIDTH, BAR, LETTER, LEAST_CELL = 1000, 5, 8, 22  # pixels
+BARS_HEIGHT, DIFFERENCES_WIDTH, NULL_SIZE = 200, 640, (640, 140)
 FIRM_SYMBOLS, DRAWN_STATES, TABLED_STATES, DRAWN_DIFFERENCES = 60, 12, 6, 15
 SQUEEZED = 0.65  # of its width, the least that a figure with labels is given
 BINS, FAR = 24, 2  # a real gain that lies so many spans beyond the nulls is off the scale
-
-
-def _table(caption: str, listing: Listing) -> Table:
-    rows = [list(map(visible, row)) for row in listing.rows]
-    return Table(caption, list(map(visible, listing.headings)), rows, words=listing.words)
 
 
 def intervals(study: Study, fits: Fits) -> list[Block]:
     """For the section of the best model."""
     heading = Note("How sure these numbers are", "heading")
     if fits.size in study.claims.outdated:
-        return [heading, Note(outdated(*fits.size), "warning")]
+        return [heading, Note(outdated(fits.size), "warning")]
     if not (found := next((each for each in study.claims.intervals if each.size == fits.size), None)):
         return []
     opening = Note(visible(" ".join([found.finding(), *found.notes()])))
-    states = _table(f"Each state, with its 95% intervals. {DWELL}", found.listing())
-    return [heading, opening, states, *_firmness(found, fits), *_transitions(found, fits), *_emissions(found, fits)]
+    table = found.table().captioned(f"Each state, with its 95% intervals. {DWELL}")
+    return [heading, opening, table, *_firmness(found, fits), *_transitions(found, fits), *_emissions(found, fits)]
 
 
 def _figure(fits: Fits, chart: Spec, rows: Sequence[Row], labels: dict[str, str], cell: int, **words: str) -> Figure:
@@ -54,7 +53,7 @@ def _figure(fits: Fits, chart: Spec, rows: Sequence[Row], labels: dict[str, str]
         if row["target"] in places
     ]
     params = {"labels": shown, "names": fits.names, "angle": -45 if LETTER * max(map(len, shown)) > cell else 0}
-    data, size = {"entries": columns_of(entries, 4)}, (cell * len(shown), 200)
+    data, size = {"entries": columns_of(entries, digits=4)}, (cell * len(shown), BARS_HEIGHT)
     title, least = f"{words['title']}, at {fits.size.phrase}", int(SQUEEZED * size[0])
     return Figure(words["name"], words["caption"], chart, data, params, size, title=title, least=least)
 
@@ -80,9 +79,9 @@ def _firmness(found: Intervals, fits: Fits) -> list[Figure]:
 def _transitions(found: Intervals, fits: Fits) -> list[Block]:
     rows, names = found.of["transition"], list(map(state_name, found.of["share"]))
     if len(names) <= TABLED_STATES:
-        cells = [[names[state], *map(with_interval, own)] for state, own in groupby(rows, lambda row: row["state"])]
+        cells = [list(map(with_interval, own)) for _, own in groupby(rows, lambda row: row["state"])]
         caption = "The chance of going from the row's state to the column's, with its 95% interval."
-        return [Table(caption, ["state", *(f"→ {name}" for name in names)], cells)]
+        return [states.transition_table(names, cells).captioned(caption)]
     if len(names) > DRAWN_STATES:
         return [Note("With so many states, the intervals of the matrices are left to the table intervals.")]
     chart = error_bars.of_entries("next state", tuple(fits.colours))
@@ -95,7 +94,7 @@ def _transitions(found: Intervals, fits: Fits) -> list[Block]:
 def _emissions(found: Intervals, fits: Fits) -> list[Figure]:
     if fits.shown.size > DRAWN_STATES:
         return []
-    cell = max(BAR * (fits.shown.size + 1), 22)
+    cell = max(BAR * (fits.shown.size + 1), LEAST_CELL)
     labels = _commonest_by_group(found, fits, WIDTH // cell)
     cut = cut_note(len(labels), fits.corpus.distinct)
     caption = f"What each state emits, in its colour, with the 95% interval.{cut}"
@@ -107,7 +106,7 @@ def _emissions(found: Intervals, fits: Fits) -> list[Figure]:
 
 def section(study: Study) -> Section:
     blocks: list[Block] = []
-    for size, group in groupby(study.claims.surrogates, Size.of):
+    for size, group in groupby(study.claims.surrogates, ModelSize.of):
         tests = list(group)
         blocks += [Note(f"Against surrogates, at {size.phrase}", "heading"), _gains(tests)]
         for test in tests:
@@ -117,18 +116,18 @@ def section(study: Study) -> Section:
 
 def among(results: StoredResults, texts: Sequence[str], have_chapters: bool) -> Section:
     """For the comparison of several texts: where two differ, and the findings of those without a chapter."""
-    found = [ClaimFindings.of(results, text) for text in texts if results.store.files("replicates", text)]
-    blocks = [block for claims in found for contrast in claims.contrasts for block in _contrast(contrast)]
-    others = [] if have_chapters else [line for claims in found for line in claims._replace(contrasts=[]).sentences()]
+    found = [StoredClaims.of(results, text) for text in texts if results.store.files("replicates", text)]
+    blocks = [block for each in found for contrast in each.contrasts for block in _contrast(contrast)]
+    others = [] if have_chapters else [line for each in found for line in each._replace(contrasts=[]).sentences()]
     return Section("Tests", [*(Note(visible(sentence)) for sentence in others), *blocks])
 
 
-def _gains(tests: Sequence[Row]) -> Table:
-    return _table(" ".join(gains.notes(tests)), gains.listing(tests))
+def _gains(tests: Sequence[Row]) -> Table[str]:
+    return gains.table(tests).captioned(" ".join(gains.notes(tests)))
 
 
 def _null(test: Row, suffix: str) -> list[Figure]:
-    nulls, real, size = np.array(test["null_values"]), test["statistic"], Size.of(test)
+    nulls, real, size = np.array(test["null_values"]), test["statistic"], ModelSize.of(test)
     if not len(nulls := nulls[np.isfinite(nulls)]):
         return []
     spread = max(float(np.ptp(nulls)), 1e-6)
@@ -152,10 +151,10 @@ def _null(test: Row, suffix: str) -> list[Figure]:
     return [
         Figure(
             f"null-{size.key}-{suffix}",
-            f"The gains of {len(nulls):,} {gains.words(test).replicates}, and the real one.",
+            f"The gains of {len(nulls):,} {gains.null_of(test).replicates}, and the real one.",
             error_bars.null_distribution(),
             {"bins": columns_of(bins), "real": columns_of([mark])},
-            size=(640, 140),
+            size=NULL_SIZE,
             title=f"The gain of {size.phrase}, beside that by chance",
         )
     ]
@@ -165,7 +164,7 @@ def _contrast(contrast: Contrast) -> list[Block]:
     test = contrast.test
     both = "-".join(map(slug, contrast.texts))
     named = visible(" and ".join(contrast.texts))
-    size, rows = Size.of(test), contrast.ranked[:DRAWN_DIFFERENCES]
+    size, rows = ModelSize.of(test), contrast.ranked[:DRAWN_DIFFERENCES]
     names = [visible(contrast.entry(row)) for row in rows]
     entries = [
         {column: row[column] for column in ("estimate", "other_estimate", "p_value")}
@@ -176,9 +175,9 @@ def _contrast(contrast: Contrast) -> list[Block]:
         f"differences-{size.key}-{both}",
         "The largest differences. Chance can explain a faint one, given how many numbers were looked at.",
         error_bars.dumbbells(),
-        {"entries": columns_of(entries, 4)},
+        {"entries": columns_of(entries, digits=4)},
         {"labels": names, "texts": list(map(visible, contrast.texts))},
-        (640, 22 * len(rows)),
+        size=(DIFFERENCES_WIDTH, LEAST_CELL * len(rows)),
         title=f"Where {named} differ, at {size.phrase}",
     )
     return [
@@ -186,7 +185,7 @@ def _contrast(contrast: Contrast) -> list[Block]:
         Note(visible(" ".join([contrast.finding(), *contrast.notes()]))),
         _gains([test]),
         *_null(test, both),
-        _table("The states here are those of one model for both texts, refitted to each.", contrast.states()),
+        contrast.states().captioned("The states here are those of one model for both texts, refitted to each."),
         where,
-        _table("Each text under its own model and under the other's, both smoothed.", contrast.scores()),
+        contrast.scores().captioned("Each text under its own model and under the other's, both smoothed."),
     ]

@@ -4,12 +4,13 @@ from collections.abc import Mapping
 
 from models import scores
 from models.search.methods import BAUM_WELCH
-from sweep.report.findings import mode_prefix
-from sweep.report.page.blocks import Beside, Best, Block, Figure, Note, Table, columns_of
+from sweep.report.names import ModelSize, mode_prefix
+from sweep.report.page.blocks import Beside, Block, Figure, Note, columns_of
 from sweep.report.page.charts import curves
-from sweep.report.page.study import Fits, Size, Study
-from sweep.report.page.style import METHOD_NAMES, number, spans_doublings
+from sweep.report.page.study import Fits, Study
+from sweep.report.page.style import METHOD_NAMES, spans_doublings, typeset
 from sweep.report.page.symbols import groups_of, in_columns, moved_symbols
+from sweep.report.table import Best, Table, number, numbers, words
 from sweep.tables.best import comparable
 from sweep.tables.runs import Cell
 from sweep.tables.schema import Row
@@ -64,19 +65,20 @@ def _tables(study: Study, family: str) -> list[Block]:
     tables = []
     for score, (title, _, _) in SCORES.items():
         rows = [[size.label, *(_score(tops, kind, score) for kind in kinds)] for size, tops in found.items()]
-        tables.append([Table(title, ["states", *kinds], rows, spans)])
+        tables.append([Table(words("states") + numbers(*kinds), rows, title, spans)])
     base = scores.baselines(study.corpora[family])
+    log_prob, nominal = (typeset(number(value, ".5f")) for value in (base.log_prob, base.nominal_log_prob))
     caption = (
         f"{mode_prefix(family, len(study.families))}The best run of each kind, with each row's best score in bold. "
         "The pair fit minimises the pair score from R, and Baum-Welch maximises log_prob, from random starts, "
-        "after the pair fit, and refined. Before any fit, log_prob is "
-        f"{number(base.log_prob, '.5f')} and the pair score from R {number(base.pair_score, '.6f')}; "
-        f"Zandbergen's nominal log_prob is {number(base.nominal_log_prob, '.5f')}."
+        "after the pair fit, and refined. "
+        f"Before any fit, log_prob is {log_prob} and the pair score from R {typeset(number(base.pair_score, '.6f'))}; "
+        f"Zandbergen's nominal log_prob is {nominal}."
     )
     return [Note(caption, "aside"), Beside(tables)]
 
 
-def _best_of_each_kind(study: Study, size: Size) -> dict[str, Row]:
+def _best_of_each_kind(study: Study, size: ModelSize) -> dict[str, Row]:
     pair_fits = [top for cell in study.cells(size) if not cell.traits.full_model and (top := study.top(cell))]
     cell = Cell(study.text, size.spaces, BAUM_WELCH.name, size.states)
     tops = {kind: top for origin, kind in BY_ORIGIN.items() if (top := study.top(cell, origin))}

@@ -1,4 +1,4 @@
-"""What was found of the Markov order, in sentences, for the terminal and the page alike."""
+"""What was found of the Markov order, in sentences and tables, for the terminal and the page alike."""
 
 from collections.abc import Mapping, Sequence
 
@@ -6,7 +6,8 @@ import numpy as np
 import pyarrow as pa
 
 from models.corpus import SPACE
-from sweep.report.console import glyph
+from sweep.report.glyphs import glyph
+from sweep.report.table import Table, numbers
 from sweep.tables.schema import Row
 from sweep.wording import counted, with_and
 
@@ -62,6 +63,31 @@ class OrderFindings:
         """BIC's choice, where it is an order that only the chains fitted through unobserved symbols could reach."""
         order = min(self.chain_scores, key=lambda row: row["bic"])["order"]
         return None if any(row["order"] == order for row in self.largest) else order
+
+    def scores_by_order(self) -> Table[str]:
+        rows = []
+        for order in sorted({row["order"] for row in self.largest}):
+            own = {row["criterion"]: row for row in self.largest if row["order"] == order}
+            marks = {name: "*" if self.choices.get(name) == order else " " for name in own}
+            scores = (_score(own[name]["value"]) + marks[name] for name in CRITERION_NAMES)
+            rows.append([str(order), *scores, _score(own["grammar"]["growth"])])
+        caption = "Each criterion's score in bits per symbol; * is the highest"
+        return Table(numbers("order", *CRITERION_NAMES, "growth"), rows, caption)
+
+    def picks_by_size(self) -> Table[str]:
+        selected, rows = [row for row in self.curves if row["selected"]], []
+        for sequences, symbols in sorted({(row["sequences"], row["symbols"]) for row in selected}):
+            picks = {row["criterion"]: row["order"] for row in selected if row["symbols"] == symbols and row["scored"]}
+            rows.append([f"{sequences:,}", f"{symbols:,}", *(str(picks.get(name, "-")) for name in CRITERION_NAMES)])
+        caption = "The order that each chooses, from more and more data"
+        return Table(numbers("sequences", "symbols", *CRITERION_NAMES), rows, caption)
+
+    def picks(self, held_out: int | None) -> Table[str]:
+        """Those from all the data, after the order that predicts best."""
+        picks = ({} if held_out is None else {"held-out": held_out}) | self.choices
+        return Table(
+            numbers(*picks), [list(map(str, picks.values()))], "The order of a Markov chain, by each criterion"
+        )
 
     def answer(self) -> list[str]:
         """The order, and how far the criteria agree on it."""
@@ -177,6 +203,12 @@ class OrderFindings:
         return (
             f"{line} Its contexts, latest symbol last: {listed_patterns(tree['contexts'], tree['leaves'], 2 * SHOWN)}."
         )
+
+
+def _score(value: float | None) -> str:
+    if value is None:
+        return "-"
+    return f"{value:.4f}" if abs(value) < 10_000 else f"{value:.1e}"
 
 
 def _names(criteria: Sequence[str]) -> str:

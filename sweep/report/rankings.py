@@ -1,0 +1,61 @@
+"""The tables of the scores behind a verdict."""
+
+from models.search.methods import METHODS
+from sweep.report import names
+from sweep.report.evidence import Choice
+from sweep.report.table import Best, Table, number, numbers, words
+
+SCORES_EXPLAINED = (
+    "Held-out is the score on symbols kept out of the fit, and log_prob on those in it, in bits a symbol: higher is "
+    "better. BIC and AIC weigh log_prob against the model's size: lower is better."
+)
+COLUMNS_EXPLAINED = {
+    "±": "± is the error of the difference from the best count.",
+    "pair fit": "Pair fit is the distance from the observed pairs.",
+    "hits": "Hits are the random restarts that reached the model.",
+}
+
+
+def of_counts(choice: Choice) -> Table[str]:
+    """The best hidden model of each size."""
+    starred = None if choice.leader.is_independent or len(choice.rows) == 1 else choice.model
+    errors, pair_fits = choice.errors, _pair_fits(choice)
+    rows = [
+        [
+            ("*" if row is starred else "") + names.state_count(row["states"], row["spaces"]),
+            number(row["held_out"], ".4f"),
+            number(errors.get((row["spaces"], row["states"])) or None, ".4f"),
+            number(row["log_prob"], ".5f"),
+            number(pair_fits.get((row["spaces"], row["states"])), ".6f"),
+            number(row["bic"], ",.0f"),
+            names.hits(row),
+        ]
+        for row in choice.rows
+    ]
+    headings = numbers("states", "held-out", "±", "log_prob", "pair fit", "BIC", "hits")
+    caption = f"{names.subject(choice)}: the best hidden model of each size"
+    return Table(headings, rows, caption + ("; * is the one to use" if starred else "")).without_empty_columns()
+
+
+def _pair_fits(choice: Choice) -> dict[tuple[str, int], float]:
+    """The lowest pair score from R at each count. Where some methods aim at it, at the counts that they fitted."""
+    optima = choice.evidence.rows("optima", ["spaces", "states", "method", "rank", "pair_score_r"])
+    tops = sorted((row for row in optima if row["rank"] == 1), key=lambda row: -row["pair_score_r"])
+    aimed = {(row["spaces"], row["states"]) for row in tops if not METHODS[row["method"]].full_model}
+    lowest = {(row["spaces"], row["states"]): row["pair_score_r"] for row in tops}
+    return {count: lowest[count] for count in aimed or lowest}
+
+
+def of_kinds(choice: Choice) -> Table[str]:
+    """The best of each kind of model, with the verdict's first."""
+    rows = [
+        [
+            Best(names.model_name(rival)) if rival == choice.leader else names.model_name(rival),
+            number(rival.held_out, ".4f"),
+            number(rival.log_prob, ".5f"),
+            *(number(value, ",.0f") for value in (rival.parameters, rival.bic, rival.aic)),
+        ]
+        for rival in choice.finalists
+    ]
+    headings = words("model") + numbers("held-out", "log_prob", "parameters", "BIC", "AIC")
+    return Table(headings, rows, "Beside other kinds of model").without_empty_columns()
