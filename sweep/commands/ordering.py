@@ -2,11 +2,19 @@
 
 from collections.abc import Sequence
 
+import pyarrow as pa
+
+from models.corpus import Corpus
 from sweep.readers.text import Text
+from sweep.report.evidence import Evidence
+from sweep.report.order import OrderFindings
 from sweep.settings import Settings
 from sweep.storage import catalog, derived
+from sweep.storage.folder import StoredResults
+from sweep.storage.parquet import encoded
 from sweep.storage.store import Store
-from sweep.tables import order_tables
+from sweep.tables import held_out, order_tables
+from sweep.tables.schema import SCHEMAS
 
 
 def find_orders(
@@ -20,8 +28,20 @@ def find_orders(
         return {source: order_tables.tables(source[0], corpus, orders, sizes) for source, corpus in corpora.items()}
     found: dict[tuple[str, str], derived.Tables] = {}
     with catalog.writing(store, texts):
+        results = StoredResults(store)
         for (name, mode), corpus in corpora.items():
             earlier = derived.stored_curves(store, name, mode)
             found[name, mode] = order_tables.tables(name, corpus, orders, sizes, earlier)
             derived.store_order_tables(store, name, {mode: found[name, mode]})
+            _store_folds(Evidence(results, name), corpus, found[name, mode])
     return found
+
+
+def _store_folds(evidence: Evidence, corpus: Corpus, tables: derived.Tables) -> None:
+    """Score the chains on held-out symbols, unless a sweep has, or --sizes asks about a part."""
+    found = OrderFindings(tables, corpus.distinct)
+    if found.symbols < corpus.observed or found.is_answered_by(evidence.swept_chains(corpus.spaces)):
+        return
+    if rows := held_out.order_folds(evidence.text, corpus, found.open_orders, evidence.rows("folds")):
+        file = encoded("folds", pa.Table.from_pylist(rows, SCHEMAS["folds"]))
+        evidence.results.store.append(evidence.text, {"folds": file})

@@ -9,19 +9,17 @@ import pyarrow as pa
 
 from models import scores
 from models.constraints import Constraint, Language
-from models.folds import has_enough
 from sweep.report.glyphs import visible
 from sweep.report.order import OrderFindings
-from sweep.settings import SPACE_MODES, Settings
+from sweep.settings import SPACE_MODES
 from sweep.storage import catalog
 from sweep.storage.derived import Tables
 from sweep.storage.folder import StoredResults
 from sweep.tables import best
 from sweep.tables.best import comparable
-from sweep.tables.held_out import best_order
+from sweep.tables.held_out import order_chains, order_folds
 from sweep.tables.schema import Row
 
-MOST_HELD_OUT = 500_000  # symbols, where there was no sweep: of more, the folds would make `order` slow
 SCORES = ("log_prob", "parameters", "bic", "aic")
 
 
@@ -88,20 +86,37 @@ class Evidence:
         """One for each set of space modes that explain the same symbols, and have hidden models."""
         return [Choice(self, modes) for modes in dict.fromkeys(comparable(row["spaces"]) for row in self.selection)]
 
-    def order_findings(self, spaces: str, tables: Tables) -> OrderFindings:
-        """With the order that predicts best: the sweep's, or else the one that a sweep would find."""
-        found = OrderFindings(tables)
-        if len(found.scored) < 2 or found.order_through_gaps is not None:
-            return found
-        chains = [row for row in self.held_out if row["kind"] == "chain" and row["spaces"] in comparable(spaces)]
+    def swept_chains(self, spaces: str) -> list[Row]:
+        """Their rows of `held_out`."""
+        return [row for row in self.held_out if row["kind"] == "chain" and row["spaces"] in comparable(spaces)]
+
+    def markov_order(self, spaces: str) -> int:
+        """That of the whole text."""
         corpus = self.results.corpus(self.text, spaces)
+        criteria = [row for row in of_one_mode(self.rows("orders"), spaces) if row["symbols"] == corpus.observed]
+        scored = {row["order"] for row in criteria if row["scored"]}
+        predictions = self.swept_chains(spaces) or order_chains(self.rows("folds"), spaces, scored)
+        return best.markov_order(predictions, criteria, of_one_mode(self.chains, spaces), corpus.distinct).order
+
+    def order_findings(self, spaces: str, tables: Tables) -> OrderFindings:
+        """Among the orders of these tables, and for as much of the text as they cover."""
+        corpus = self.results.corpus(self.text, spaces)
+        found, swept = OrderFindings(tables, corpus.distinct), self.swept_chains(spaces)
         if found.symbols < corpus.observed:  # --sizes asked about a part
             return found
-        if {row["size"] for row in chains} == set(found.scored):
-            return OrderFindings(tables, best.simplest_of_kind(chains)["size"])
-        if len(corpus) > MOST_HELD_OUT or not has_enough(corpus):
-            return found
-        return OrderFindings(tables, best_order(corpus, found.scored, Settings.folds, Settings.seed))
+        if found.is_answered_by(swept):
+            return OrderFindings(tables, corpus.distinct, swept)
+        folds = self.rows("folds")
+        if not self.missing and not of_one_mode(self.selection, spaces):
+            # Only `order` made these tables. Like any that follow from them, its folds are worked out if they are lost.
+            folds += order_folds(self.text, corpus, found.open_orders, folds)
+        return OrderFindings(tables, corpus.distinct, order_chains(folds, spaces, found.open_orders))
+
+
+def of_one_mode(rows: Sequence[Row], spaces: str) -> list[Row]:
+    """For a chain, any space mode that explains the same symbols is as good as another."""
+    mode = next((row["spaces"] for row in rows if row["spaces"] in comparable(spaces)), None)
+    return [row for row in rows if row["spaces"] == mode]
 
 
 class Choice:
@@ -112,6 +127,7 @@ class Choice:
         self.rows = [row for row in evidence.selection if row["spaces"] in modes]
         self.model = best.recommended(self.rows)  # the row of the model that `export` gives
         self.held_out = [row for row in evidence.held_out if row["spaces"] in modes]
+        self.held_out_chains = evidence.swept_chains(self.family)
 
     @property
     def tried(self) -> list[int]:
@@ -124,23 +140,21 @@ class Choice:
         return {(row["spaces"], row["size"]): row["error"] for row in self.held_out if row["kind"] == "hidden"}
 
     @property
-    def held_out_chains(self) -> list[Row]:
-        return [row for row in self.held_out if row["kind"] == "chain"]
-
-    @property
     def by_held_out(self) -> bool:
         """Whether every kind has its held-out scores. If not, BIC decides."""
         return bool(self.held_out_chains) and all(row["held_out"] is not None for row in self.rows)
 
     @cached_property
     def leader(self) -> Rival:
-        """The model that predicts best. Where that is a hidden one, it is the recommended one."""
+        """The model that predicts best. Where that is a hidden one or a chain, it has the recommended size."""
         row = best.predicts_best(self.held_out, self.family) if self.by_held_out else None
         found = self._rival(row["kind"], row["spaces"], row["size"]) if row else self.bic_leader
         if self.evidence.is_cipher:  # a short one has too many parameters to win, and is deciphered all the same
             return self.hidden
         if found.is_independent:
             return self._rival("chain", self.family, 0)
+        if found.kind == "chain" and not self.by_held_out:
+            return self._rival("chain", self.family, self.order)
         return self.hidden if found.kind == "hidden" else found
 
     @property
@@ -167,9 +181,8 @@ class Choice:
             (row["kind"], row["spaces"] if row["kind"] == "hidden" else self.family, row["size"]): row["log_prob"]
             for row in self.held_out
         }
-        return [
-            Rival._make([*key, held_out.get(key), *map(fitted.get(key, {}).get, SCORES)]) for key in fitted | held_out
-        ]
+        scored = {key: {name: row[name] for name in SCORES} for key, row in fitted.items()}
+        return [Rival(*key)._replace(held_out=held_out.get(key), **scored.get(key, {})) for key in fitted | held_out]
 
     def _independent_symbols(self) -> Row:
         """The chain of order 0, where --orders left it out."""
@@ -194,9 +207,7 @@ class Choice:
     @cached_property
     def order(self) -> int:
         """That of the Markov chain to use."""
-        chains = {rival.size: rival.bic for rival in self.rivals if rival.kind == "chain" and rival.bic is not None}
-        selected = (row["size"] for row in self.held_out_chains if row["selected"])
-        return next(selected, min(chains, key=chains.__getitem__))
+        return self.evidence.markov_order(self.family)
 
     @property
     def finalists(self) -> list[Rival]:

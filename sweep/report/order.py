@@ -8,6 +8,7 @@ import pyarrow as pa
 from models.corpus import SPACE
 from sweep.report.glyphs import glyph
 from sweep.report.table import Table, numbers
+from sweep.tables.best import markov_order, simplest_of_kind
 from sweep.tables.schema import Row
 from sweep.wording import counted, with_and
 
@@ -18,57 +19,44 @@ CRITERION_NAMES = {
     "aic": "AIC",
     "evidence": "the Bayesian evidence",
 }
-DECISIVE = 100  # the Bayes factor by which the evidence overrules BIC
 SHOWN = 6  # patterns or transitions named in a sentence
+BY_HELD_OUT = "the lowest order that predicts held-out symbols as well as any"
 WHY_LOWER = "BIC charges for every possible context, even those that never occur, so rare symbols lower its choice."
 
 
 class OrderFindings:
     """From the order tables of one text and space mode. Users' symbols are made visible, but not escaped for HTML."""
 
-    def __init__(self, tables: Mapping[str, pa.Table], held_out: int | None = None) -> None:
-        """`held_out` is the order that predicts best. Without it, the criteria decide."""
-        self.tables, self.held_out = tables, held_out
+    def __init__(self, tables: Mapping[str, pa.Table], distinct: int, held_out: Sequence[Row] = ()) -> None:
+        """`distinct` counts the text's symbols, and `held_out` has the chains' rows of that table."""
+        self.tables = tables
         self.curves: list[Row] = tables["orders"].to_pylist()
         self.chain_scores: list[Row] = tables["markov_scores"].to_pylist()
         self.symbols = max(row["symbols"] for row in self.curves)
         self.largest = [row for row in self.curves if row["symbols"] == self.symbols]  # of the training sizes
         self.scored = sorted({row["order"] for row in self.largest if row["scored"]})
-        self.choices = {row["criterion"]: row["order"] for row in self.largest if row["selected"] and row["scored"]}
+        self.picks = {row["criterion"]: row["order"] for row in self.largest if row["selected"] and row["scored"]}
+        self.order, self.by = markov_order(held_out, self.largest, self.chain_scores, distinct)
+
+    def is_answered_by(self, swept: Sequence[Row]) -> bool:
+        """Whether a sweep's held-out chains have all of these orders, and it chose one of them."""
+        asked = {row["order"] for row in self.chain_scores}
+        return asked <= {row["size"] for row in swept} and simplest_of_kind(swept)["size"] in asked
 
     @property
-    def criterion(self) -> str:
-        """The one to believe about the order.
-
-        An order so high that no context repeats only guesses, and pays for no parameter. On fair dice that beats the
-        evidence of order 0, so the evidence must beat guessing too.
-        """
-        evidence = [row for row in self.largest if row["criterion"] == "evidence" and row["scored"]]
-        bits = {row["order"]: row["value"] * row["scored"] for row in evidence}
-        rival = max(bits[self.choices["bic"]], -evidence[0]["scored"] * np.log2(self._distinct))
-        return "evidence" if bits[self.choices["evidence"]] - rival > np.log2(DECISIVE) else "bic"
+    def open_orders(self) -> list[int]:
+        """Those among which the criteria chose, and held-out scores would choose better."""
+        return self.scored if self.by in ("bic", "evidence") else []
 
     @property
-    def _distinct(self) -> int:
-        """The number of symbols, M: the chain of order d has M^d (M − 1) parameters."""
-        lowest = min(self.chain_scores, key=lambda row: row["order"])
-        return int(lowest["parameters"] ** (1 / (lowest["order"] + 1))) + 1
-
-    @property
-    def order(self) -> int:
-        return self.choices[self.criterion] if self.held_out is None else self.held_out
-
-    @property
-    def order_through_gaps(self) -> int | None:
-        """BIC's choice, where it is an order that only the chains fitted through unobserved symbols could reach."""
-        order = min(self.chain_scores, key=lambda row: row["bic"])["order"]
-        return None if any(row["order"] == order for row in self.largest) else order
+    def _is_hidden_by_gaps(self) -> bool:
+        return all(row["order"] != self.order for row in self.largest)
 
     def scores_by_order(self) -> Table[str]:
         rows = []
         for order in sorted({row["order"] for row in self.largest}):
             own = {row["criterion"]: row for row in self.largest if row["order"] == order}
-            marks = {name: "*" if self.choices.get(name) == order else " " for name in own}
+            marks = {name: "*" if self.picks.get(name) == order else " " for name in own}
             scores = (_score(own[name]["value"]) + marks[name] for name in CRITERION_NAMES)
             rows.append([str(order), *scores, _score(own["grammar"]["growth"])])
         caption = "Each criterion's score in bits per symbol; * is the highest"
@@ -82,34 +70,34 @@ class OrderFindings:
         caption = "The order that each chooses, from more and more data"
         return Table(numbers("sequences", "symbols", *CRITERION_NAMES), rows, caption)
 
-    def picks(self, held_out: int | None) -> Table[str]:
+    def picks_in_all(self, held_out: int | None) -> Table[str]:
         """Those from all the data, after the order that predicts best."""
-        picks = ({} if held_out is None else {"held-out": held_out}) | self.choices
-        return Table(
-            numbers(*picks), [list(map(str, picks.values()))], "The order of a Markov chain, by each criterion"
-        )
+        picks = ({} if held_out is None else {"held-out": held_out}) | self.picks
+        caption = "The order of a Markov chain, by each criterion"
+        return Table(numbers(*picks), [list(map(str, picks.values()))], caption)
 
     def answer(self) -> list[str]:
         """The order, and how far the criteria agree on it."""
         if not self.scored:
             return ["No sequence is longer than the lowest order, so none was scored; lower --orders."]
-        if (order := self.order_through_gaps) is not None:
+        if self._is_hidden_by_gaps:
+            by_bic = "BIC's choice among chains fitted through the unobserved symbols"
             reason = (
-                "That is BIC's choice among chains fitted through the unobserved symbols. The criteria, the grammar "
-                "and the context tree use only unbroken stretches, which are too short to show it."
+                f"That is {BY_HELD_OUT if self.by == 'held_out' else by_bic}. The criteria, the grammar and the "
+                "context tree use only unbroken stretches, which are too short to show it."
             )
-            return [self._best_chain(order), reason]
+            return [self._best_chain(), reason]
         if len(self._tried) == 1:
             return [
                 f"Only order {self.scored[0]} was scored; finding the order takes more --orders, or longer sequences."
             ]
-        return [self._best_chain(self.order), self._agreement()]
+        return [self._best_chain(), self._agreement()]
 
     def details(self) -> list[str]:
         """The doubts, and then the chain, the grammar and the tree."""
         if not self.scored:
             return [self._tree()]
-        if self.order_through_gaps is not None:
+        if self._is_hidden_by_gaps:
             return [self._grammar(), self._tree()]
         return [*self._caveats(), *self.beside_a_verdict(self.order)]
 
@@ -123,8 +111,8 @@ class OrderFindings:
         unscored = {row["order"] for row in self.largest} - set(self.scored)
         return [row["order"] for row in self.chain_scores if row["order"] not in unscored]
 
-    def _best_chain(self, order: int) -> str:
-        sequences = self.largest[0]["sequences"]
+    def _best_chain(self) -> str:
+        order, sequences = self.order, self.largest[0]["sequences"]
         data = counted(self.symbols, "symbol") + (f" in {sequences:,} sequences" if sequences > 1 else "")
         before = "the symbol before it" if order == 1 else f"the {order} symbols before it"
         meaning = f"it predicts each symbol from {before}" if order else "earlier symbols do not help it to predict"
@@ -133,10 +121,10 @@ class OrderFindings:
     def _agreement(self) -> str:
         by_order: dict[int, list[str]] = {self.order: []}
         for criterion in ("bic", "evidence", "aic", "markov", "grammar"):
-            by_order.setdefault(self.choices[criterion], []).append(criterion)
+            by_order.setdefault(self.picks[criterion], []).append(criterion)
         (_, agreeing), *others = by_order.items()
         differing = [f"{_names(own)} {'chooses' if len(own) == 1 else 'choose'} order {order}" for order, own in others]
-        grounds = [] if self.held_out is None else ["the lowest order that predicts held-out symbols as well as any"]
+        grounds = [BY_HELD_OUT] if self.by == "held_out" else []
         grounds += [f"the choice of {_names(agreeing)}"] if agreeing else []
         return "; ".join([f"That is {', and '.join(grounds)}", *differing]) + "."
 
@@ -149,11 +137,11 @@ class OrderFindings:
                 f"With orders up to {top}, only {counted(common, 'symbol')} can be scored by all of them; "
                 "lower --orders to use more."
             )
-        if len(self._tried) > 1 and self._tried[-1] in (order, self.choices["grammar"]):
+        if len(self._tried) > 1 and self._tried[-1] in (order, self.picks["grammar"]):
             lines.append(f"Order {top} is the highest scored, so the true order may be higher.")
         if any(row["order"] > top for row in self.largest):
             lines.append(f"No sequence is long enough for the orders asked for above {top}, so they have no score.")
-        if self.choices["bic"] < order:
+        if self.picks["bic"] < order:
             lines.append(WHY_LOWER)
         elif any(row["order"] == order + 1 and row["parameters"] > self.symbols for row in self.chain_scores):
             lines.append(

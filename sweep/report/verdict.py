@@ -101,7 +101,10 @@ def _by_prediction(choice: Choice) -> str:
 
 
 def _by_bic(choice: Choice) -> str:
-    found = "finds no structure" if choice.leader.is_independent else f"ranks {_named(choice.leader)} first"
+    leader = choice.leader
+    found = "finds no structure" if leader.is_independent else f"ranks {_named(leader)} first"
+    if leader.kind == "chain" and not _are_alike(choice.bic_leader, leader):
+        found = f"ranks a Markov chain first, and the best has order {leader.size}"
     if not advice.can_hold_out(choice):
         return f"BIC {found}; there are too few symbols to test that by holding some out"
     if choice.held_out or choice.evidence.missing:

@@ -1,5 +1,6 @@
-"""The one rule for the best run, for the model that predicts best, and for the state count to recommend."""
+"""The one rule for the best run, for the model that predicts best, for the state count and for the Markov order."""
 
+import math
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any, NamedTuple, TypeVar
 
@@ -8,6 +9,7 @@ from models.search.methods import METHODS
 Row = TypeVar("Row", bound=Mapping[str, Any])
 
 KINDS = ("chain", "hidden", "tree")  # of those that predict equally well, the earlier is preferred
+DECISIVE = 100  # the Bayes factor by which the evidence overrules BIC
 
 
 class Rank(NamedTuple):
@@ -16,6 +18,11 @@ class Rank(NamedTuple):
     loss: float  # the merit, negated
     seed: int
     run_id: str
+
+
+class MarkovOrder(NamedTuple):
+    order: int
+    by: str  # held_out, bic or evidence; or markov_scores, where their BIC is lowest beyond the criteria's reach
 
 
 def best_of_methods(tops: Iterable[Row]) -> Row:
@@ -54,6 +61,27 @@ def simplest_kind(held_out: Sequence[Row]) -> Row:
         return tied
     chosen = (row for row in held_out if row["selected"] and row["kind"] == tied["kind"])
     return max(chosen, key=lambda row: row["log_prob"])
+
+
+def markov_order(held_out: Sequence[Row], criteria: Sequence[Row], chains: Sequence[Row], distinct: int) -> MarkovOrder:
+    """The lowest order that predicts as well as any; or else BIC's, unless the evidence is decisively for another.
+
+    It takes the chains' rows of `held_out`, the rows of `orders` at one training size, those of `markov_scores`, and
+    the number of distinct symbols.
+    """
+    if held_out:
+        return MarkovOrder(simplest_of_kind(held_out)["size"], "held_out")
+    through_gaps = min(chains, key=lambda row: row["bic"])["order"] if chains else 0
+    picks = {row["criterion"]: row["order"] for row in criteria if row["selected"] and row["scored"]}
+    if not picks or through_gaps not in {row["order"] for row in criteria}:
+        return MarkovOrder(through_gaps, "markov_scores")
+    evidence = {row["order"]: row for row in criteria if row["criterion"] == "evidence"}
+    own, of_bic = evidence[picks["evidence"]], evidence[picks["bic"]]
+    # An order at which no context repeats only guesses, and pays for no parameter. On fair dice that beats order 0.
+    guessing = -math.log2(distinct)
+    lead = (own["value"] - max(of_bic["value"], guessing)) * own["scored"]
+    by = "evidence" if lead > math.log2(DECISIVE) else "bic"
+    return MarkovOrder(picks[by], by)
 
 
 def comparable(spaces: str) -> tuple[str, ...]:

@@ -2,20 +2,24 @@
 
 import math
 from collections import defaultdict
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from models.arrays import Floats
 from models.corpus import Corpus
-from models.folds import Fold
+from models.folds import Fold, has_enough
 from models.search.methods import BAUM_WELCH, DESCENT
+from sweep.settings import Settings
 from sweep.tables import best
 from sweep.tables.runs import Cell
 from sweep.tables.schema import Row
+from sweep.version import code_version
 
 LEAST_ERROR = 6.0  # bits in all. The error between two models that are nearly alike is otherwise far too small
+ORDER = "order"  # the kind of that command's chains. A sweep may deal its folds otherwise, so the two never mix
+ORDER_SYMBOLS = 500_000  # the most that it holds any out of: with more, the folds would make it slow
 
 
 class Candidate(NamedTuple):
@@ -66,7 +70,7 @@ def gathered(rows: Iterable[Row], folds: int) -> dict[Candidate, Scores]:
     """From rows of `folds`, the candidates that have been scored in all of so many."""
     found: dict[Candidate, dict[int, Row]] = defaultdict(dict)
     for row in rows:
-        if row["folds"] == folds:
+        if row["folds"] == folds and row["kind"] != ORDER:
             found[Candidate.of(row)][row["fold"]] = row
 
     def joined(own: Mapping[int, Row]) -> Scores:
@@ -91,15 +95,32 @@ def compared(scores: Mapping[Candidate, Scores]) -> list[Row]:
     return _marked(rows, "best", best.simplest_kind(rows))
 
 
-def best_order(corpus: Corpus, orders: Sequence[int], folds: int, seed: int) -> int:
-    """The choice among the chains of these orders, scored here and now."""
+def order_folds(text: str, corpus: Corpus, orders: Collection[int], stored: Iterable[Row]) -> list[Row]:
+    """The rows of `folds` that the `order` command adds to the `stored` ones, to choose among these orders."""
+    missing = sorted(set(orders) - {each.size for each in _order_scores(stored, corpus.spaces)})
+    if not missing or len(orders) < 2 or len(corpus) > ORDER_SYMBOLS or not has_enough(corpus):
+        return []
     from models.order.prediction import predictions
 
-    parts = [Fold(corpus, number, folds, seed) for number in range(folds)]
-    symbols = np.concatenate([fold.by_block(np.flatnonzero(fold.scored)) for fold in parts])
-    chains = np.hstack([predictions(fold, max(orders), depth=0).chains for fold in parts])
-    scores = {Candidate(corpus.spaces, "chain", order): Scores(order, symbols, chains[order]) for order in orders}
-    return best.simplest_of_kind(compared(scores))["size"]
+    rows = []
+    same: Row = {"text": text, "spaces": best.comparable(corpus.spaces)[0], "kind": ORDER, "version": code_version()}
+    for number in range(Settings.folds):
+        fold = Fold(corpus, number, Settings.folds, Settings.seed)
+        own = {"folds": fold.count, "fold": number, "symbols": fold.by_block(np.flatnonzero(fold.scored)).astype(int)}
+        chains = predictions(fold, max(missing), depth=0).chains
+        rows += [same | own | {"method": None, "size": order, "log_probs": chains[order]} for order in missing]
+    return rows
+
+
+def order_chains(folds: Iterable[Row], spaces: str, orders: Collection[int]) -> list[Row]:
+    """As rows of `held_out`, the chains of these orders, if the `order` command has scored them all."""
+    scores = {each: own for each, own in _order_scores(folds, spaces).items() if each.size in orders}
+    return compared(scores) if len(scores) == len(orders) else []
+
+
+def _order_scores(folds: Iterable[Row], spaces: str) -> dict[Candidate, Scores]:
+    own = (row for row in folds if row["kind"] == ORDER and row["spaces"] in best.comparable(spaces))
+    return gathered((row | {"kind": "chain"} for row in own), Settings.folds)
 
 
 def _highest(scores: Sequence[Scores]) -> Scores:

@@ -3,6 +3,7 @@
 import math
 from collections import defaultdict
 from collections.abc import Sequence
+from functools import partial
 
 from sweep.report.claims.phrases import opening, state_name
 from sweep.report.glyphs import glyph
@@ -77,12 +78,9 @@ class Intervals:
     def table(self) -> Table[str]:
         headings = ["firm symbols", "in doubt"] if self.has_groups else ["emits most"]
         symbols = self._group if self.has_groups else self._likeliest
+        short = partial(with_interval, most_digits=3)
         rows = [
-            [
-                state_name(share),
-                *symbols(share["state"]),
-                *(with_interval(row, most_digits=3) for row in (share, dwell)),
-            ]
+            [state_name(share), *symbols(share["state"]), short(share), short(dwell)]
             for share, dwell in zip(self.of["share"], self.of["dwell"], strict=True)
         ]
         return Table(words("state", *headings) + numbers("share", "dwell"), rows)

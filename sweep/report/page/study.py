@@ -12,7 +12,6 @@ from sweep.report import states
 from sweep.report.claims.stored import StoredClaims
 from sweep.report.evidence import Choice, Evidence
 from sweep.report.names import ModelSize
-from sweep.report.order import OrderFindings
 from sweep.report.page import matching
 from sweep.report.page.blocks import StateKey
 from sweep.report.page.style import METHOD_NAMES, STATE_COLOURS, token
@@ -72,10 +71,10 @@ class Study:
         self.claims = StoredClaims.of(results, text)
         self.runs = results.index(text)
         self.modes = list(dict.fromkeys(size.spaces for size in self.selection))
-        self.orders: dict[str, OrderFindings] = {}
-        for mode, tables in results.order_tables(text).items():
-            found = OrderFindings(tables) if self.choice(mode) else self.evidence.order_findings(mode, tables)
-            self.orders[comparable(mode)[0]] = found
+        self.orders = {
+            comparable(mode)[0]: self.evidence.order_findings(mode, tables)
+            for mode, tables in results.order_tables(text).items()
+        }
         base = results.corpus(text)
         self.corpora = {mode: base.with_spaces(mode) for mode in dict.fromkeys(["symbol", *self.modes, *self.orders])}
 

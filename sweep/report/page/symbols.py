@@ -67,9 +67,8 @@ def in_columns(caption: str, columns: Mapping[str, Sequence[StateRow]]) -> Group
 
 def emissions_of(model: Hmm, corpus: Corpus, keys: Sequence[StateKey]) -> list[StateRow]:
     """Each state's likeliest symbols, and how long it lasts."""
-    return [
-        StateRow(
-            key, own.share, list(own.emits.values()), ", ".join(filter(None, [own.composition, f"lasts {own.lasts}"]))
-        )
-        for key, own in zip(keys, states.profiles(model, corpus.alphabet, token), strict=True)
-    ]
+    rows = []
+    for key, own in zip(keys, states.profiles(model, corpus.alphabet, token), strict=True):
+        remark = ", ".join(filter(None, [own.composition, f"lasts {own.lasts}"]))
+        rows.append(StateRow(key, own.share, list(own.emits.values()), remark))
+    return rows

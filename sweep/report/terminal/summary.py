@@ -10,7 +10,6 @@ from sweep.report.claims.stored import StoredClaims
 from sweep.report.evidence import Choice, Evidence
 from sweep.report.glyphs import visible
 from sweep.report.names import states_phrase, subject
-from sweep.report.order import OrderFindings
 from sweep.report.states import are_bases
 from sweep.report.table import Table
 from sweep.report.terminal import many_texts, model_view, order
@@ -116,9 +115,9 @@ class _Summary:
         print_table(rankings.of_kinds(choice))
         explained = (rankings.COLUMNS_EXPLAINED.get(heading.text) for heading in counts.headings)
         out.print(rankings.SCORES_EXPLAINED, *filter(None, explained), style="dim")
-        tables = next((self.orders[spaces] for spaces in choice.modes if spaces in self.orders), None)
-        if tables and (found := OrderFindings(tables)).choices:
-            print_table(found.picks(held_out=choice.order if choice.held_out else None))
+        spaces = next((spaces for spaces in choice.modes if spaces in self.orders), None)
+        if spaces and (found := self.evidence.order_findings(spaces, self.orders[spaces])).picks:
+            print_table(found.picks_in_all(held_out=choice.order if choice.held_out else None))
 
     def _worth_grouping(self, choice: Choice) -> list[Model]:
         """Beyond the count that the data bear out, the groups are noise."""

@@ -14,8 +14,10 @@ from support import hmmsweep, in_process, model_of, random_hmm
 
 import sweep
 from models.errors import SweepError
+from sweep.report.table import Table, numbers, words
 from sweep.report.terminal import model_view, summary
 from sweep.report.terminal.console import out
+from sweep.report.terminal.tables import print_table
 from sweep.storage.model import Model
 
 pytestmark = pytest.mark.usefixtures("without_ray")
@@ -66,6 +68,14 @@ def test_64_states_of_1000_symbols_take_a_line_or_two_each(screen, form):
     assert max(map(cell_len, lines)) <= WIDTH
     assert len(lines) <= 5 + 64 * (1 if len(form) < 5 else 2)
     assert len([line for line in lines if re.match(r" +\d+ .*% .*\d%.* ×\d", line)]) == 64
+
+
+def test_a_table_wraps_its_words_to_the_terminal_and_cuts_nothing(screen):
+    name = "語" * 70
+    lines = screen(print_table, Table(words("name") + numbers("a long heading " * 4, "p"), [[name, "-1.25", "0.025"]]))
+    assert max(map(cell_len, lines)) == WIDTH
+    assert "".join(lines).count("語") == len(name)
+    assert len([line for line in lines if line.endswith(" -1.25  0.025")]) == 1
 
 
 def pasted(*arguments, folder):

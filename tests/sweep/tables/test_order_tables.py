@@ -23,13 +23,16 @@ def sizes_of(found):
     return sorted({(row["sequences"], row["symbols"]) for row in found["orders"]})
 
 
-def sentences(tables):
-    found = OrderFindings(tables)
+def findings(corpus, orders=None):
+    return OrderFindings(order_tables.tables("t", corpus, orders, None), corpus.distinct)
+
+
+def sentences(found):
     return [*found.answer(), *found.details()]
 
 
 def said(corpus, orders=None):
-    return "\n".join(sentences(order_tables.tables("t", corpus, orders, None)))
+    return "\n".join(sentences(findings(corpus, orders)))
 
 
 @pytest.mark.parametrize("orders", [None, (8,), (0, 1, 20), (limits.ORDER,)])
@@ -59,9 +62,9 @@ def test_any_small_input_gives_whole_tables_and_a_report(sequences, orders, caps
     assert all((row["value"] is None) == (row["scored"] == 0) for row in scores)
     selected = [(row["criterion"], row["symbols"]) for row in scores if row["selected"]]
     assert sorted(selected) == sorted({(row["criterion"], row["symbols"]) for row in scores})
-    show(OrderFindings(tables))
+    show(found := OrderFindings(tables, corpus.distinct))
     assert "context tree" in capsys.readouterr().out
-    assert len(sentences(tables)) <= 8
+    assert len(sentences(found)) <= 8
 
 
 def test_an_order_too_high_to_score_does_not_spoil_the_others():
@@ -188,7 +191,7 @@ def test_the_report_warns_of_a_pick_at_the_top():
 
 
 def test_symbols_cannot_act_on_the_terminal(capsys):
-    show(OrderFindings(order_tables.tables("t", corpus_of(["\x1b[2J", "[bold]", " "] * 99), None, None)))
+    show(findings(corpus_of(["\x1b[2J", "[bold]", " "] * 99)))
     printed = capsys.readouterr().out
     assert "\x1b" not in printed
     assert "\\x1b[2J → [bold]" in printed

@@ -5,12 +5,11 @@ from collections.abc import Sequence
 from functools import cached_property
 
 from sweep.report.answers import Answer
-from sweep.report.evidence import Evidence
+from sweep.report.evidence import Evidence, of_one_mode
 from sweep.report.glyphs import visible
 from sweep.report.names import ModelSize
 from sweep.storage import catalog
 from sweep.tables.best import comparable
-from sweep.tables.schema import Row
 
 PROSE = ("text", "ivtff")  # the formats of running text
 
@@ -25,24 +24,18 @@ class Brief:
         self.answer = Answer.of(evidence, self.choice)
         self.corpus = evidence.results.corpus(evidence.text, self.family)
 
-    def own(self, rows: Sequence[Row]) -> list[Row]:
-        """Those of one space mode: any of the family's is as good as another for a chain."""
-        mode = next((row["spaces"] for row in rows if row["spaces"] in comparable(self.family)), None)
-        return [row for row in rows if row["spaces"] == mode]
-
     @cached_property
     def order(self) -> int | None:
         if self.choice:
             return self.choice.order
         tables = self.evidence.results.order_tables(self.evidence.text).get(self.family)
         found = tables and self.evidence.order_findings(self.family, tables)
-        if not found or not found.scored:
-            return None
-        return found.order if found.order_through_gaps is None else found.order_through_gaps
+        return found.order if found and found.scored else None
 
     @property
     def depth(self) -> int | None:
-        return next((row["depth"] for row in self.own(self.evidence.rows("grammars", ["spaces", "depth"]))), None)
+        grammars = of_one_mode(self.evidence.rows("grammars", ["spaces", "depth"]), self.family)
+        return grammars[0]["depth"] if grammars else None
 
     @property
     def best_groups(self) -> dict[ModelSize, list[list[str]]]:

@@ -86,10 +86,9 @@ def _emits(side: Side, sides: Sequence[Side]) -> list[StateRow]:
         theirs = [rival.emission(at, alphabet) for rival in _rivals(side, sides)]
         differs = (np.abs(own - np.array(theirs)) >= DIFFERENT).any(axis=0)
         listed = sorted({*np.flatnonzero(differs).tolist(), *likeliest[at]}, key=lambda code: (-own[code], code))
-        chips = [
-            states.emitted(token(alphabet[code]), own[code])._replace(differs=bool(differs[code])) for code in listed
-        ]
-        found.append(group._replace(symbols=chips))
+        chips = {code: states.emitted(token(alphabet[code]), own[code]) for code in listed}
+        marked = [chip._replace(differs=bool(differs[code])) for code, chip in chips.items()]
+        found.append(group._replace(symbols=marked))
     return found
 
 

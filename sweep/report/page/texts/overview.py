@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 from models import scores
 from sweep.report import advice, answers
-from sweep.report.evidence import Evidence
+from sweep.report.evidence import Evidence, of_one_mode
 from sweep.report.glyphs import visible
 from sweep.report.names import ModelSize, mode_suffix
 from sweep.report.page.blocks import (
@@ -106,7 +106,7 @@ def _table(each: Sequence[Brief], kind: str) -> Table[str]:
 def _scores(brief: Brief, held_out: bool) -> dict[str, list[Row]]:
     """Each hidden model's and each chain's gain over independent symbols."""
     choice, score = brief.choice, "held_out" if held_out else "log_prob"
-    chains = {row["order"]: row["log_prob"] for row in brief.own(brief.evidence.chains)}
+    chains = {row["order"]: row["log_prob"] for row in of_one_mode(brief.evidence.chains, brief.family)}
     base, hidden, chosen = scores.baselines(brief.corpus).log_prob, {}, {"order": brief.order}
     if choice:
         hidden = {row["states"]: row[score] for row in choice.rows if row["spaces"] == choice.model["spaces"]}
