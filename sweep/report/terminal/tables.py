@@ -1,6 +1,6 @@
-"""The one way to print a table. Rich's tables would take minutes over the segments of a genome."""
+"""The one way to print a table. Rich's tables take far too long over the segments of a genome."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from itertools import zip_longest
 
 from rich.cells import cell_len
@@ -22,9 +22,9 @@ def print_table(table: Table[str | Text]) -> None:
     if table.caption:
         print_title(table.caption)
     if any(header):
-        out.file.writelines(_lines(header, table.headings, widths))
+        out.file.write(_line(header, table.headings, widths))
         out.file.write(("-" if out.options.ascii_only else "─") * _across(widths) + "\n")
-    out.file.writelines(line for row in rows for line in _lines(row, table.headings, widths))
+    out.file.writelines(_line(row, table.headings, widths) for row in rows)
     out.file.flush()
 
 
@@ -49,15 +49,20 @@ def _widths(headings: Sequence[Heading], header: Sequence[Text], rows: Sequence[
     return widths
 
 
-def _lines(row: Sequence[str | Text], headings: Sequence[Heading], widths: Sequence[int]) -> Iterator[str]:
-    for parts in zip_longest(*map(_padded, row, headings, widths)):
-        yield BETWEEN.join(part or " " * width for part, width in zip(parts, widths, strict=True)).rstrip() + "\n"
+def _line(row: Sequence[str | Text], headings: Sequence[Heading], widths: Sequence[int]) -> str:
+    """A row, which takes several lines if a cell does."""
+    cells = list(map(_padded, row, headings, widths))
+    if "\n" not in (line := BETWEEN.join(cells)):
+        return line.rstrip() + "\n"
+    lines = zip_longest(*(cell.split("\n") for cell in cells))
+    filled = ((part or " " * width for part, width in zip(parts, widths, strict=True)) for parts in lines)
+    return "".join(BETWEEN.join(parts).rstrip() + "\n" for parts in filled)
 
 
-def _padded(cell: str | Text, heading: Heading, width: int) -> list[str]:
-    """A cell's lines. Rich is asked only for styles and wrapping."""
+def _padded(cell: str | Text, heading: Heading, width: int) -> str:
+    """Rich is asked only for styles and wrapping."""
     if isinstance(cell, str) and (room := width - cell_len(cell)) >= 0:
-        return [" " * room + cell if heading.is_number else cell + " " * room]
+        return " " * room + cell if heading.is_number else cell + " " * room
     with out.capture() as drawn:
         out.print(cell, width=width, justify="right" if heading.is_number else "left", overflow="fold")
-    return drawn.get().splitlines()
+    return drawn.get().removesuffix("\n")

@@ -5,7 +5,11 @@ const unstack = () => tables.forEach((table) => table.classList.remove("stacked"
 function fitTables() {
   unstack();
   const tooWide = tables.filter((table) => table.offsetWidth > table.parentElement.clientWidth);
-  for (const table of tooWide) table.classList.add("stacked");
+  for (const table of tooWide) {
+    const headings = table.tHead.lastElementChild.cells;
+    for (const cell of table.querySelectorAll("td")) cell.dataset.heading = headings[cell.cellIndex].textContent;
+    table.classList.add("stacked");
+  }
 }
 
 // On paper it is scaled down instead.

@@ -56,7 +56,7 @@ def test_states_that_seldom_change_are_told_by_their_rates_and_their_composition
         ("GC-rich (70.0% GC)", "8,333", "0.00012"),
         ("AT-rich (30.0% GC)", "4,348", "0.00023"),
     ]
-    assert [(chip.label, chip.value) for chip in table.rows[0].emits[:2]] == [("C", "35%"), ("G", "35%")]
+    assert [(chip.label, chip.value) for chip in table.rows[0].emits.values()][:2] == [("C", "35%"), ("G", "35%")]
     assert best_model.blocks(genome)[-1].data["matrix"]["text"] == ["0.99988", "0.00012", "0.00023", "0.99977"]
 
 
