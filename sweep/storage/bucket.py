@@ -52,6 +52,11 @@ class Bucket(Place):
     def sibling(self, suffix: str) -> str:
         return str(replace(self._address, path=self._address.path + suffix))
 
+    def size(self, name: str) -> int:
+        """By a listing: under a policy for one prefix, S3 may refuse to say that a key is absent."""
+        files = self._list("")
+        return files[name].size if name in files else 0
+
     @contextmanager
     def hurried(self) -> Iterator[None]:
         self.wait, self._deadline = 0, time.monotonic() + HURRIED_SECONDS

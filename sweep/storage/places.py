@@ -61,6 +61,10 @@ class Place(ABC):
         """The address of the folder whose name is this one's and `suffix`."""
 
     @abstractmethod
+    def size(self, name: str) -> int:
+        """Of a file in the folder itself, or 0 where there is none."""
+
+    @abstractmethod
     def claimed(self, names: Collection[str]) -> AbstractContextManager[None]:
         """Be the only writer under these names, or raise TakenError."""
 
@@ -109,13 +113,6 @@ class Place(ABC):
         found = self._attempt(lambda: self._filesystem.get_file_info(selector), f"read {self.address(folder)}")
         files = (info for info in found if info.is_file)
         return {info.base_name: File(folder, info.base_name, info.size, info.mtime_ns) for info in files}
-
-    def size(self, path: str) -> int:
-        """0 where there is no such file."""
-        info = self._attempt(
-            lambda: self._filesystem.get_file_info(f"{self._root}/{path}"), f"read {self.address(path)}"
-        )
-        return info.size or 0
 
     def read(self, file: File) -> bytes:
         with self._lock:
@@ -169,6 +166,10 @@ class LocalFolder(Place):
 
     def sibling(self, suffix: str) -> Path:
         return Path(f"{self.address()}{suffix}")
+
+    def size(self, name: str) -> int:
+        path = f"{self._root}/{name}"
+        return self._attempt(lambda: self._filesystem.get_file_info(path), f"read {self.address(name)}").size or 0
 
     @contextmanager
     def claimed(self, names: Collection[str]) -> Iterator[None]:

@@ -147,13 +147,16 @@ def test_a_bucket_of_amazons_in_another_region_is_found(server, unaddressed, mon
 
 
 def test_a_policy_that_allows_one_prefix_is_enough(server):
+    """Without the right to list the whole bucket, even the absence of a key may be answered by a refusal."""
+
     def policy(request):
         is_listing = "list-type" in request.args
         key = request.args.get("prefix", "") if is_listing else request.path.removeprefix("/results/")
-        return None if key.startswith("team/") else s3_error(403, "AccessDenied")
+        is_hidden = request.method == "HEAD" and key not in server.keys("s3://results/team/")
+        return None if key.startswith("team/") and not is_hidden else s3_error(403, "AccessDenied")
 
     with server.answering(policy):
-        results = sweep.run(SONG, out="s3://results/team", **SMALL)
+        results = sweep.run(SONG, out="s3://results/team", **SMALL | {"report": True})
         assert sweep.Model.load(results.best(2).save("s3://results/team/model.json")).states == 2
         with pytest.raises(sweep.SweepError, match="access is denied"):
             sweep.run(SONG, out="s3://results/rivals", **SMALL)

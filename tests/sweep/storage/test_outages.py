@@ -108,7 +108,7 @@ def test_every_step_of_a_command_waits_out_an_outage(server, uri, song, undistur
 
     monkeypatch.setattr("sweep.storage.places.WAIT_SECONDS", 0)
     with server.answering(fail_once):
-        results = sweep.run(sweep.read(song, format="chars"), out=uri, **SMALL | {"report": True})
+        results = sweep.run(song, format="chars", out=uri, **SMALL | {"report": True})
         seen.clear()
         assert len(results.bootstrap(replicates=19, report=False))
     assert outcome(uri) == undisturbed
