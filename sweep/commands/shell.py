@@ -42,8 +42,7 @@ class Command(TyperCommand):
         others = [each for each in parameters if each not in [*arguments, *common]]
         rows = [("Arguments", (each.metavar, each.get_help_record(ctx)[1])) for each in arguments]
         rows += [("Options", each.get_help_record(ctx)) for each in common]
-        # Before Typer 0.26, --help itself is Click's option, which has no panel.
-        rows += [(getattr(each, "rich_help_panel", None) or "Options", each.get_help_record(ctx)) for each in others]
+        rows += [(each.rich_help_panel or "Options", each.get_help_record(ctx)) for each in others]
         _write_sections(formatter, rows)
 
     def parse_args(self, ctx: Any, args: list[str]) -> list[str]:
