@@ -108,7 +108,7 @@ class Evidence:
             return OrderFindings(tables, corpus.distinct, swept)
         folds = self.rows("folds")
         if not self.missing and not of_one_mode(self.selection, spaces):
-            # Only `order` made these tables. Like any that follow from them, its folds are worked out if they are lost.
+            # Only `order` made these tables. Release 0.2.0 stored no folds, so they are worked out as a lost table is.
             folds += order_folds(self.text, corpus, found.open_orders, folds)
         return OrderFindings(tables, corpus.distinct, order_chains(folds, spaces, found.open_orders))
 

@@ -95,7 +95,7 @@ def test_bases_are_not_said_to_have_groups(tmp_path):
         results.bootstrap(**QUICK)
     [found] = StoredClaims.of(results, "genome").intervals
     assert "group" not in found.finding()
-    assert sorted(row[1][0] for row in found.listing().rows) == ["A", "C"]
+    assert sorted(row[1][0] for row in found.table().rows) == ["A", "C"]
 
 
 def test_surrogates_tell_hidden_states_from_a_chain_and_from_too_many(results):

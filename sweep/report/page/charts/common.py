@@ -88,7 +88,9 @@ def integer_axis(field: str, title: str, doubling: bool = False) -> alt.X:
         axis = alt.Axis(values=[2**power for power in range(8)])
         return alt.X(f"{field}:Q", title=title, scale=scale, axis=axis)
     labels = "datum.value % 1 || datum.value < 0 ? '' : format(datum.value, ',d')"
-    return alt.X(f"{field}:Q", title=title, scale=data_scale(14), axis=alt.Axis(tickMinStep=1, labelExpr=labels))
+    return alt.X(
+        f"{field}:Q", title=title, scale=data_scale(padding=14), axis=alt.Axis(tickMinStep=1, labelExpr=labels)
+    )
 
 
 def labelled(labels: str, **options: Any) -> alt.Axis:

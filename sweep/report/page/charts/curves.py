@@ -46,7 +46,7 @@ def _series(field: str, parameter: str, title: str | None = None) -> tuple[alt.C
 
 
 def _score(field: str, title: str) -> alt.Y:
-    return alt.Y(f"{field}:Q", title=title, scale=data_scale(14), axis=alt.Axis(format=DIGITS))
+    return alt.Y(f"{field}:Q", title=title, scale=data_scale(padding=14), axis=alt.Axis(format=DIGITS))
 
 
 def _levels(name: str, y: alt.Y) -> alt.Chart:

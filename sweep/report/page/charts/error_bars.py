@@ -49,7 +49,7 @@ def firmness(line: float) -> Spec:
 def null_distribution() -> Spec:
     """The datasets `bins` and `real`."""
     axis = alt.Axis(tickCount=6, format=",.6~f")
-    x = alt.X("low:Q", title="gain, in bits for each symbol", scale=data_scale(16), axis=axis)
+    x = alt.X("low:Q", title="gain, in bits for each symbol", scale=data_scale(padding=16), axis=axis)
     y = alt.Y("count:Q", title="replicates", scale=alt.Scale(nice=True), axis=alt.Axis(tickMinStep=1, tickCount=4))
     bins = dataset("bins").mark_rect(color=MUTED, opacity=0.6, stroke="white", strokeWidth=1)
     real = dataset("real").encode(x="place:Q", tooltip=tooltips("statistic", "p_value"))

@@ -152,4 +152,4 @@ def pairs(titles: tuple[str, ...], ratios: tuple[float, ...]) -> Spec:
     for at, title in enumerate(titles):
         layers = *_reading([cells], f"matrix{at}"), *lines, *_reading(edges, f"edge{at}")
         panels.append(layered(*layers, title=title, width=PANEL, height=PANEL))
-    return abreast(panels, 2 if len(panels) > 3 else 3)
+    return abreast(panels, columns=2 if len(panels) > 3 else 3)

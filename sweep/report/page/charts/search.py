@@ -22,10 +22,8 @@ from sweep.report.page.charts.curves import METHOD_COLOURS
 from sweep.report.page.style import DIGITS, INK, METHOD_NAMES, SERIES, SHAPES
 
 ORIGINS = {"random": "random start", "ga": "from the pair fit", "refined": "refined", "given": "given"}
-OTHERS, REACH = (
-    "#a5aeb8",
-    9,
-)  # the colour of a history that is not the best; the pixels in which one answers the pointer
+OTHERS = "#a5aeb8"  # the colour of a history that is not the best
+REACH = 9  # the pixels in which a history answers the pointer
 
 
 def _objective(method: str) -> str:
@@ -61,7 +59,7 @@ def runs(methods: tuple[str, ...], origins: tuple[str, ...]) -> Spec:
         points = base.mark_point(filled=True, size=size, opacity=0.8, aria=False)
         tooltip = tooltips("states", "score", "start", "run_id")
         panels[method] = [points.encode(x, _score(method), colour, shape, tooltip=tooltip)]
-    return _side_by_side(panels, 300)
+    return _side_by_side(panels, height=300)
 
 
 @chart
@@ -77,7 +75,7 @@ def hits(methods: tuple[str, ...]) -> Spec:
         stems = base.mark_rule(color=METHOD_COLOURS[method]).encode(y2=alt.Y2Datum(0))
         points = base.mark_circle(size=50, opacity=1, color=METHOD_COLOURS[method])
         panels[method] = [stems, points, ring(base, "datum.rank == 1")]
-    return _side_by_side(panels, 170)
+    return _side_by_side(panels, height=170)
 
 
 def _progress(method: str, x: alt.X, name: str) -> list[alt.Chart]:
@@ -108,7 +106,7 @@ def _progress(method: str, x: alt.X, name: str) -> list[alt.Chart]:
 def histories(methods: tuple[str, ...]) -> Spec:
     axis = alt.Axis(values=[0, *(first * 10**power for power in range(7) for first in (1, 3))], format="~s")
     x = alt.X("step:Q", title="iteration", scale=alt.Scale(type="symlog", nice=False), axis=axis)
-    return _side_by_side({method: _progress(method, x, "rank") for method in methods}, 230)
+    return _side_by_side({method: _progress(method, x, "rank") for method in methods}, height=230)
 
 
 @chart
@@ -124,4 +122,4 @@ def islands() -> Spec:
     shape = alt.Shape("outcome:N", scale=alt.Scale(domain=outcomes, range=["triangle-right", "cross"]), title=None)
     points = moves.mark_point(filled=True, size=55, opacity=0.85, xOffset=alt.ExprRef(expr="datum.accepted ? 5 : -5"))
     tipped = points.encode(colour, shape, tooltip=tooltips("epoch", "source", "target", "score", "outcome"))
-    return _side_by_side({GA.name: [*_progress(GA.name, x, "island"), tipped]}, 230)
+    return _side_by_side({GA.name: [*_progress(GA.name, x, "island"), tipped]}, height=230)
