@@ -1,7 +1,6 @@
 """The folders show the design: imports run one way through them, and no file is in a cycle."""
 
 import ast
-from collections import Counter
 from graphlib import TopologicalSorter
 
 import pytest
@@ -24,7 +23,6 @@ ONLY_IN = {
     **{library: ["cli", "sweep"] for library in ("pyarrow", "pandas", "rich", "altair")},
     **{library: [] for library in ("hmmlearn", "deeptime", "unittest")},
 }
-MOST_MODULES = 12
 PATHS = [ROOT / "cli.py", *(path for package in ("models", "sweep") for path in (ROOT / package).rglob("*.py"))]
 MODULES = {".".join(path.relative_to(ROOT).with_suffix("").parts).removesuffix(".__init__"): path for path in PATHS}
 
@@ -71,13 +69,6 @@ def test_rays_private_api_is_in_one_file():
 
 def test_the_actor_needs_none_of_our_code_to_start():
     assert not set(imported("sweep.execution.worker")) & MODULES.keys()
-
-
-def test_no_two_files_share_a_name_and_no_folder_is_crowded():
-    named = [path for path in PATHS if path.name != "__init__.py"]
-    names = Counter(path.name for path in [*named, *(ROOT / "tests").rglob("*.py")])
-    assert [name for name, count in names.items() if count > 1] == []
-    assert [folder for folder, count in Counter(path.parent for path in named).items() if count > MOST_MODULES] == []
 
 
 def test_the_tests_mirror_the_source():

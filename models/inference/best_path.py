@@ -13,7 +13,8 @@ from models.compiling import inlined
 from models.hmm import Hmm
 from models.inference import wide_range
 from models.inference.operands import Operands, Pieces
-from models.simd.quads import QUAD, larger, number, quad, quads, reaching, scratch
+from models.simd.lanes import filled, maximum
+from models.simd.quads import QUAD, number, quads, reaching, scratch
 
 SPAN = 2048  # the symbols whose rows are held at once
 MARGIN = 64  # how far beyond a span to look before guessing where its path ends
@@ -25,12 +26,12 @@ unsigned = np.uint64  # such an index needs no check of whether it counts from t
 @inlined
 def _best_step(row: Any, columns: Any, length: int) -> Any:
     """One quad of max_i row[i] + matrix[i, j], where `columns` points into the matrix's first row."""
-    best = quad(-np.inf)
+    best = filled(row, -np.inf)
     for block in range(length):
         i = QUAD * block
-        a = larger(columns[i * length] + number(row, i), columns[(i + 1) * length] + number(row, i + 1))
-        b = larger(columns[(i + 2) * length] + number(row, i + 2), columns[(i + 3) * length] + number(row, i + 3))
-        best = larger(larger(a, b), best) if block else larger(a, b)
+        a = maximum(columns[i * length] + number(row, i), columns[(i + 1) * length] + number(row, i + 1))
+        b = maximum(columns[(i + 2) * length] + number(row, i + 2), columns[(i + 3) * length] + number(row, i + 3))
+        best = maximum(maximum(a, b), best) if block else maximum(a, b)
     return best
 
 

@@ -9,8 +9,8 @@ from models.arrays import Flags, Floats, Integers
 from models.compiling import inlined
 from models.hmm import Hmm
 from models.inference.operands import Operands, Pieces
-from models.simd.lanes import FLUSH_TO_ZERO, swap_float_mode
-from models.simd.quads import QUAD, if_above, larger, number, plus_product, quad, quads, reaching, scratch, summed
+from models.simd.lanes import FLUSH_TO_ZERO, filled, maximum, multiply_add, swap_float_mode, where
+from models.simd.quads import QUAD, number, quads, reaching, scratch, summed
 
 LIFT_BITS = 200
 LIFT = 2.0**LIFT_BITS  # a row that has sunk below 1 / LIFT is multiplied by it
@@ -20,13 +20,13 @@ FAINT, LEAST_PARAMETER = 2.0**-500, 2.0**-250  # alpha · A · B stays a normal 
 @inlined
 def _product(row: Any, columns: Any, length: int) -> Any:
     """One quad of row @ matrix, where `columns` points into the matrix's first row. Four sums shorten the wait."""
-    a = b = c = d = quad(-0.0)
+    a = b = c = d = filled(row, -0.0)
     for block in range(length):
         i = QUAD * block
-        a = plus_product(a, number(row, i), columns[i * length])
-        b = plus_product(b, number(row, i + 1), columns[(i + 1) * length])
-        c = plus_product(c, number(row, i + 2), columns[(i + 2) * length])
-        d = plus_product(d, number(row, i + 3), columns[(i + 3) * length])
+        a = multiply_add(number(row, i), columns[i * length], a)
+        b = multiply_add(number(row, i + 1), columns[(i + 1) * length], b)
+        c = multiply_add(number(row, i + 2), columns[(i + 2) * length], c)
+        d = multiply_add(number(row, i + 3), columns[(i + 3) * length], d)
     return (a + b) + (c + d)
 
 
@@ -40,16 +40,17 @@ def _forward(
     """
     length = len(shape)
     prior, alpha, stride = scratch(length), scratch(length), length * (len(alphas) > 1)
+    zero = filled(prior, 0)
     for piece in range(len(cuts) - 1):
         if opens[piece]:
             for j in range(length):
                 prior[j] = quads(start)[j]
-        lifts, faint = 0, quad(0.0)
+        lifts, faint = 0, zero
         for t in range(cuts[piece], cuts[piece + 1]):
-            kept, likelihood, top = quads(alphas) + t * stride, quads(likelihoods) + codes[t] * length, quad(0.0)
+            kept, likelihood, top = quads(alphas) + t * stride, quads(likelihoods) + codes[t] * length, zero
             for j in range(length):
                 alpha[j] = value = prior[j] * likelihood[j]
-                top, faint = larger(top, value), larger(faint, if_above(FAINT, value, value))
+                top, faint = maximum(top, value), maximum(faint, where(FAINT - value, value, 0))
             if not reaching(top, 1 / LIFT):
                 if summed(faint) > 0:
                     return False
@@ -79,14 +80,15 @@ def _backward(
     """
     length = len(shape)
     beta, message, mode = scratch(length), scratch(length), swap_float_mode(FLUSH_TO_ZERO)
+    zero = filled(beta, -0.0)
     for sequence in range(len(bounds) - 1):
         for j in range(length):
             beta[j] = 1.0
         for t in range(bounds[sequence + 1] - 1, bounds[sequence] - 1, -1):
-            alpha, likelihood, masses = quads(alphas) + t * length, quads(likelihoods) + codes[t] * length, quad(-0.0)
+            alpha, likelihood, masses = quads(alphas) + t * length, quads(likelihoods) + codes[t] * length, zero
             for j in range(length):
-                message[j] = beta[j] * if_above(alpha[j], 0.0, likelihood[j])
-                masses = plus_product(masses, alpha[j], beta[j])
+                message[j] = beta[j] * where(alpha[j], likelihood[j], 0)
+                masses = multiply_add(alpha[j], beta[j], masses)
             mass = summed(masses)
             for j in range(length):
                 alpha[j] = alpha[j] * beta[j] / mass

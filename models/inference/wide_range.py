@@ -12,21 +12,8 @@ from models.arrays import Flags, Floats, Integers
 from models.compiling import inlined
 from models.hmm import Hmm
 from models.inference.operands import Operands, Pieces
-from models.simd.quads import (
-    QUAD,
-    larger,
-    largest,
-    mantissa,
-    number,
-    plus_product,
-    power_of,
-    quad,
-    quads,
-    reaching,
-    scratch,
-    summed,
-    two_to,
-)
+from models.simd.lanes import exponent, filled, maximum, multiply_add, rescaling, two_to
+from models.simd.quads import QUAD, largest, number, quads, reaching, scratch, summed
 
 GROWN = 2.0**100  # only a value this large hands its powers of two to the exponent, which then seldom waits for it
 
@@ -58,14 +45,14 @@ def _bands(matrix: Floats) -> Integers:
 def _multiply(result: Any, row: Any, matrix: Any, bands: Integers, length: int) -> None:
     """result = row @ matrix."""
     for j in range(length):
-        values, exponents, top, total = matrix + j, matrix + (length + j), quad(-np.inf), quad(0.0)
+        values, exponents, top, total = matrix + j, matrix + (length + j), filled(row, -np.inf), filled(row, 0)
         for i in range(bands[j, 0], bands[j, 1]):
-            top = larger(exponents[i * 2 * length] + number(row + length, i), top)
+            top = maximum(exponents[i * 2 * length] + number(row + length, i), top)
         for i in range(bands[j, 0], bands[j, 1]):
             weight = two_to(exponents[i * 2 * length] + number(row + length, i) - top)
-            total = plus_product(total, values[i * 2 * length] * number(row, i), weight)
+            total = multiply_add(values[i * 2 * length] * number(row, i), weight, total)
         if reaching(total, GROWN):
-            total, top = mantissa(total), top + power_of(total)
+            total, top = total * rescaling(total), top + exponent(total)
         result[j], result[length + j] = total, top
 
 
@@ -87,10 +74,11 @@ def _forward(
                 prior[j] = quads(start)[j]
         earlier_top, earlier_mass = top, mass
         for t in range(cuts[piece], cuts[piece + 1]):
-            alpha, likelihood, tops = quads(alphas) + t * stride, quads(likelihoods) + codes[t] * width, quad(-np.inf)
+            alpha, likelihood = quads(alphas) + t * stride, quads(likelihoods) + codes[t] * width
+            tops = filled(alpha, -np.inf)
             for j in range(length):
                 alpha[j], alpha[length + j] = prior[j] * likelihood[j], prior[length + j] + likelihood[length + j]
-                tops = larger(alpha[length + j], tops)
+                tops = maximum(alpha[length + j], tops)
             top = largest(tops)
             if top == -np.inf:
                 return t
@@ -114,7 +102,8 @@ def _backward(
         for i in range(length):
             beta[i], beta[length + i] = 1.0, 0.0
         for t in range(bounds[sequence + 1] - 1, bounds[sequence] - 1, -1):
-            alpha, likelihood, masses = quads(alphas) + t * width, quads(likelihoods) + codes[t] * width, quad(0.0)
+            alpha, likelihood = quads(alphas) + t * width, quads(likelihoods) + codes[t] * width
+            masses = filled(alpha, 0)
             for i in range(length):
                 joint[i] = alpha[i] * beta[i] * two_to(alpha[length + i] + beta[length + i] - top)
                 masses = masses + joint[i]

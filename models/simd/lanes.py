@@ -1,9 +1,9 @@
-"""The SIMD types that the kernels are written in. Each lane holds the same quantity for a different restart.
+"""The vector language that all kernels are written in.
 
-A `Lanes` value is a row of vectors, one for each state, and supports `+ - * /`. A number or a row of one spreads over
-a longer row, and float32 gives way to float64. `Rows` points at such rows in memory and supports indexing. The row's
-length is part of the type, so rows stay in registers. No operation mixes lanes or lets LLVM reorder a sum: a restart's
-result does not depend on its neighbours, or on the vector width.
+A `Lanes` value is a row of vectors, and supports `+ - * /`. A number or a row of one spreads over a longer row, and
+float32 gives way to float64. `Rows` points at such rows in memory, and supports indexing and `+`. The row's length is
+part of the type, so rows stay in registers. No operation here mixes lanes or lets LLVM reorder a sum. So where a lane
+holds a restart, its result does not depend on its neighbours, or on the vector width.
 """
 
 import math
@@ -29,9 +29,8 @@ FLUSH_TO_ZERO = 0x8040  # the MXCSR bits that treat denormal results and operand
 ONE = (0,)  # the shape of a row of one
 
 INDEX = ir.IntType(64)
-VECTOR, BITS, DOUBLES = (ir.VectorType(kind, WIDTH) for kind in (ir.FloatType(), ir.IntType(32), ir.DoubleType()))
+VECTOR = ir.VectorType(ir.FloatType(), WIDTH)
 ZERO = VECTOR([0.0] * WIDTH)
-EXPONENT_BITS, MANTISSA_WIDTH, EXPONENT_BIAS = 0x7F800000, 23, 127
 
 
 def buffer(*shape: int, dtype: type = np.float32) -> Floats:
@@ -43,13 +42,17 @@ def buffer(*shape: int, dtype: type = np.float32) -> Floats:
 
 
 class _Row(types.Type):
-    def __init__(self, length: int, wide: bool = False) -> None:
-        self.length, self.wide = length, wide  # wide is float64, and otherwise float32
-        super().__init__(f"{type(self).__name__}({length}, {wide})")
+    def __init__(self, length: int, wide: bool = False, width: int = WIDTH) -> None:
+        self.length, self.wide, self.width = length, wide, width  # wide is float64, and otherwise float32
+        super().__init__(f"{type(self).__name__}({length}, {wide}, {width})")
 
     @property
     def vector(self) -> ir.VectorType:
-        return DOUBLES if self.wide else VECTOR
+        return ir.VectorType(ir.DoubleType() if self.wide else ir.FloatType(), self.width)
+
+    @property
+    def value(self) -> "Lanes":
+        return Lanes(self.length, self.wide, self.width)
 
 
 class Lanes(_Row):
@@ -79,10 +82,10 @@ def call(builder: ir.IRBuilder, name: str, *vectors: ir.Value) -> ir.Value:
     return builder.call(cgutils.get_or_insert_function(builder.module, kind, f"llvm.{name}.{suffix}"), vectors)
 
 
-def splat(builder: ir.IRBuilder, number: ir.Value) -> ir.Value:
+def splat(builder: ir.IRBuilder, number: ir.Value, width: int = WIDTH) -> ir.Value:
     """A vector with `number` in every lane."""
-    first = builder.insert_element(ir.VectorType(number.type, WIDTH)(None), number, INDEX(0))
-    return builder.shuffle_vector(first, first, BITS(None))
+    first = builder.insert_element(ir.VectorType(number.type, width)(None), number, INDEX(0))
+    return picked(builder, first, first, [0] * width)
 
 
 def picked(builder: ir.IRBuilder, first: ir.Value, second: ir.Value, places: Sequence[int]) -> ir.Value:
@@ -97,7 +100,7 @@ def _spread(context: Any, builder: ir.IRBuilder, kind: types.Type, value: ir.Val
         vectors = vectors if kind.wide == target.wide else [convert(vector, target.vector) for vector in vectors]
         return vectors * (target.length // kind.length)
     number = context.cast(builder, value, kind, types.float64 if target.wide else types.float32)
-    return [splat(builder, number)] * target.length
+    return [splat(builder, number, target.width)] * target.length
 
 
 def _elementwise(function: Callable[..., Any], emit: Callable[..., ir.Value], arity: int) -> None:
@@ -105,7 +108,9 @@ def _elementwise(function: Callable[..., Any], emit: Callable[..., ir.Value], ar
 
     def longest(*kinds: types.Type) -> Lanes | None:
         found = [kind for kind in kinds if isinstance(kind, Lanes)]
-        return Lanes(max(kind.length for kind in found), any(kind.wide for kind in found)) if found else None
+        if not found:
+            return None
+        return Lanes(max(kind.length for kind in found), any(kind.wide for kind in found), found[0].width)
 
     typers = {1: lambda a: longest(a), 2: lambda a, b: longest(a, b), 3: lambda a, b, c: longest(a, b, c)}
     type_callable(function)(lambda _: typers[arity])
@@ -147,7 +152,7 @@ def maximum(builder: ir.IRBuilder, left: ir.Value, right: ir.Value) -> ir.Value:
 
 @_operation(3)
 def where(builder: ir.IRBuilder, test: ir.Value, if_positive: ir.Value, otherwise: ir.Value) -> ir.Value:
-    return builder.select(builder.fcmp_ordered(">", test, test.type([0.0] * WIDTH)), if_positive, otherwise)
+    return builder.select(builder.fcmp_ordered(">", test, test.type(None)), if_positive, otherwise)
 
 
 @_operation(1)
@@ -155,28 +160,36 @@ def sqrt(builder: ir.IRBuilder, value: ir.Value) -> ir.Value:
     return call(builder, "sqrt", value)
 
 
+def _layout(vector: ir.VectorType) -> tuple[ir.VectorType, int, int]:
+    """The integers of a float's size, the width of its mantissa, and the bias of its exponent."""
+    bits, mantissa, bias = (64, 52, 1023) if vector.element == ir.DoubleType() else (32, 23, 127)
+    return ir.VectorType(ir.IntType(bits), vector.count), mantissa, bias
+
+
 @_operation(1)
 def exponent(builder: ir.IRBuilder, value: ir.Value) -> ir.Value:
     """⌊log2 value⌋."""
-    biased = builder.lshr(builder.bitcast(value, BITS), BITS([MANTISSA_WIDTH] * WIDTH))
-    return builder.sitofp(builder.sub(biased, BITS([EXPONENT_BIAS] * WIDTH)), VECTOR)
+    bits, mantissa, bias = _layout(value.type)
+    whole = 2.0**mantissa  # added to a whole number, this leaves it in the lowest bits
+    biased = builder.lshr(builder.bitcast(value, bits), bits(mantissa))
+    raised = builder.bitcast(builder.or_(biased, builder.bitcast(value.type(whole), bits)), value.type)
+    return builder.fsub(raised, value.type(whole + bias))
 
 
 @_operation(1)
 def rescaling(builder: ir.IRBuilder, value: ir.Value) -> ir.Value:
     """2 ** −exponent(value): the exact factor that brings a value into [1, 2), found without dividing."""
-    biased = builder.and_(builder.bitcast(value, BITS), BITS([EXPONENT_BITS] * WIDTH))
-    return builder.bitcast(builder.sub(BITS([2 * EXPONENT_BIAS << MANTISSA_WIDTH] * WIDTH), biased), VECTOR)
+    bits, mantissa, bias = _layout(value.type)
+    biased = builder.and_(builder.bitcast(value, bits), bits(2 * bias + 1 << mantissa))
+    return builder.bitcast(builder.sub(bits(2 * bias << mantissa), biased), value.type)
 
 
 @_operation(1)
 def two_to(builder: ir.IRBuilder, power: ir.Value) -> ir.Value:
-    """2 ** power, for a whole power. Zero if that is too low for float32."""
-    if power.type == DOUBLES:
-        return builder.fpext(two_to(builder, builder.fptrunc(power, VECTOR)), DOUBLES)
-    whole = 2.0**MANTISSA_WIDTH  # added to a whole number, this leaves it in the lowest bits
-    biased = maximum(builder, builder.fadd(power, VECTOR([whole + EXPONENT_BIAS] * WIDTH)), VECTOR([whole] * WIDTH))
-    return builder.bitcast(builder.shl(builder.bitcast(biased, BITS), BITS([MANTISSA_WIDTH] * WIDTH)), VECTOR)
+    """2 ** power, for a whole power. Zero if that is too low for a normal number, or NaN."""
+    bits, mantissa, bias = _layout(power.type)
+    biased = maximum(builder, builder.fadd(power, power.type(2.0**mantissa + bias)), power.type(2.0**mantissa))
+    return builder.bitcast(builder.shl(builder.bitcast(biased, bits), bits(mantissa)), power.type)
 
 
 @intrinsic
@@ -189,7 +202,7 @@ def total(_: Any, row: Lanes) -> Any:
             terms = [*terms[2:], builder.fadd(*terms[:2])]
         return pack(builder, terms)
 
-    return Lanes(1, row.wide)(row), lower
+    return Lanes(1, row.wide, row.width)(row), lower
 
 
 @intrinsic
@@ -199,7 +212,7 @@ def filled(_: Any, like: Rows, value: types.Number) -> Any:
     def lower(context: Any, builder: ir.IRBuilder, signature: Any, values: Sequence[ir.Value]) -> ir.Value:
         return pack(builder, _spread(context, builder, value, values[1], like))
 
-    return Lanes(like.length, like.wide)(like, value), lower
+    return like.value(like, value), lower
 
 
 @intrinsic
@@ -220,8 +233,14 @@ def _addresses(context: Any, builder: ir.IRBuilder, signature: Any, values: Sequ
     return [builder.gep(row, [INDEX(state)]) for state in range(length)]
 
 
-type_callable(operator.getitem)(lambda _: lambda at, index: Lanes(at.length, at.wide) if isinstance(at, Rows) else None)
+type_callable(operator.getitem)(lambda _: lambda at, index: at.value if isinstance(at, Rows) else None)
+type_callable(operator.add)(lambda _: lambda at, index: at if isinstance(at, Rows) else None)
 type_callable(operator.setitem)(lambda _: lambda at, index, value: types.none if isinstance(at, Rows) else None)
+
+
+@lower_builtin(operator.add, Rows, types.Integer)
+def _advance(context: Any, builder: ir.IRBuilder, signature: Any, values: Sequence[ir.Value]) -> ir.Value:
+    return _addresses(context, builder, signature, values)[0]
 
 
 @lower_builtin(operator.getitem, Rows, types.Integer)
