@@ -3,7 +3,6 @@
 The sums are hmmlearn's, term for term, so that rounding breaks near ties as it does there.
 """
 
-from collections.abc import Sized
 from typing import Any
 
 import numpy as np
@@ -65,7 +64,7 @@ def _trace(rows: Any, transposed: Any, path: Integers, length: int) -> None:
 
 
 def _viterbi(
-    shape: Sized, start: Floats, transition: Floats, transposed: Floats, likelihoods: Floats,
+    length: int, start: Floats, transition: Floats, transposed: Floats, likelihoods: Floats,
     codes: Integers, bounds: Integers, span: int, held: Floats, checkpoints: Floats, guesses: Integers, path: Integers,
 ) -> bool:  # fmt: skip
     """Fill `path`, from logarithms. False if there is none.
@@ -73,7 +72,6 @@ def _viterbi(
     On the way out, each span is traced from a guess of the state that follows it. On the way back, those whose guess
     was wrong are redone from their checkpoints.
     """
-    length = len(shape)
     prior, best, rows = scratch(length), scratch(length), quads(held)
     for sequence in range(len(bounds) - 1):
         end = bounds[sequence + 1]
@@ -115,6 +113,6 @@ def viterbi(model: Hmm, codes: Integers, bounds: Integers) -> Integers:
         logs = Operands.of(model, np.log)
     spans, path = len(codes) // SPAN + 1, np.zeros(len(codes), np.int16)
     room = logs.rows(2 * min(len(codes), SPAN + MARGIN)), logs.rows(spans), np.empty(spans, np.int16)
-    if not logs.bound(_viterbi, len(codes))(codes, bounds, SPAN, *room, path):
+    if not logs.bound(_viterbi)(codes, bounds, SPAN, *room, path):
         wide_range.log_probs(model, Pieces.whole(codes, bounds))  # raises the error that says where
     return path

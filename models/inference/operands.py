@@ -11,9 +11,6 @@ from models.compiling import kernel
 from models.hmm import Hmm
 from models.simd.quads import QUAD, quad_buffer
 
-WORTH_COMPILING = 500_000  # symbols
-UNROLLED_QUADS = 4  # longer rows gain nothing from a kernel of their own
-
 
 class Pieces(NamedTuple):
     """A text cut at the bounds of its sequences, and perhaps within them. No piece is empty."""
@@ -53,12 +50,6 @@ class Operands(NamedTuple):
         """Room for rows like these."""
         return quad_buffer(count, self.start.size)
 
-    def bound(self, function: Callable[..., Any], symbols: int = 0) -> Callable[..., Any]:
-        """`function` compiled and given these operands, after an argument that is as long as the states' quads.
-
-        A tuple's length is compiled in, which unrolls the loops. That is worth a compile only for many `symbols`.
-        """
-        length = len(self.transition) // QUAD
-        if symbols < WORTH_COMPILING or length > UNROLLED_QUADS:
-            return partial(kernel(function), np.empty(length), *self)
-        return partial(kernel(function, length), (0,) * length, *self)
+    def bound(self, function: Callable[..., Any]) -> Callable[..., Any]:
+        """`function` compiled, and given the number of quads in a row and then these operands."""
+        return partial(kernel(function), len(self.transition) // QUAD, *self)

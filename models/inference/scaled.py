@@ -1,6 +1,5 @@
 """The forward and backward passes with one scale for a whole row. They give up where a state fades out of range."""
 
-from collections.abc import Sized
 from typing import Any
 
 import numpy as np
@@ -31,14 +30,13 @@ def _product(row: Any, columns: Any, length: int) -> Any:
 
 
 def _forward(
-    shape: Sized, start: Floats, transition: Floats, transposed: Floats, likelihoods: Floats,
+    length: int, start: Floats, transition: Floats, transposed: Floats, likelihoods: Floats,
     codes: Integers, cuts: Integers, opens: Flags, alphas: Floats, log_probs: Floats,
 ) -> bool:  # fmt: skip
     """Fill in log2 P(piece | what precedes it), unless a state grows too faint or all die out.
 
     If `alphas` has a row for each symbol, it keeps them all.
     """
-    length = len(shape)
     prior, alpha, stride = scratch(length), scratch(length), length * (len(alphas) > 1)
     zero = filled(prior, 0)
     for piece in range(len(cuts) - 1):
@@ -71,14 +69,13 @@ def _forward(
 
 
 def _backward(
-    shape: Sized, start: Floats, transition: Floats, transposed: Floats, likelihoods: Floats,
+    length: int, start: Floats, transition: Floats, transposed: Floats, likelihoods: Floats,
     codes: Integers, bounds: Integers, alphas: Floats,
 ) -> None:  # fmt: skip
     """Turn the alphas into posteriors.
 
     Σ alpha · beta is kept near 1. So beta cannot overflow where alpha > 0, and it fades only where the posterior does.
     """
-    length = len(shape)
     beta, message, mode = scratch(length), scratch(length), swap_float_mode(FLUSH_TO_ZERO)
     zero = filled(beta, -0.0)
     for sequence in range(len(bounds) - 1):
@@ -104,7 +101,7 @@ def _forward_pass(operands: Operands, pieces: Pieces, alphas: Floats) -> Floats 
     if any(((part > 0) & (part < LEAST_PARAMETER)).any() for part in operands):
         return None
     found = np.empty(len(pieces.opens))
-    return found if operands.bound(_forward, len(pieces.codes))(*pieces, alphas, found) else None
+    return found if operands.bound(_forward)(*pieces, alphas, found) else None
 
 
 def log_probs(model: Hmm, pieces: Pieces) -> Floats | None:
@@ -118,5 +115,5 @@ def posteriors(model: Hmm, codes: Integers, bounds: Integers) -> Floats | None:
     rows = operands.rows(len(codes))
     if _forward_pass(operands, Pieces.whole(codes, bounds), rows) is None:
         return None
-    operands.bound(_backward, len(codes))(codes, bounds, rows)
+    operands.bound(_backward)(codes, bounds, rows)
     return rows[:, : model.size]

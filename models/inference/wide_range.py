@@ -3,7 +3,6 @@
 A row holds the states' values, each at least 1, and then their exponents. That of zero is −∞.
 """
 
-from collections.abc import Sized
 from typing import Any
 
 import numpy as np
@@ -57,14 +56,14 @@ def _multiply(result: Any, row: Any, matrix: Any, bands: Integers, length: int) 
 
 
 def _forward(
-    shape: Sized, start: Floats, transition: Floats, transposed: Floats, likelihoods: Floats, bands: Integers,
+    length: int, start: Floats, transition: Floats, transposed: Floats, likelihoods: Floats, bands: Integers,
     codes: Integers, cuts: Integers, opens: Flags, alphas: Floats, log_probs: Floats,
 ) -> int:  # fmt: skip
     """Fill in log2 P(piece | what precedes it). Returns the first impossible position, or −1.
 
     If `alphas` has a row for each symbol, it keeps them all.
     """
-    length, width = len(shape), 2 * len(shape)
+    width = 2 * length
     prior, alpha, stride = scratch(width), quads(alphas), width * (len(alphas) > 1)
     top, mass = 0.0, 1.0  # the sequence so far has the probability mass · 2 ** top
     for piece in range(len(cuts) - 1):
@@ -91,11 +90,11 @@ def _forward(
 
 
 def _backward(
-    shape: Sized, start: Floats, transition: Floats, transposed: Floats, likelihoods: Floats, bands: Integers,
+    length: int, start: Floats, transition: Floats, transposed: Floats, likelihoods: Floats, bands: Integers,
     codes: Integers, bounds: Integers, log_probs: Floats, alphas: Floats,
 ) -> None:  # fmt: skip
     """Turn the values of the alphas into posteriors."""
-    length, width = len(shape), 2 * len(shape)
+    width = 2 * length
     beta, message, joint = scratch(width), scratch(width), scratch(length)
     for sequence in range(len(bounds) - 1):
         top = np.floor(log_probs[sequence])
@@ -116,7 +115,7 @@ def _backward(
 
 def _forward_pass(operands: Operands, pieces: Pieces, alphas: Floats) -> Floats:
     found = np.empty(len(pieces.opens))
-    position = operands.bound(_forward, len(pieces.codes))(_bands(operands.transition), *pieces, alphas, found)
+    position = operands.bound(_forward)(_bands(operands.transition), *pieces, alphas, found)
     if position >= 0:
         raise ImpossibleError(position)
     return found
@@ -132,5 +131,5 @@ def posteriors(model: Hmm, codes: Integers, bounds: Integers) -> Floats:
     operands = Operands.of(model, _split)
     rows = operands.rows(len(codes))
     totals = _forward_pass(operands, Pieces.whole(codes, bounds), rows)
-    operands.bound(_backward, len(codes))(_bands(operands.transposed), codes, bounds, totals, rows)
+    operands.bound(_backward)(_bands(operands.transposed), codes, bounds, totals, rows)
     return rows[:, : model.size]

@@ -37,7 +37,7 @@ def quads(_: Any, array: types.Array) -> Any:
 
 @intrinsic
 def scratch(_: Any, count: types.Integer) -> Any:
-    """Room for quads until the kernel returns. A constant number of them can stay in registers."""
+    """Room for quads until the kernel returns."""
     return QUADS(types.int64), lambda context, builder, signature, values: builder.alloca(QUADS.vector, values[0])
 
 

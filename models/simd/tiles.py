@@ -13,12 +13,11 @@ from numba import types
 from numba.core import cgutils
 from numba.extending import intrinsic, lower_builtin, type_callable
 
-from models.simd.lanes import AVX512, INDEX, VECTOR, ZERO, Lanes, Rows, call, pack, unpack
+from models.simd.lanes import AVX512, INDEX, VECTOR, ZERO, Lanes, Rows, call, pack
 
 # AVX-512 has 32 registers and AVX2 has 16.
 PRODUCT_TILE = 16 if AVX512 else 12
 OUTER_TILE = (5, 5) if AVX512 else (3, 4)
-CACHED_STATES = 24  # the largest matrix that stays in the first cache, beside a step's other data
 UNROLLED_STATES = 16  # beyond this, straight-line code compiles slowly and gains nothing
 
 
@@ -45,47 +44,22 @@ def _accumulate(builder: ir.IRBuilder, cell: ir.Value, left: ir.Value, right: ir
     builder.store(call(builder, "fmuladd", left, right, builder.load(cell)), cell)
 
 
-def _block(
-    builder: ir.IRBuilder, row: ir.Value, matrix: ir.Value, inputs: range, outputs: range, strides: tuple[int, int]
-) -> list[ir.Value]:
-    """For each j of `outputs`, Σ row[i] · matrix[i, j] over `inputs`. `row` is in memory."""
-    down, across = strides
-    head, result = builder.load(moved(builder, row, inputs[0])), []
-    for first, width, count in cuts(len(outputs), PRODUCT_TILE):
+def _product(builder: ir.IRBuilder, row: ir.Value, matrix: ir.Value, transposed: bool) -> ir.Value:
+    """result[j] = Σ_i row[i] · matrix[i, j], or matrix[j, i] if transposed."""
+    size = row.type.count
+    down, across = (1, size) if transposed else (size, 1)
+    row = builder.bitcast(cgutils.alloca_once_value(builder, row), VECTOR.as_pointer())
+    head, result = builder.load(row), []
+    for first, width, count in cuts(size, PRODUCT_TILE):
         for corner in range(first, first + width * count, width):
-            columns = [moved(builder, matrix, j, across) for j in outputs[corner : corner + width]]
-            terms = (builder.fmul(head, builder.load(moved(builder, column, inputs[0], down))) for column in columns)
-            sums = [cgutils.alloca_once_value(builder, term) for term in terms]
-            unrolled = max(strides) <= UNROLLED_STATES
-            for i in inputs[1:] if unrolled else loop(builder, inputs[1], 1, len(inputs) - 1):
+            columns = [moved(builder, matrix, j, across) for j in range(corner, corner + width)]
+            sums = [cgutils.alloca_once_value(builder, builder.fmul(head, builder.load(column))) for column in columns]
+            for i in range(1, size) if size <= UNROLLED_STATES else loop(builder, 1, 1, size - 1):
                 factor = builder.load(moved(builder, row, i))
                 for cell, column in zip(sums, columns, strict=True):
                     _accumulate(builder, cell, factor, builder.load(moved(builder, column, i, down)))
             result += [builder.load(cell) for cell in sums]
-    return result
-
-
-def _product(builder: ir.IRBuilder, row: ir.Value, matrix: ir.Value, transposed: bool) -> ir.Value:
-    """result[j] = Σ_i row[i] · matrix[i, j], or matrix[j, i] if transposed."""
-    size = row.type.count
-    every, strides = range(size), (1, size) if transposed else (size, 1)
-    row = builder.bitcast(cgutils.alloca_once_value(builder, row), VECTOR.as_pointer())
-    if size <= CACHED_STATES:
-        return pack(builder, _block(builder, row, matrix, every, every, strides))
-
-    # The first cache holds only half of the matrix, so each product starts on the half that the last one ended on.
-    halves = [(every, half) if transposed else (half, every) for half in (every[: size // 2], every[size // 2 :])]
-    results = [cgutils.alloca_once(builder, ir.ArrayType(VECTOR, len(outputs))) for _, outputs in halves]
-    with builder.goto_entry_block():
-        turn = cgutils.alloca_once_value(builder, cgutils.false_bit)
-    builder.store(builder.not_(builder.load(turn)), turn)
-    with builder.if_else(builder.load(turn)) as branches:
-        for branch, order in zip(branches, ((0, 1), (1, 0)), strict=True):
-            with branch:
-                for half in order:
-                    builder.store(pack(builder, _block(builder, row, matrix, *halves[half], strides)), results[half])
-    upper, lower = (unpack(builder, builder.load(result)) for result in results)
-    return pack(builder, upper + lower if transposed else list(map(builder.fadd, upper, lower)))
+    return pack(builder, result)
 
 
 @type_callable(operator.matmul)

@@ -13,7 +13,7 @@ from models.simd.lanes import WIDTH, buffer
 from models.structure import FREE, Structure
 from models.training.expectation import expectation
 from models.training.lockstep import RUNNING, STATUS, STEPS, STREAK, Lockstep, judge, momentum
-from models.training.steps import Batch, cleared
+from models.training.steps import LaneBatch, cleared
 from models.training.update import Update
 
 
@@ -35,7 +35,7 @@ def _judge_lanes(
 
 
 def _stacked(start: Floats, transition: Floats, emission: Floats) -> Floats:
-    """The three as one lane of a `Batch`."""
+    """The three as one lane of a `LaneBatch`."""
     return np.vstack([start, transition, emission.T, np.ones(len(start))])
 
 
@@ -46,7 +46,7 @@ class _BaumWelch(Lockstep[Hmm, Fit]):
         self.expect, self.update = expectation(corpus, self.size, few), Update(fixed, self.starts_after_space)
         counts, log_prob = buffer(*fixed.shape, dtype=np.float64), buffer(dtype=np.float64)
         counts_moves = bool(self.update.free[1 : 1 + self.size].any())
-        self.batch = Batch(buffer(*fixed.shape), counts, log_prob, {}, counts_moves)
+        self.batch = LaneBatch(buffer(*fixed.shape), counts, log_prob, {}, counts_moves)
         self.judging = log_prob, corpus.observed or 1, stopping.plain, self.update.power, self.update.kept, *self.rule
         self._put(slice(None), example)  # idle lanes compute something harmless
 

@@ -26,7 +26,7 @@ from models.simd.lanes import (
     two_to,
     where,
 )
-from models.training.steps import HEADROOM, Batch, Sequences, add_runs, cleared, flush, log2
+from models.training.steps import HEADROOM, LaneBatch, Weighted, cleared, flush, log2
 
 NOWHERE = -1e30  # the exponent of zero
 SHARES = 1 << 19  # vectors that are held at once; a longer sequence is redone span by span on the way back
@@ -41,8 +41,8 @@ def _split(value: Any, power: Any) -> Any:
 
 
 def _extended(
-    states: Sized, ways: Sized, codes: Integers, bounds: Integers, sources: Integers, span: int, model: Floats,
-    values: Floats, exponents: Floats, work: Floats, recent: Floats, counts: Floats, log_prob: Floats,
+    states: Sized, ways: Sized, codes: Integers, bounds: Integers, weights: Integers, sources: Integers, span: int,
+    model: Floats, values: Floats, exponents: Floats, work: Floats, recent: Floats, counts: Floats, log_prob: Floats,
 ) -> None:  # fmt: skip
     """Each state is entered by len(ways) moves, and `sources` has the states that they leave."""
     mode = swap_float_mode(FLUSH_TO_ZERO)
@@ -56,7 +56,7 @@ def _extended(
         chance[k], chance_power[k] = _split(parameters[(1 + sources[k]) * size + k // fan], zero)
     unflushed, flush_after = 0, 1024 + 4 * len(model)
     for sequence in range(len(bounds) - 1):
-        end = bounds[sequence + 1]
+        end, count = bounds[sequence + 1], HEADROOM * weights[sequence]
         spans = (end - bounds[sequence] + span - 1) // span
         for i in range(size):
             prior[size + i], prior_power[size + i] = _split(parameters[i], zero)
@@ -95,12 +95,13 @@ def _extended(
                 for j in range(size):
                     later[j] = prior[j] * two_to(prior_power[j] - top)
                     likelihood += later[j]
-                score[0] = where(likelihood, score[0] + top + log2(likelihood), -np.inf)
+                own = filled(score, 0) + top + log2(likelihood)  # in float64
+                score[0] = where(likelihood, multiply_add(own, weights[sequence], score[0]), -np.inf)
                 for j in range(size):
                     later[j] /= maximum(likelihood, 1)
             for t in range(steps - 1, -1, -1):
                 column, share = (1 + size + codes[unsigned(first + t)]) * size, rows(work, ONE, 2 * size + t * moves)
-                weight, whole = HEADROOM * (first + t + 1 < end), filled(later, 0)  # no move leaves the last symbol
+                weight, whole = count * (first + t + 1 < end), filled(later, 0)  # no move leaves the last symbol
                 for j in range(size):
                     whole += later[j]
                     for way in range(fan):
@@ -109,13 +110,13 @@ def _extended(
                         sums[(1 + i) * size + j] = multiply_add(joint, weight, sums[(1 + i) * size + j])
                 for i in range(size):
                     later[i], posterior[i] = posterior[i] * (2 - whole), 0  # stops rounding errors from building up
-                    sums[column + i] = multiply_add(later[i], HEADROOM, sums[column + i])
+                    sums[column + i] = multiply_add(later[i], count, sums[column + i])
                 unflushed += 1
                 if unflushed > flush_after:
                     flush(recent, counts)
                     unflushed = 0
         for i in range(size):
-            sums[i] = multiply_add(later[i], HEADROOM, sums[i])
+            sums[i] = multiply_add(later[i], count, sums[i])
     flush(recent, counts)
     swap_float_mode(mode)
 
@@ -140,7 +141,7 @@ class ExtendedRange:
     def work(self) -> Floats:
         return buffer(2 * self.size + self.room)
 
-    def __call__(self, sequences: Sequences, batch: Batch) -> None:
+    def __call__(self, sequences: Weighted, batch: LaneBatch) -> None:
         """Add to the sums of the batch's runs. A sequence that a model cannot produce has no counts, and scores −∞."""
         size, lanes, model = self.size, list(batch.runs), batch.parameters
         transition, longest = model[1 : 1 + size], int(np.diff(sequences.bounds).max())
@@ -152,4 +153,5 @@ class ExtendedRange:
         run = _compiled(size, sources.shape[1], is_long)
         run(*sequences, sources.flatten(), span, model, *numbers, recent, sums.counts, sums.log_prob)
         sums.counts[1 : 1 + size] /= np.where(transition, transition, 1)
-        add_runs(batch, sums)
+        batch.counts[..., lanes] += sums.counts[..., lanes]
+        batch.log_prob[lanes] += sums.log_prob[lanes]

@@ -17,7 +17,7 @@ from models.simd.lanes import (
     total,
 )
 from models.simd.tiles import add_outer
-from models.training.steps import BLOCK, HEADROOM, Batch, Expectation, Sequences, backward, flush, forward, log2
+from models.training.steps import BLOCK, HEADROOM, Expectation, LaneBatch, Sequences, backward, flush, forward, log2
 from models.training.trie import Trie
 
 SPAN = 128  # steps between checkpoints
@@ -133,7 +133,7 @@ def _over_trie(
 def _bound(function: Any, size: int, *arguments: object) -> Expectation:
     compiled = sized_kernel(function, size, USUAL_SIZES)
 
-    def expect(batch: Batch) -> None:
+    def expect(batch: LaneBatch) -> None:
         compiled(*arguments, batch.parameters, batch.counts, batch.log_prob, batch.counts_moves)
 
     return expect

@@ -13,8 +13,8 @@ from models.arrays import Floats
 from models.compiling import kernel
 from models.simd.matrices import padded
 from models.training.side_by_side import BACKWARD, FORWARD, MOVES, side_by_side
-from models.training.steps import Batch
-from models.training.stretches import Schedule, Stretches
+from models.training.steps import LaneBatch
+from models.training.stretches import Grouping, Stretches
 
 MARGINS = (32, 256)  # the first efforts at a guess: so many symbols on each side of a cut, from a uniform start
 LAST_ITERATION, IN_TURN = len(MARGINS), len(MARGINS) + 1  # the further efforts
@@ -58,7 +58,7 @@ class OneAtATime:
         self.uniform = padded(2 * stretches.cuts + 2, size)
         self.uniform[:, :size] = 1
 
-    def __call__(self, batch: Batch) -> None:
+    def __call__(self, batch: LaneBatch) -> None:
         size = self.size
         for lane, notes in batch.runs.items():
             self.model[:-size, :size] = batch.parameters[..., lane]
@@ -90,6 +90,6 @@ class OneAtATime:
         self._counted(forwards, FORWARD, cuts.guesses, cuts.guesses)
         return self._counted(backwards, stage, cuts.guesses, cuts.guesses)
 
-    def _counted(self, schedule: Schedule, stage: int, guesses: Floats, findings: Floats) -> float:
+    def _counted(self, grouping: Grouping, stage: int, guesses: Floats, findings: Floats) -> float:
         guesses[0], guesses[1], self.counts[:] = self.model[0], self.uniform[0], 0
-        return self.run(*schedule, stage, guesses, findings)
+        return self.run(*grouping, stage, guesses, findings)

@@ -200,9 +200,9 @@ def _stretches_in_lanes(
 
 
 def side_by_side(stretches: Stretches, size: int, model: Floats, counts: Floats) -> Callable[..., float]:
-    """The pass, which then takes a schedule's two arrays, a stage, the guesses and the findings.
+    """The pass, which then takes a grouping's two arrays, a stage, the guesses and the findings.
 
-    `model` and `counts` are `padded` copies of one lane of a `Batch`. The model is followed by A's transpose.
+    `model` and `counts` are `padded` copies of one lane of a `LaneBatch`. The model is followed by A's transpose.
     """
     codes, longest, recent = stretches.codes, stretches.longest, padded(len(counts) + SPARE_ROWS, size)[: len(counts)]
     if size <= FEW_STATES:

@@ -29,7 +29,13 @@ class Sequences(NamedTuple):
     bounds: Integers
 
 
-class Batch(NamedTuple):
+class Weighted(NamedTuple):
+    codes: Integers
+    bounds: Integers
+    weights: Integers  # how often each sequence occurs
+
+
+class LaneBatch(NamedTuple):
     """One model in each lane, and the sums that a pass adds to.
 
     Parameters and counts have the shape (1 + N + M + 1, N, lanes): the start, A's rows, B's columns, and the column of
@@ -43,19 +49,12 @@ class Batch(NamedTuple):
     counts_moves: bool = True  # a fixed A needs no counts
 
 
-Expectation = Callable[[Batch], None]
+Expectation = Callable[[LaneBatch], None]
 
 
-def cleared(batch: Batch) -> Batch:
+def cleared(batch: LaneBatch) -> LaneBatch:
     """The same models, with sums of their own."""
     return batch._replace(counts=buffer(*batch.counts.shape[:-1], dtype=np.float64), log_prob=buffer(dtype=np.float64))
-
-
-def add_runs(batch: Batch, sums: Batch) -> None:
-    """Add `sums` to those of the batch, in the lanes that matter."""
-    lanes = list(batch.runs)
-    batch.counts[..., lanes] += sums.counts[..., lanes]
-    batch.log_prob[lanes] += sums.log_prob[lanes]
 
 
 @inlined

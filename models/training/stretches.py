@@ -14,17 +14,17 @@ SHORTEST, LONGEST = 256, 2048  # a sequence is cut if it is longer than a limit 
 FIRST, LENGTH, WEIGHT, LEFT, RIGHT = range(5)
 
 
-class Schedule(NamedTuple):
+class Grouping(NamedTuple):
     table: Integers  # a row for each stretch, the longest of each group first
     groups: Integers  # group k is table[groups[k]:groups[k + 1]]
 
 
-def _scheduled(table: Integers, waves: Integers | None = None) -> Schedule:
+def _grouped(table: Integers, waves: Integers | None = None) -> Grouping:
     """Groups of stretches of about one length. Those of a lower wave come first, and share none with a higher."""
     waves = np.zeros(len(table), np.int64) if waves is None else waves
     order = np.lexsort((-table[:, LENGTH], waves))
     place_in_wave = np.arange(len(table)) - np.searchsorted(waves[order], waves[order])
-    return Schedule(table[order], np.append(np.flatnonzero(place_in_wave % ABREAST == 0), len(table)))
+    return Grouping(table[order], np.append(np.flatnonzero(place_in_wave % ABREAST == 0), len(table)))
 
 
 class Stretches:
@@ -40,21 +40,21 @@ class Stretches:
         columns = first, np.diff(first, append=len(codes)), weights[sequence], left, np.append(left[1:], 0)
         self._table = np.stack(columns, axis=1)
         self.cuts, self.longest = int(left.max()), int(self._table[:, LENGTH].max())
-        self.at_once = _scheduled(self._table)
-        self._margins: dict[int, tuple[Schedule, Schedule]] = {}
+        self.at_once = _grouped(self._table)
+        self._margins: dict[int, tuple[Grouping, Grouping]] = {}
 
     @cached_property
-    def in_turn(self) -> tuple[Schedule, Schedule]:
+    def in_turn(self) -> tuple[Grouping, Grouping]:
         """The stretches before a cut from the first on, and all stretches from the last back."""
         is_cut = self._table[:, RIGHT] > 0
-        return _scheduled(self._table[is_cut], self._places[is_cut]), _scheduled(self._table, -self._places)
+        return _grouped(self._table[is_cut], self._places[is_cut]), _grouped(self._table, -self._places)
 
-    def margins(self, width: int) -> tuple[Schedule, Schedule]:
+    def margins(self, width: int) -> tuple[Grouping, Grouping]:
         """Up to `width` symbols before each cut, and after each cut."""
         if width not in self._margins:
             before, after = (self._table[self._table[:, side] > 0] for side in (RIGHT, LEFT))
             before[:, FIRST] += (before[:, LENGTH] - width).clip(0)
             before[:, LEFT] = after[:, RIGHT] = 0
             before[:, LENGTH], after[:, LENGTH] = before[:, LENGTH].clip(0, width), after[:, LENGTH].clip(0, width)
-            self._margins[width] = _scheduled(before), _scheduled(after)
+            self._margins[width] = _grouped(before), _grouped(after)
         return self._margins[width]

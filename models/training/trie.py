@@ -9,7 +9,7 @@ import numpy as np
 
 from models.arrays import Flags, Integers
 from models.corpus import CHUNK, Corpus
-from models.training.steps import Sequences
+from models.training.steps import Sequences, Weighted
 
 LONGEST_WORD = 512
 
@@ -42,10 +42,9 @@ def words_and_rest(sequences: Sequences) -> tuple[Sequences | None, Sequences | 
     return (sequences, None) if is_word.all() else (only(is_word), only(~is_word))
 
 
-def distinct(words: Sequences) -> tuple[Integers, Integers, Integers]:
-    """The codes and bounds of the distinct words, and how often each occurs."""
+def distinct(words: Sequences) -> Weighted:
     counted = _count(words)
-    return _codes("".join(counted)), np.cumsum([0, *map(len, counted)]), np.array(list(counted.values()))
+    return Weighted(_codes("".join(counted)), np.cumsum([0, *map(len, counted)]), np.array(list(counted.values())))
 
 
 def trie_of(words: Sequences) -> Trie:

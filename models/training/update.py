@@ -8,7 +8,7 @@ from models.arrays import Floats, Integers
 from models.compiling import inlined, kernel
 from models.hmm import FLOOR
 from models.simd.lanes import ONE, buffer, filled, maximum, multiply_add, rows, where
-from models.training.steps import Batch
+from models.training.steps import LaneBatch
 
 REVIVAL = 1e-2  # with momentum, an entry near zero that is growing is lifted to about this part of an even share
 
@@ -96,5 +96,5 @@ class Update:
         free[1 + self.size :] *= scales[1 + self.size :]
         return free + self.values
 
-    def __call__(self, batch: Batch) -> None:
+    def __call__(self, batch: LaneBatch) -> None:
         kernel(_maximise)(*self.layout, self.plain, self.power, self.kept, batch.parameters, batch.counts)

@@ -10,7 +10,7 @@ from support import corpus_of, random_hmm
 from models import inference
 from models.arrays import normalised
 from models.hmm import Hmm
-from models.inference import best_path, operands, scaled, wide_range
+from models.inference import best_path, scaled, wide_range
 from models.inference.operands import Pieces
 
 FLOAT64_TOLERANCE = 1e-9
@@ -112,16 +112,6 @@ def test_a_path_found_span_by_span_is_the_same(monkeypatch, span, switch):
     monkeypatch.setattr(best_path, "SPAN", span)
     expected = peer_of(model).predict(codes[:, None], np.diff(bounds))
     assert np.array_equal(inference.viterbi(model, codes, bounds), expected)
-
-
-def test_an_unrolled_kernel_gives_the_same_bits(monkeypatch):
-    rng = np.random.default_rng(0)
-    arguments = random_hmm(10, 5, rng), *text(rng, 5)
-    functions = inference.log_likelihood, inference.posteriors, inference.viterbi
-    general = [function(*arguments) for function in functions]
-    monkeypatch.setattr(operands, "WORTH_COMPILING", 0)
-    for function, expected in zip(functions, general, strict=True):
-        assert np.array_equal(function(*arguments), expected)
 
 
 @pytest.mark.parametrize("switch", [0.1, 1e-200])

@@ -12,7 +12,7 @@ from models.corpus import Corpus
 from models.fits import Stopping
 from models.hmm import Hmm
 from models.sampling import sample
-from models.training import expectation, extended_range, one_model, side_by_side
+from models.training import extended_range, one_model, side_by_side
 from models.training.baum_welch import baum_welch
 
 LOG_PROB_TOLERANCE = 1e-6  # bits a symbol
@@ -181,12 +181,11 @@ FADING = {
 
 
 @pytest.mark.parametrize("case", FADING)
-def test_only_the_sequence_in_which_a_faded_state_matters_is_redone(case, few, slow_symbols):
+def test_a_pass_in_which_a_faded_state_matters_is_redone(case, few, slow_symbols):
     model, fading = FADING[case]
     corpus = corpus_of(*["ab" * 10 + "c" * 20] * 300, fading, *["b" * 30] * 100)
     assert_update(corpus, model, baum_welch(corpus, [model], ONE_UPDATE, few=few)[0], LONG_MEMORY_TOLERANCE)
-    assert 0 < slow_symbols[0] <= max(len(fading), expectation.FEW_SYMBOLS)
-    assert len(slow_symbols) <= 2  # once in each of the two passes
+    assert 0 < len(slow_symbols) <= 4  # the words and the rest, in each of the two passes
 
 
 @pytest.mark.parametrize("case", FADING)
