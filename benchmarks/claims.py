@@ -15,15 +15,15 @@ import numpy as np
 
 from benchmarks.timing import command, command_seconds, corpora, heading, row
 from models.arrays import Flags, normalised
+from models.claims import uncertainty
+from models.claims.experiments import REAL, Bootstrap, Comparison, Experiment
+from models.claims.nulls import SURROGATES
+from models.claims.pooling import pooled
+from models.claims.resampling import effective_sequences, has_many_sequences
 from models.constraints import Constraint
 from models.corpus import Corpus
 from models.hmm import Hmm, long_run_shares
 from models.sampling import simulated
-from models.search.claims import uncertainty
-from models.search.claims.experiments import REAL, Bootstrap, Comparison, Experiment
-from models.search.claims.nulls import SURROGATES
-from models.search.claims.pooling import pooled
-from models.search.claims.resampling import effective_sequences, has_many_sequences
 
 SHAPES = {"1 sequence of 2,000": (1, 2000), "80 sequences of 25": (80, 25)}
 ALPHABET, UNOBSERVED = tuple("abcdef"), 0.03

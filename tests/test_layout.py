@@ -13,14 +13,14 @@ LAYERS = [
     *(f"sweep.{folder}" for folder in ("commands", "report.terminal", "report.page", "report", "execution")),
     *(f"sweep.{folder}" for folder in ("planning", "storage", "tables", "readers")),
     "sweep",
-    *(f"models.{folder}" for folder in ("order", "search", "training", "inference", "simd")),
+    *(f"models.{folder}" for folder in ("claims", "order", "search", "training", "inference", "simd")),
     "models",
 ]
 PUBLIC = {"sweep", "sweep.api", "sweep.results"}
 ONLY_IN = {
     "ray": ["sweep.execution"],
     "typer": ["cli", "sweep.commands"],
-    **{library: ["cli", "sweep"] for library in ("pyarrow", "pandas", "rich", "altair")},
+    **{library: ["cli", "sweep"] for library in ("pyarrow", "pandas", "rich", "altair", "PIL")},
     **{library: [] for library in ("hmmlearn", "deeptime", "unittest")},
 }
 PATHS = [ROOT / "cli.py", *(path for package in ("models", "sweep") for path in (ROOT / package).rglob("*.py"))]

@@ -11,11 +11,13 @@ from models.arrays import Floats
 from models.corpus import Corpus
 from models.fits import Budget, Fit
 from models.hmm import Hmm, half_gamma
-from models.search.moves import add_rows, alignment, divide_row
+from models.search.moves.edits import add_rows, divide_row
+from models.search.optima import alignment
 from models.search.problem import Problem
 
 SAME_SCORE = 2e-6  # individuals this close are duplicates
 RECOVERY = 0.02  # added to a child, so that descent can move any symbol
+CROSSED, MOVED = 0.3, 0.5  # the parts of the children; the rest have some symbols redrawn
 REDRAWN_SYMBOLS = 3
 
 
@@ -94,9 +96,9 @@ def _child(problem: Problem, island: Island, rng: np.random.Generator) -> Floats
     first, second = rng.integers(len(island.population), size=2)
     mother, father = (island.population[index].membership for index in sorted((first, second)))
     movable, chance = len(mother) - problem.structure.pinned, rng.random()
-    if chance < 0.3 and first != second:
+    if chance < CROSSED and first != second:
         child = _cross(mother, father, problem.corpus, rng)
-    elif chance < 0.8 and movable > 1:
+    elif chance < CROSSED + MOVED and movable > 1:
         kept, merged = rng.permutation(movable)[:2]
         child = divide_row(add_rows(mother, kept, merged), int(rng.integers(movable - 1)), rng)
     else:

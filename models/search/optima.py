@@ -4,17 +4,23 @@ from collections.abc import Sequence
 from dataclasses import fields
 
 import numpy as np
+from scipy.optimize import linear_sum_assignment
 from scipy.spatial import KDTree
+from scipy.spatial.distance import cdist
 
 from models.arrays import Floats, Integers
 from models.hmm import Hmm
-from models.search.moves import alignment
 
 SAME = 0.01  # the most of the text, as a share, that two stops at one optimum explain differently
 SAME_ON_A_RIDGE, LEVEL = 0.03, 2e-5  # where the scores are level, runs stop further apart
 SIGNATURE_SYMBOLS = 12
 ENTRIES_AT_ONCE = 1 << 18  # of the models that are compared in one step
 FAR = 10.0  # more than the profiles of two models differ in all
+
+
+def alignment(reference: Floats, other: Floats) -> Integers:
+    """The order of `other`'s rows that is nearest to `reference`."""
+    return linear_sum_assignment(cdist(reference, other, "cityblock"))[1]
 
 
 def _profile(joint: Floats, state_pairs: Floats, emission: Floats) -> Floats:

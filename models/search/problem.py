@@ -10,6 +10,7 @@ from models.hmm import Hmm
 from models.structure import Structure
 from models.training.baum_welch import baum_welch
 from models.training.descent import Descended, descend
+from models.training.expectation import MOST_STATES_IN_LANES
 
 
 @dataclass(frozen=True)
@@ -20,6 +21,11 @@ class Problem:
     structure: Structure
     stopping: Stopping
     few: bool = False  # this kind of job fits up to about three models at once, which is quicker one at a time
+
+    @property
+    def shares_lanes(self) -> bool:
+        """Whether several fits take no longer than one."""
+        return self.structure.size <= MOST_STATES_IN_LANES
 
     def on(self, corpus: Corpus) -> "Problem":
         return replace(self, corpus=corpus)

@@ -10,9 +10,9 @@ from typing import NamedTuple
 import numpy as np
 
 from models.arrays import Floats, Integers, normalised
-from models.classes import Classes, common_pairs
 from models.corpus import Corpus
 from models.hmm import FLOOR, Hmm, half_gamma
+from models.search.exchange import Classes, common_pairs
 from models.structure import Structure
 
 FEWEST_LASTING, MOST_LASTING = 1 / 16, 3 / 4  # the part of the starts in which something lasts

@@ -2,26 +2,32 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from typing import ClassVar
 
 import numpy as np
 
 from models.arrays import Floats
 from models.fits import Fit
 from models.hmm import Hmm
-from models.search.moves import blend
+from models.search import halving
+from models.search.methods import LOG_PROB, PAIR_SCORE, Objective
+from models.search.moves.edits import blend
+from models.search.optima import leaders
 from models.search.problem import Problem
 from models.search.starts import Starts
-from models.search.tours import route, toured
-from models.search.warm_start import sample_sizes, warmed
+from models.search.stochastic_em import annealed
 from models.training.baum_welch import log_probs
 
 KEEPS_ITS_SHAPE = 30_000  # on a smaller sample, a good start would drift to another optimum
+LONG_TEXT = 100_000  # from so many symbols, a few fits run one at a time, where they would leave most lanes empty
+RANDOM_STARTS, DESCENTS, PAIR_FITS = 12, 16, 4  # in a small search: the last are the best of the descents
 
 
 @dataclass(frozen=True)
 class Trainer(ABC):
     problem: Problem
+    objective: ClassVar[Objective]
 
     @abstractmethod
     def restarts(self, rngs: Sequence[np.random.Generator], guesses: Sequence[Hmm] = ()) -> list[Fit]:
@@ -32,22 +38,50 @@ class Trainer(ABC):
         """Fits from `models` as they stand, so that none ends worse than it began."""
 
     @abstractmethod
+    def few_starts(self, rng: np.random.Generator) -> list[Hmm]:
+        """Those of a small search."""
+
+    @abstractmethod
+    def best_fits(self, starts: Sequence[Hmm], rng: np.random.Generator, most: int) -> dict[int, Fit]:
+        """Fits from up to so many of the most promising starts, by their place in `starts`."""
+
+    @abstractmethod
     def log_probs(self, fits: Sequence[Fit]) -> list[float]: ...
 
     @abstractmethod
     def free_parameters(self) -> int: ...
 
+    def merit(self, fit: Fit) -> float:
+        return self.objective.sign * float(fit.history[-1])
+
 
 class BaumWelch(Trainer):
+    objective = LOG_PROB
+
     def restarts(self, rngs: Sequence[np.random.Generator], guesses: Sequence[Hmm] = ()) -> list[Fit]:
-        problem, corpus, structure = self.problem, self.problem.corpus, self.problem.structure
-        guessed = [structure.projected(blend(guess)) for guess in guesses]
-        drawn = list(map(Starts(corpus, structure).draw, rngs))
-        starts = guessed + toured(problem, drawn, route(problem))
-        return problem.baum_welch(warmed(problem, starts, sample_sizes(corpus, KEEPS_ITS_SHAPE)))
+        problem = self.problem
+        guessed = annealed(problem, [problem.structure.projected(blend(each)) for each in guesses], KEEPS_ITS_SHAPE)
+        drawn = annealed(problem, list(map(Starts(problem.corpus, problem.structure).draw, rngs)))
+        return problem.baum_welch(guessed + drawn)
 
     def continued(self, models: Sequence[Hmm]) -> list[Fit]:
         return self.problem.baum_welch(models)
+
+    def few_starts(self, rng: np.random.Generator) -> list[Hmm]:
+        corpus, structure = self.problem.corpus, self.problem.structure
+        starts = list(map(Starts(corpus, structure).draw, rng.spawn(RANDOM_STARTS)))
+        if structure.keeps_order:
+            return starts
+        descent = Descent(self.problem)
+        fits = descent.restarts(rng.spawn(DESCENTS))
+        places = leaders(list(map(descent.merit, fits)), PAIR_FITS, PAIR_SCORE.resolution)
+        return starts + [structure.projected(blend(fits[place].model)) for place in places]
+
+    def best_fits(self, starts: Sequence[Hmm], rng: np.random.Generator, most: int) -> dict[int, Fit]:
+        left = dict(list(halving.survivors(self.problem, starts, rng).items())[:most])
+        final = replace(self.problem, few=self.problem.few or len(self.problem.corpus) >= LONG_TEXT)
+        fits = final.baum_welch(annealed(final, list(left.values()), 2 * halving.LARGE_SAMPLE))
+        return dict(zip(left, fits, strict=True))
 
     def log_probs(self, fits: Sequence[Fit]) -> list[float]:
         return [float(fit.history[-1]) for fit in fits]
@@ -59,6 +93,8 @@ class BaumWelch(Trainer):
 class Descent(Trainer):
     """Minimises the pair score over R alone."""
 
+    objective = PAIR_SCORE
+
     def restarts(self, rngs: Sequence[np.random.Generator], guesses: Sequence[Hmm] = ()) -> list[Fit]:
         structure = self.problem.structure
         guessed = [structure.membership(blend(guess).membership) for guess in guesses]
@@ -66,6 +102,13 @@ class Descent(Trainer):
 
     def continued(self, models: Sequence[Hmm]) -> list[Fit]:
         return self._descend([self.problem.structure.membership(model.membership) for model in models])
+
+    def few_starts(self, rng: np.random.Generator) -> list[Hmm]:
+        return [self.problem.structure.random_model(self.problem.corpus, own) for own in rng.spawn(DESCENTS)]
+
+    def best_fits(self, starts: Sequence[Hmm], rng: np.random.Generator, most: int) -> dict[int, Fit]:
+        """A descent costs so little that all are finished. Only the best is of interest."""
+        return dict([max(enumerate(self.continued(starts)), key=lambda pair: self.merit(pair[1]))])
 
     def log_probs(self, fits: Sequence[Fit]) -> list[float]:
         return log_probs(self.problem.corpus, [fit.model for fit in fits])

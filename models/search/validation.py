@@ -8,7 +8,7 @@ from models.corpus import Corpus
 from models.folds import Fold
 from models.hmm import Hmm
 from models.scores import baselines, smoothed_frequencies
-from models.search.refining.searches import small_search
+from models.search.local_search import small_search
 from models.search.trainers import Trainer
 from models.structure import Structure
 
@@ -20,7 +20,7 @@ FAINT = 0.02
 def fold_model(trainer: Trainer, rng: np.random.Generator) -> Hmm:
     """The best model that a fold's own search finds in the trainer's corpus."""
     pair_score = baselines(trainer.problem.corpus).pair_score or 0
-    return small_search(trainer, rng, effort=2 if pair_score < FAINT else 1).model
+    return small_search(trainer, rng, steps=int(pair_score < FAINT)).model
 
 
 def block_log_probs(fold: Fold, model: Hmm, structure: Structure) -> Floats:

@@ -5,13 +5,13 @@ from itertools import compress
 
 from scipy.sparse.csgraph import connected_components
 
+from models.claims.experiments import Bootstrap, Comparison, Experiment
+from models.claims.nulls import SURROGATES
+from models.claims.pooling import Pooled, pooled
+from models.claims.resampling import has_many_sequences
 from models.constraints import Language, Sized
 from models.corpus import SPACE, Corpus
 from models.errors import SweepError
-from models.search.claims.experiments import Bootstrap, Comparison, Experiment
-from models.search.claims.nulls import SURROGATES
-from models.search.claims.pooling import Pool, pooled
-from models.search.claims.resampling import has_many_sequences
 from models.search.methods import BAUM_WELCH, METHODS
 from models.structure import Structure
 from sweep.checks import Names, choices
@@ -103,7 +103,7 @@ def surrogates(
     return experiments, results.corpus(model.text, model.spaces)
 
 
-def comparison(results: StoredResults, texts: Sequence[str], question: Question) -> tuple[Claim, Comparison, Pool]:
+def comparison(results: StoredResults, texts: Sequence[str], question: Question) -> tuple[Claim, Comparison, Pooled]:
     names = list(texts) or results.texts
     if len(names) != 2 or names[0] == names[1]:
         held = with_and(results.texts)

@@ -6,10 +6,10 @@ from dataclasses import dataclass, replace
 
 import pyarrow as pa
 
+from models.claims.experiments import REAL, Experiment, Replicate
 from models.corpus import Corpus
 from models.errors import SweepError
 from models.hmm import Hmm
-from models.search.claims.experiments import REAL, Experiment, Replicate
 from models.search.methods import BAUM_WELCH
 from sweep import resources
 from sweep.checks import Names

@@ -90,7 +90,7 @@ class Driver:
             if not placement.embedded and pool.size.memory:
                 resources.check_fits(placement.job_bytes, pool.size.memory, "the cluster's largest node")
             self._feed(pool, placement)
-            return [] if self._schedule.ended else pool.failures
+            return pool.failures
 
     def _watch(self, number: int, stack: ExitStack) -> None:
         """Keep what a signal's handler raises. While Ray starts, it sometimes swallows a KeyboardInterrupt."""
@@ -144,9 +144,7 @@ class Driver:
         announced = _description(pool, placement)
         self._display.say(announced)
         wait = _WaitForCpus(placement, self._display)
-        while not (self._error or self._schedule.ended) and (self._fitting_here or pool.unfinished):
-            with self._lock:
-                self._schedule.start_ahead(pool.spare)
+        while not self._error and (self._fitting_here or pool.unfinished):
             pool.dispatch()
             if (description := _description(pool, placement)) != announced:
                 announced = description

@@ -124,11 +124,6 @@ class WorkerPool:
     def _lost_nodes(self, ticket: Ticket) -> str:
         return f"{self._losses[ticket.number]} nodes died while they ran {_named(ticket.job)}"
 
-    @property
-    def spare(self) -> int:
-        """The CPUs that it may use, and has no work for."""
-        return min(self.size.cpus, self._most_actors or self.size.cpus) - self.unfinished
-
     def dispatch(self) -> None:
         """Give jobs to the idle actors, and keep as many actors as there is work for."""
         while self._suspects and (idle := self._apart_from_suspects()):

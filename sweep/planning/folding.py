@@ -101,17 +101,13 @@ class Folds:
 
     def hidden(self, cells: Sequence[Cell]) -> Task[dict[Candidate, held_out.Scores]]:
         """Score the state counts of these cells. Returns the scores of those that can have any."""
-        yield self._recording(self.jobs(cells))
+        candidates = sorted(each for each in held_out.hidden_candidates(cells) if each.spaces in self._corpora)
+        missing = self._missing(candidates)
+        yield self._recording(
+            [HiddenFold(Fitting(each.cell(self.text), self._settings), fold) for each, fold in missing]
+        )
         scores = held_out.gathered(self._rows, self._settings.folds)
-        return {each: scores[each] for each in self._candidates(cells)}
-
-    def jobs(self, cells: Sequence[Cell]) -> list[HiddenFold]:
-        """Those that the scores of these cells still need."""
-        missing = self._missing(self._candidates(cells))
-        return [HiddenFold(Fitting(each.cell(self.text), self._settings), fold) for each, fold in missing]
-
-    def _candidates(self, cells: Sequence[Cell]) -> list[Candidate]:
-        return sorted(each for each in held_out.hidden_candidates(cells) if each.spaces in self._corpora)
+        return {each: scores[each] for each in candidates}
 
     def chains(self) -> Task[None]:
         """Score the chains and the tree, once for the space modes that explain the same symbols."""

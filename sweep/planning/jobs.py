@@ -12,8 +12,9 @@ import pyarrow as pa
 from models.corpus import Corpus
 from models.fits import Fit
 from models.hmm import Hmm
-from models.search import constrained
-from models.search.moves import twin
+from models.search.local_search import Parent, search_around
+from models.search.moves import constrained
+from models.search.moves.edits import twin
 from models.search.problem import Problem
 from models.search.trainers import Trainer
 from models.structure import Structure
@@ -21,7 +22,7 @@ from sweep.planning.batches import Batch
 from sweep.settings import Settings
 from sweep.storage.parquet import decoded
 from sweep.tables import optimum_rows, order_tables
-from sweep.tables.runs import Cell, Lineage, Outcome, random_lineage, to_rows
+from sweep.tables.runs import Cell, Lineage, Outcome, Run, random_lineage, to_rows
 
 PAIR_FIT_COST = 0.01  # about how long a fit to the pairs takes, beside one to the whole text
 URGENT = 1000  # above the priority of any restarts: for a job that others wait for
@@ -62,13 +63,9 @@ class Fitting:
         raise NotImplementedError
 
     def run(self, corpus: Corpus, node: str) -> Batch:
-        return Batch.of(self.cell, self.timed_rows(corpus, node))
-
-    def timed_rows(self, corpus: Corpus, node: str, earlier: float = 0) -> pa.Table:
-        """`earlier` is the seconds that other jobs spent on these fits."""
         began, trainer = time.thread_time(), self.trainer(corpus)
         fits = self.fit(trainer)
-        return self.rows(trainer, fits, earlier + time.thread_time() - began, node)
+        return Batch.of(self.cell, self.rows(trainer, fits, time.thread_time() - began, node))
 
     def rows(self, trainer: Trainer, fits: Mapping[Lineage, Fit], seconds: float, node: str) -> pa.Table:
         structure = trainer.problem.structure
@@ -98,6 +95,26 @@ class Restarts(Fitting):
         rngs = [np.random.default_rng(lineage.seed) for lineage in lineages]
         fits = trainer.restarts(rngs, list(self.guesses.values()))
         return dict(zip([*self.guesses, *lineages], fits, strict=True))
+
+
+@dataclass(frozen=True)
+class Search(Fitting):
+    """A step of local search around some parents. Only its best few become runs."""
+
+    search: str
+    seed: int
+    parents: Sequence[Run]
+    counts: Sequence[int]  # of each one's variants
+
+    def fit(self, trainer: Trainer) -> dict[Lineage, Fit]:
+        around = [
+            Parent(run.model, count, carried=run.cell.spaces != self.cell.spaces)
+            for run, count in zip(self.parents, self.counts, strict=True)
+        ]
+        return {
+            self.parents[parent].lineage.child(self.cell, "refined", move, self.search, number): fit
+            for parent, move, number, fit in search_around(trainer, around, np.random.default_rng(self.seed))
+        }
 
 
 @dataclass(frozen=True)

@@ -10,9 +10,9 @@ from sweep.planning.batches import best_distinct, shortlist
 from sweep.planning.jobs import Orders, Restarts
 from sweep.planning.ledger import Ledger
 from sweep.planning.refinement import Refinement
-from sweep.planning.schedule import Ahead, Shared, Task
+from sweep.planning.schedule import Shared, Task
 from sweep.planning.sizing import restart_jobs, rings, stages
-from sweep.settings import AUTO_STATES, Settings
+from sweep.settings import Settings
 from sweep.storage import derived
 from sweep.storage.run_index import Entry
 from sweep.storage.store import Store
@@ -42,12 +42,7 @@ def plan_models(
             explored.update({cell: Shared(search.explore(cell)) for cell in cells})
         yield [explored[cell] for explored in (opened, later) for cell in cells if cell in explored]
 
-    def foreseen(part: Settings) -> Task[None]:
-        search = _Exploration(corpora, part, ledger, opened, stages(part)[0])
-        yield [Ahead(job) for cell in cells_of(ledger.text, part, part.states) for job in search.jobs(cell)]
-
     def refine() -> Task[None]:
-        yield [foreseen(settings.larger(states)) for states in AUTO_STATES[len(settings.states) :] if widen]
         yield [widen(explore)] if widen else []
         for_each = ({cell: opened[cell] for cell in opened if cell.method == each} for each in settings.methods)
         yield [Refinement(corpora, settings, ledger, cells, later).run() for cells in for_each if settings.refine]
@@ -79,9 +74,6 @@ class _Exploration:
         found = yield self._islands(cell) if cell.traits.islands else self._restarts(cell)
         return shortlist(chain(self.ledger.recall(cell, self._stored(cell)), *found))
 
-    def jobs(self, cell: Cell) -> list[Restarts]:
-        return restart_jobs(cell, self.corpora[cell.spaces], self.settings, self._missing(cell), self._later)
-
     def _stored(self, cell: Cell) -> list[Entry]:
         return [entry for entry in self.ledger.restarts(cell, self.restarts.stop) if entry.restart in self.restarts]
 
@@ -92,7 +84,7 @@ class _Exploration:
         return list(map(self.ledger.recorded, rings(cell, self.settings, self._missing(cell), self._later)))
 
     def _restarts(self, cell: Cell) -> list[Task[list[Run]]]:
-        jobs = self.jobs(cell)
+        jobs = restart_jobs(cell, self.corpora[cell.spaces], self.settings, self._missing(cell), self._later)
         if (other := cell.traits.continues) is None or other not in self.settings.methods:
             return list(map(self.ledger.recorded, jobs))
         last = jobs.pop() if jobs else Restarts(cell, self.settings, [], later=self._later)

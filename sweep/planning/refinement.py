@@ -5,39 +5,25 @@ A cell's round waits only for its own last round and for its neighbours'.
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from itertools import chain, compress
+from itertools import chain
 from typing import NamedTuple
 
 from models.corpus import Corpus
-from models.search.refining.races import LONG_FINAL
-from models.search.refining.searches import is_climbed
+from models.training.expectation import MOST_STATES_IN_LANES
 from sweep.planning.batches import WITNESSES, best_distinct, shortlist
-from sweep.planning.jobs import Embedding
+from sweep.planning.jobs import Embedding, Search
 from sweep.planning.ledger import Ledger
-from sweep.planning.racing import Search
 from sweep.planning.schedule import Shared, Task
 from sweep.settings import Settings
 from sweep.tables.runs import Cell, Run, name, seed_of
 
 MOST_ROUNDS = 12
-VARIANTS_PER_STATE, MOST_VARIANTS = 14, 256  # in a race that follows every lead
-CLIMB_VARIANTS, MATES = 48, 6  # what each climb is worth; and how many of its cell's optima it may be crossed with
+AUTO_ROUNDS = 64  # divided by the states: the rounds at the larger counts of `--states auto`, which has many to pay for
+LEADS, PROMISING = 4, 0.015  # how many of a cell's own optima are searched around, and how far behind one may be
+COARSENESS = 2  # optima count as one if they are within so many of the objective's resolution
+VARIANTS_PER_STATE, MOST_VARIANTS = 14, 256  # in a round that follows every lead
+UNSHARED_VARIANTS = 48  # the same, where models do not share lanes
 ROUNDING = 1e-7  # a larger model may score this much worse than one that it contains, from float32 alone
-
-
-class Effort(NamedTuple):
-    """How a cell is searched."""
-
-    climbs: bool  # each lead has a job of its own; or else they share a race
-    patience: int  # the most rounds through which its best must stand
-    coarseness: float  # optima count as one if they are within so many of the objective's resolution
-    promising: float  # how far behind the best a lead may be
-    leads: int  # how many of its own optima are searched around
-    rounds: int = 2 * MOST_ROUNDS
-
-
-RACING, CLIMBING = Effort(False, 3, 2, 0.015, 4), Effort(True, 2, 14, 0.04, 3)
-AUTO_ROUNDS = 64  # divided by the states: the rounds of climbs under `--states auto`, which has many counts to pay for
 
 
 class Lead(NamedTuple):
@@ -85,12 +71,10 @@ class Refinement:
 
     def _plan(self, cell: Cell) -> "_CellPlan":
         structure = self.settings.constraint.structure(cell.states, self.corpora[cell.spaces])
-        effort = CLIMBING if cell.traits.full_model and is_climbed(structure) else RACING
-        if effort.climbs and self.settings.auto:
-            effort = effort._replace(leads=1, rounds=max(AUTO_ROUNDS // cell.states, 1))
-        spreads = cell.traits.full_model and not effort.climbs and len(self.corpora[cell.spaces]) >= LONG_FINAL
+        shares_lanes = structure.size <= MOST_STATES_IN_LANES or not cell.traits.full_model
+        rounds = max(AUTO_ROUNDS // cell.states, 1) if self.settings.auto and not shares_lanes else 2 * MOST_ROUNDS
         neighbours = self._neighbours(cell)
-        return _CellPlan(cell, self.settings, self.ledger, neighbours, effort, structure.keeps_order, spreads)
+        return _CellPlan(cell, self.settings, self.ledger, neighbours, rounds, shares_lanes, structure.keeps_order)
 
     def _neighbours(self, cell: Cell) -> dict[Cell, int]:
         """The nearest counts below and above, and the other space mode with as many states in all; with weights."""
@@ -110,13 +94,13 @@ class _CellPlan:
     settings: Settings
     ledger: Ledger
     neighbours: Mapping[Cell, int]
-    effort: Effort
+    rounds: int
+    shares_lanes: bool  # so the leads share a search. Otherwise each has a job of its own
     constrained: bool
-    spreads: bool  # whether a race is long enough to be several jobs
 
     @property
     def _close(self) -> float:
-        return self.effort.coarseness * self.cell.traits.objective.resolution
+        return COARSENESS * self.cell.traits.objective.resolution
 
     def opening(self, explored: Shared) -> Task[Standing]:
         [runs] = yield [explored]
@@ -126,7 +110,7 @@ class _CellPlan:
         return sum(run.merit > runs[0].merit - self._close for run in runs) >= WITNESSES
 
     def round(self, number: int, before: Mapping[Cell, Shared]) -> Task[Standing]:
-        if number >= self.effort.rounds:
+        if number >= self.rounds:
             return (yield [before[self.cell]])[0]
         own, *others = yield [before[cell] for cell in (self.cell, *self.neighbours)]
         leads = [
@@ -147,7 +131,7 @@ class _CellPlan:
             return own
         found = yield list(map(self._searched, searches))
         best = shortlist(chain(own.shortlist, *found))
-        tried = (*own.tried, *(run for search in searches for run in compress(search.parents, search.counts)))
+        tried = (*own.tried, *(run for search in searches for run in search.parents))
         return Standing(best, tried, own.agreed and best[0].merit < own.shortlist[0].merit + self._close)
 
     def _searches(self, number: int, standing: Standing, neighbours: Sequence[Lead]) -> list[Search]:
@@ -158,29 +142,24 @@ class _CellPlan:
                 old.cell == lead.run.cell and abs(old.merit - lead.run.merit) < self._close for old in standing.tried
             )
 
-        first, *others = best_distinct(standing.shortlist, self.effort.leads, self.effort.coarseness)
-        own = [Lead(first, 2), *(Lead(run, 1) for run in others if run.merit > first.merit - self.effort.promising)]
+        first, *others = best_distinct(standing.shortlist, LEADS, COARSENESS)
+        own = [Lead(first, 2), *(Lead(run, 1) for run in others if run.merit > first.merit - PROMISING)]
         goes_on = uses(own[0]) < self._patience(standing)
         chosen = (own if goes_on else []) + [lead for lead in neighbours if not uses(lead)]
-        if self.effort.climbs:
-            mates = best_distinct(standing.shortlist, MATES, self.effort.coarseness) + [lead.run for lead in neighbours]
-            return [self._climb((number, at), lead.run, mates) for at, lead in enumerate(chosen)]
         sharing = chosen if goes_on else [*own, *neighbours]  # new neighbours alone get only their part
-        unit = variant_count(self.cell.states) / sum(lead.weight for lead in sharing)
-        counts = [max(1, round(unit * lead.weight)) for lead in chosen]
-        return [self._search((number, 0), [lead.run for lead in chosen], counts)] if chosen else []
-
-    def _climb(self, number: tuple[int, int], lead: Run, mates: Sequence[Run]) -> Search:
-        mates = [run for run in mates if run is not lead and run.cell.spaces == self.cell.spaces]
-        return self._search(number, [lead, *mates], [CLIMB_VARIANTS] + [0] * len(mates))
+        variants = variant_count(self.cell.states) if self.shares_lanes else UNSHARED_VARIANTS
+        unit = variants / sum(lead.weight for lead in sharing)
+        groups = [chosen] if chosen and self.shares_lanes else [[lead] for lead in chosen]
+        return [self._search((number, at), leads, unit) for at, leads in enumerate(groups)]
 
     def _patience(self, standing: Standing) -> int:
         """Where the restarts agreed on the best, one search that fails to beat them is enough."""
         is_settled = standing.agreed and not self.constrained
-        return 1 if is_settled else min(self.cell.traits.patience, self.effort.patience)
+        return 1 if is_settled else self.cell.traits.patience
 
-    def _search(self, number: tuple[int, int], parents: Sequence[Run], counts: Sequence[int]) -> Search:
-        """`number` is the round, and the search's place in it."""
+    def _search(self, number: tuple[int, int], leads: Sequence[Lead], unit: float) -> Search:
+        """`number` is the round, and the search's place in it. `unit` is the variants for each unit of weight."""
+        parents, counts = [lead.run for lead in leads], [max(1, round(unit * lead.weight)) for lead in leads]
         search = name(self.cell, number, [run.lineage.run_id for run in parents], counts)
         seed = seed_of(self.cell[1:], number, self.settings.seed)
         return Search(self.cell, self.settings, search, seed, parents, counts)
@@ -188,7 +167,7 @@ class _CellPlan:
     def _searched(self, search: Search) -> Task[list[Run]]:
         if stored := [entry for entry in self.ledger.entries(self.cell) if entry.search == search.search]:
             return self.ledger.recall(self.cell, stored)
-        [runs] = yield [self.ledger.recorded(search.spread() if self.spreads else search)]
+        [runs] = yield [self.ledger.recorded(search)]
         return runs
 
 

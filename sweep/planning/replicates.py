@@ -5,9 +5,9 @@ from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass, replace
 from typing import NamedTuple
 
+from models.claims.experiments import Experiment
 from models.corpus import Corpus
 from models.hmm import Hmm
-from models.search.claims.experiments import Experiment
 from sweep.planning.schedule import Task
 from sweep.planning.sizing import FIT_STEPS, FIT_SYMBOLS, SMALL_WORK
 from sweep.storage.parquet import encoded

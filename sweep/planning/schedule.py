@@ -6,7 +6,6 @@ a sequential program, and what it does cannot depend on which job finishes first
 
 import heapq
 import threading
-from collections import defaultdict
 from collections.abc import Generator, Iterable, Sequence
 from dataclasses import dataclass, field
 from itertools import count
@@ -46,17 +45,6 @@ class Shared:
     result: Any = None
 
 
-class Ahead(NamedTuple):
-    """A job that the plan may ask for later. Yielding this waits for nothing, and changes no result."""
-
-    job: Job
-
-
-class _Foreseen(NamedTuple):
-    job: Job
-    task: Shared | None = None  # once it has been started
-
-
 class Ticket(NamedTuple):
     rank: tuple[int, float]
     number: int
@@ -68,7 +56,6 @@ class Schedule:
     def __init__(self, task: Task[Any]) -> None:
         self._ready: list[Ticket] = []
         self._texts: dict[str, int] = {}
-        self._foreseen: dict[tuple[str, str], list[_Foreseen]] = defaultdict(list)  # by their source
         self._numbers, self._lock = count(), threading.Lock()
         self._top = Shared(task)
         self._resume(self._top, None)
@@ -76,19 +63,6 @@ class Schedule:
     @property
     def result(self) -> Any:
         return self._top.result
-
-    @property
-    def ended(self) -> bool:
-        """Jobs that were started ahead may still be running."""
-        return self._top.ended
-
-    def start_ahead(self, cpus: int) -> None:
-        """Queue the jobs that may be needed later, if so many spare CPUs are enough for all of them."""
-        waiting = [each for own in self._foreseen.values() for each in own if not each.task] if cpus > 0 else []
-        if len(waiting) <= cpus:
-            for each in waiting:
-                self._resume(task := Shared(_alone(each.job)), None)  # which takes it off the list
-                self._foreseen[each.job.source].append(_Foreseen(each.job, task))
 
     def __len__(self) -> int:
         """The number of jobs that could start now."""
@@ -134,20 +108,10 @@ class Schedule:
             self._deliver(*frame.callers.pop(0), frame.result)
 
     def _begin(self, work: Any, caller: tuple[Shared, int]) -> None:
-        if isinstance(work, Ahead):
-            self._foreseen[work.job.source].append(_Foreseen(work.job))
-            self._deliver(*caller, None)
-        elif isinstance(work, Generator | Shared):
+        if isinstance(work, Generator | Shared):
             self._call(work if isinstance(work, Shared) else Shared(work), caller)
-        elif task := self._started_ahead(work):
-            self._call(task, caller)
         else:
             self.put_back(Ticket(self._rank(work), next(self._numbers), work, caller))
-
-    def _started_ahead(self, job: Job) -> Shared | None:
-        foreseen = self._foreseen[job.source]
-        place = next((place for place, each in enumerate(foreseen) if each.job == job), None)
-        return None if place is None else foreseen.pop(place).task
 
     def _call(self, frame: Shared, caller: tuple[Shared, int]) -> None:
         if frame.ended:
@@ -156,10 +120,6 @@ class Schedule:
         frame.callers.append(caller)
         if len(frame.callers) == 1 and not frame.awaited:
             self._resume(frame, None)
-
-
-def _alone(job: Job) -> Task[Any]:
-    return (yield [job])[0]
 
 
 def together(tasks: Iterable[Task[T]]) -> Task[list[T]]:

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 from models.corpus import Corpus
 from models.search.methods import METHODS
-from models.search.refining.searches import MANY_STATES
+from models.training.expectation import MOST_STATES_IN_LANES
 from sweep.planning.batches import Batch
 from sweep.planning.jobs import Restarts
 from sweep.planning.refinement import variant_count
@@ -35,7 +35,7 @@ def _cut(restarts: Sequence[int], most: int) -> list[Sequence[int]]:
 def _batch_size(corpus: Corpus, states: int, restarts: int) -> int:
     """Large batches keep the lanes full and the driver idle; small ones give more cores something to do."""
     wanted = min(max(min(BATCH_STEPS // len(corpus), restarts // 4), SMALLEST_BATCH), LARGEST_BATCH)
-    if states >= MANY_STATES:  # such models do not share lanes
+    if states > MOST_STATES_IN_LANES:  # such models do not share lanes
         wanted = min(wanted, max(BATCH_STEPS // (len(corpus) * states**2), restarts // 256, 1))
     return min(wanted, max(16, BATCH_CELLS // (states * len(corpus.alphabet))))
 

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Mapping
 
 from sweep.planning.folding import Folds
 from sweep.planning.plan import Explore, cells_of
-from sweep.planning.schedule import Ahead, Task
+from sweep.planning.schedule import Task
 from sweep.settings import AUTO_STATES, Settings
 from sweep.tables.held_out import Candidate, Scores, compared
 from sweep.tables.runs import Cell
@@ -18,7 +18,6 @@ def plan_counts(folds: Folds, settings: Settings, stored: Iterable[Cell], explor
     With `explore`, it goes on to larger counts, and hands each over as soon as it is known to be needed.
     """
     if explore:
-        yield [Ahead(job) for job in folds.jobs(cells_of(folds.text, settings, AUTO_STATES[len(settings.states) :]))]
         yield [_widened(folds, settings, len(settings.states), explore)]
     yield [folds.hidden([*cells_of(folds.text, settings, settings.states), *stored])]
 

@@ -99,7 +99,7 @@ class Model:
 
     def with_key(self, cipher: Corpus) -> "Model":
         """This model of a language, with the attribute `key`: the letter that each symbol of its text stands for."""
-        from models.search.keys import best_key
+        from models.ciphers import best_key
 
         letters = np.array(self.names, object)[best_key(self.hmm, cipher)]
         key = compress(zip(self.alphabet, letters, strict=True), cipher.counts)

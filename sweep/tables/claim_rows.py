@@ -9,12 +9,12 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from models.arrays import Floats
+from models.claims import uncertainty
+from models.claims.experiments import REAL, Bootstrap, Comparison, Experiment, Replicate
+from models.claims.pooling import Pooled
+from models.claims.resampling import effective_sequences
 from models.corpus import Corpus
 from models.hmm import Hmm, groups
-from models.search.claims import uncertainty
-from models.search.claims.experiments import REAL, Bootstrap, Comparison, Experiment, Replicate
-from models.search.claims.pooling import Pool
-from models.search.claims.resampling import effective_sequences
 from sweep.tables.runs import model_columns, name, to_models
 from sweep.tables.schema import SCHEMAS, Row
 from sweep.version import code_version
@@ -124,7 +124,7 @@ def surrogate_test(claim: Claim, replicates: Sequence[Replicate]) -> pa.Table:
     return _test(claim, replicates, same_groups=uncertainty.same_groups(real, fits) if owners > 1 else None)
 
 
-def pooled_test(claim: Claim, comparison: Comparison, pool: Pool, replicates: Sequence[Replicate]) -> pa.Table:
+def pooled_test(claim: Claim, comparison: Comparison, pool: Pooled, replicates: Sequence[Replicate]) -> pa.Table:
     units = [pool.first, pool.corpus.sequences - pool.first]
     scores = comparison.crossed(pool.corpus, replicates[REAL])
     return _test(claim, replicates, units=units, blocks=pool.is_cut, log_probs=scores)

@@ -7,9 +7,9 @@ import pytest
 from scipy.special import gammaln
 from support import corpus_of, random_hmm
 
-from models import inference
+from models import ciphers, inference
 from models.constraints import Entries, LeftRight
-from models.search import constrained, keys
+from models.search.moves import constrained
 from models.search.optima import aligned
 
 CORPUS = corpus_of("abcabbcadd", "dcbaabc?ca")
@@ -37,7 +37,7 @@ def test_stages_of_any_count_vary_into_the_count_asked_for(size):
     rng = np.random.default_rng(size)
     model = drawn(LeftRight().structure(size, CORPUS), rng)
     for _ in range(30):
-        _, variant = constrained.varied(model, LeftRight().structure(4, CORPUS), rng)
+        _, variant = constrained.Neighbourhood(model, LeftRight().structure(4, CORPUS), rng).draw()
         assert variant.size == 4
         assert all(np.isfinite(part).all() and (part >= 0).all() for part in variant.parameters)
 
@@ -79,13 +79,13 @@ def test_no_one_change_improves_the_key(seed):
     ]
 
     def score(key):
-        choices = gammaln(keys.HOMOPHONES + np.bincount(key, corpus.counts, 5)).sum()
+        choices = gammaln(ciphers.HOMOPHONES + np.bincount(key, corpus.counts, 5)).sum()
         return sum(np.log(model.transition[key[left], key[right]]) for left, right in pairs) - choices
 
-    key = keys.best_key(model, corpus)
+    key = ciphers.best_key(model, corpus)
     rivals = [np.where(np.arange(7) == symbol, letter, key) for symbol in range(7) for letter in range(5)]
     rivals += [
         np.where(key == one, other, np.where(key == other, one, key)) for one in range(5) for other in range(one)
     ]
-    assert max(map(score, rivals)) <= score(key) + keys.LEAST_GAIN
+    assert max(map(score, rivals)) <= score(key) + ciphers.LEAST_GAIN
     assert score(key) > score(model.joint.argmax(axis=0))

@@ -8,7 +8,7 @@ from support import corpus_of, random_hmm
 import sweep
 from models.fits import Stopping
 from models.hmm import Hmm
-from models.search import moves
+from models.search.moves import edits
 from models.search.optima import SAME, cluster, distance
 from models.structure import Structure
 from models.training.baum_welch import baum_welch
@@ -31,7 +31,7 @@ def test_relabelled_copies_are_one_optimum_in_one_order():
 
 def test_one_optimum_stopped_at_two_tolerances_is_one():
     corpus = sweep.read().corpus
-    start = moves.blend(sweep.fit(None, 4).hmm, 0.3)
+    start = edits.blend(sweep.fit(None, 4).hmm, 0.3)
     tight, loose = (baum_welch(corpus, [start], Stopping(tolerance=tolerance))[0] for tolerance in (1e-8, 1e-4))
     assert tight.history[-1] > loose.history[-1]
     assert list(cluster([tight.model, loose.model], np.array([tight.history[-1], loose.history[-1]]))) == [0, 0]
@@ -49,7 +49,7 @@ def test_equal_scores_with_different_parameters_are_two_optima():
 def test_the_index_misses_no_near_model():
     rng = np.random.default_rng(1)
     centre = random_hmm(3, 30, rng)
-    models = [replace(centre, emission=moves.blend(centre, weight).emission) for weight in rng.random(60) / 5]
+    models = [replace(centre, emission=edits.blend(centre, weight).emission) for weight in rng.random(60) / 5]
     leaders = cluster(models, np.arange(60.0))
     assert 1 < len(set(leaders)) < 30
     for index, leader in enumerate(leaders):
@@ -59,6 +59,6 @@ def test_the_index_misses_no_near_model():
 def test_a_twin_is_the_same_process_and_merging_undoes_a_split():
     rng, corpus = np.random.default_rng(2), corpus_of("abcabbac")
     model = random_hmm(3, 3, rng)
-    assert naive.log_prob(moves.twin(model, 1), corpus) == pytest.approx(naive.log_prob(model, corpus), abs=EXACT)
+    assert naive.log_prob(edits.twin(model, 1), corpus) == pytest.approx(naive.log_prob(model, corpus), abs=EXACT)
     for kept, merged in ((1, 2), (2, 1)):
-        assert moves.merge(moves.split(model, [1], rng), kept, merged).joint == pytest.approx(model.joint, abs=EXACT)
+        assert edits.merge(edits.split(model, [1], rng), kept, merged).joint == pytest.approx(model.joint, abs=EXACT)

@@ -7,9 +7,9 @@ import pytest
 from support import corpus_of, random_words
 
 import sweep
-from models.search.moves import blend
+from models.search.moves.edits import blend
+from models.search.samples import dwell
 from models.search.starts import FEWEST_LASTING, MOST_LASTING, Starts
-from models.search.warm_start import dwell
 from models.structure import Structure
 
 

@@ -15,11 +15,10 @@ from models.arrays import normalised
 from models.fits import Budget, Stopping
 from models.hmm import groups
 from models.search.genetic import Island, evolve
+from models.search.local_search import Parent, search_around
 from models.search.problem import Problem
-from models.search.refining.searches import search_around
-from models.search.refining.variants import Parent
+from models.search.samples import sample
 from models.search.trainers import BaumWelch, Descent
-from models.search.warm_start import sample
 from models.simd.lanes import FEATURES
 from models.structure import Structure
 from models.training.baum_welch import baum_welch, log_probs

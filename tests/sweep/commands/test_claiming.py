@@ -15,7 +15,7 @@ from clusters import NODE, nodes
 from support import ROOT, command, hmmsweep, in_process, model_of, random_words, wait_for
 
 import sweep
-from models.search.claims import nulls
+from models.claims import nulls
 from sweep import SweepError
 from sweep.report.claims.intervals import outdated
 from sweep.report.claims.stored import StoredClaims

@@ -14,7 +14,7 @@ from sweep import SweepError
 from sweep.execution import driver, pool, worker
 from sweep.execution.cluster import Connected
 from sweep.execution.driver import Driver, Placement
-from sweep.planning.schedule import Ahead, Schedule, together
+from sweep.planning.schedule import Schedule, together
 
 
 @pytest.fixture(scope="module")
@@ -51,15 +51,6 @@ def test_a_node_that_is_lost_with_idle_actors_fails_no_job(cluster, tmp_path):
 
     assert failures(task()) == []
     assert ran_on[0] == ran_on[1]
-
-
-def test_a_sweep_does_not_wait_for_a_job_that_it_started_ahead_and_never_needed(cluster, tmp_path):
-    cluster.add_node(num_cpus=3, **NODE)
-
-    def task():
-        yield [Ahead(Meeting(tmp_path, 3)), Meeting(tmp_path, 2)]  # the second ends only once the first has begun
-
-    assert failures(task()) == []
 
 
 def test_a_lost_node_is_not_held_against_its_job_even_before_ray_misses_it(cluster, tmp_path, monkeypatch):

@@ -16,10 +16,9 @@ from models.scores import pair_score, pair_score_r
 from models.search import trainers
 from models.search.problem import Problem
 from models.training.descent import Descended
-from sweep.planning.jobs import Optima, Orders, Restarts
+from sweep.planning.jobs import Optima, Orders, Restarts, Search
 from sweep.planning.ledger import Ledger
 from sweep.planning.plan import plan_models
-from sweep.planning.racing import Final, Search
 from sweep.planning.rings import Epoch
 from sweep.planning.schedule import Schedule, Shared, together
 from sweep.planning.sizing import is_small
@@ -180,12 +179,12 @@ def test_a_count_is_refined_from_the_nearest_ones_without_waiting_for_the_others
 
 
 def test_among_many_states_each_lead_has_a_job_and_the_tables_still_ignore_their_order(tmp_path, monkeypatch):
-    monkeypatch.setattr("sweep.planning.refinement.CLIMB_VARIANTS", 8)
+    monkeypatch.setattr("sweep.planning.refinement.UNSHARED_VARIANTS", 8)
     request = {"states": "4,14", "restarts": 4, "methods": "baum-welch", "folds": 0, "report": False}
     with in_process() as jobs:
         runs = sweep.run(TEXT, out=tmp_path / "whole", **request).runs
     assert {np.count_nonzero(job.counts) for job in jobs if isinstance(job, Search) and job.cell.states == 14} == {1}
-    assert {"climb", "grow"} <= set(runs.query("states == 14")["move"])
+    assert {"grow"} < set(runs.query("states == 14")["move"])
     assert sorted(runs.query("states == 14 and origin == 'random'")["restart"]) == [0, 1, 2, 3]
     with in_process(len(jobs) // 2, random.Random(1)), pytest.raises(KeyboardInterrupt):
         sweep.run(TEXT, out=tmp_path / "broken", **request)
@@ -230,16 +229,6 @@ def test_a_large_sweep_leaves_its_optima_to_the_actors_and_they_are_the_same(tmp
         sweep.run(TEXT, out=tmp_path / "driver", **REQUEST)
     assert not any(isinstance(job, Optima) for job in jobs)
     assert outcome(tmp_path / "actors") == outcome(tmp_path / "driver")
-
-
-def test_a_race_gives_the_same_runs_as_one_job_and_as_several(tmp_path, monkeypatch):
-    with in_process():
-        sweep.run(TEXT, out=tmp_path / "whole", **REQUEST)
-    monkeypatch.setattr("sweep.planning.refinement.LONG_FINAL", 0)
-    with in_process(rng=random.Random(0)) as jobs:
-        sweep.run(TEXT, out=tmp_path / "spread", **REQUEST)
-    assert any(isinstance(job, Final) for job in jobs)
-    assert outcome(tmp_path / "spread") == outcome(tmp_path / "whole")
 
 
 def test_only_a_small_sweep_does_without_ray(tmp_path, monkeypatch):

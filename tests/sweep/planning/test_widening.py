@@ -12,8 +12,7 @@ from models.fits import Fit
 from models.folds import Fold
 from models.search.problem import Problem
 from sweep.planning.folding import HiddenFold, Scored
-from sweep.planning.jobs import Restarts
-from sweep.planning.racing import Search
+from sweep.planning.jobs import Restarts, Search
 from sweep.planning.schedule import Schedule
 from sweep.settings import AUTO_RESTARTS, AUTO_STATES
 from sweep.tables.held_out import Candidate
@@ -76,16 +75,16 @@ def test_auto_resumes_to_the_same_tables_and_then_repeats_without_a_job(improves
 def test_auto_refines_many_states_briefly_and_a_sweep_of_one_of_them_goes_on(improves_until, tmp_path, monkeypatch):
     improves_until(10)
     monkeypatch.setattr("sweep.planning.refinement.AUTO_ROUNDS", 16)
-    monkeypatch.setattr("sweep.planning.refinement.CLIMB_VARIANTS", 8)
+    monkeypatch.setattr("sweep.planning.refinement.UNSHARED_VARIANTS", 8)
     monkeypatch.setattr("sweep.planning.refinement.VARIANTS_PER_STATE", 1)
 
-    def climbs(states):
+    def searches(states):
         with in_process() as jobs:
             sweep.run(TEXT, out=tmp_path, **REQUEST | {"states": states, "restarts": 1, "refine": True})
         return sum(isinstance(job, Search) and job.cell.states == 16 for job in jobs)
 
-    assert climbs("auto") == 2  # around its own best, and from its one neighbour
-    assert climbs(16) > 0
+    assert searches("auto") == 2  # around its own best, and from its one neighbour
+    assert searches(16) > 0
 
 
 def test_the_larger_counts_wait_only_for_folds_and_have_a_few_restarts_of_baum_welch(
@@ -108,29 +107,3 @@ def test_the_larger_counts_wait_only_for_folds_and_have_a_few_restarts_of_baum_w
     asked = Counter(job.cell[2:] for job in waiting if isinstance(job, Restarts) for _ in job.restarts)
     usual = {(method, states): 50 for method in ("descent", "baum-welch") for states in range(1, 11)}
     assert asked == usual | {("baum-welch", states): AUTO_RESTARTS for states in (12, 16, 20)}
-
-
-@pytest.mark.parametrize(("cpus", "goes_ahead"), [(1000, True), (4, False)])
-def test_spare_cpus_fit_the_larger_counts_ahead_and_change_no_table(
-    cpus, goes_ahead, improves_until, tmp_path, monkeypatch
-):
-    improves_until(10)
-    with in_process() as needed:
-        sweep.run(TEXT, out=tmp_path / "narrow", restarts=2, **REQUEST)
-    started = []
-
-    def execute(schedule, corpora, *_):
-        running = []
-        while not schedule.ended:
-            schedule.start_ahead(cpus)
-            running += iter(schedule.take, None)
-            started.append((ticket := running.pop(0)).job)
-            schedule.finish(ticket, ticket.job.run(corpora[ticket.job.source], "here"))
-        return []
-
-    monkeypatch.setattr("sweep.commands.sweeping.execute", execute)
-    sweep.run(TEXT, out=tmp_path / "wide", restarts=2, **REQUEST)
-    counts = Counter(job.fitting.cell.states for job in started if isinstance(job, HiddenFold))
-    assert set(counts.values()) == {2}  # none ran twice
-    assert (max(counts) == 64, len(started) > len(needed)) == (goes_ahead, goes_ahead)
-    assert outcome(tmp_path / "wide") == outcome(tmp_path / "narrow")

@@ -5,13 +5,13 @@ from functools import lru_cache
 
 import numpy as np
 
+from models.claims import resampling
+from models.claims.experiments import DRAWS, REAL, SEARCHES, Experiment, Replicate, generator
 from models.constraints import Constraint
 from models.corpus import Corpus
 from models.fits import Fit, Stopping
 from models.hmm import Hmm
 from models.sampling import simulated
-from models.search.claims import resampling
-from models.search.claims.experiments import DRAWS, REAL, SEARCHES, Experiment, Replicate, generator
 from models.search.problem import Problem
 
 SURROGATE_STOPPING = Stopping(iterations=200, tolerance=1e-5)  # on data with no structure, a fit would creep on and on

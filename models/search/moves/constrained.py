@@ -1,43 +1,63 @@
 """Variants of a model whose states each have a place of their own. The caller projects them onto the structure."""
 
 from collections.abc import Callable
+from dataclasses import dataclass
 
 import numpy as np
 
 from models.arrays import Floats, Integers, normalised
 from models.hmm import Hmm, half_gamma
-from models.search import moves
-from models.search.moves import RAREST_STEP
+from models.search.moves import edits
 from models.structure import Structure
 
 Move = Callable[[Hmm, Structure, np.random.Generator], Hmm]
 
-DOUBT = 0.3  # the part of a changed key's emissions that is spread over all symbols, so that the others can follow
+RAREST_STEP = 1e-4  # from one half of a split state to the other
+SPREAD = 0.3  # the part of a changed key's emissions that is spread over all symbols, so that the others can follow
 REDRAWN = 0.2, 0.7  # the least and the most of a key's symbols that one move forgets
 
 
-def varied(model: Hmm, structure: Structure, rng: np.random.Generator) -> tuple[str, Hmm]:
-    """A move's name, and where it leads. Only stages come in other sizes than the structure's."""
-    if model.size != structure.size:
-        move = "grow" if model.size < structure.size else "merge"
-        while model.size < structure.size:
-            model = moves.split_lasting(model, _by_share(model, np.arange(model.size), rng), rng)
-        while model.size > structure.size:
-            model = moves.merge(model, first := int(rng.integers(model.size - 1)), first + 1)
-        return move, model
-    allowed = FREE_TRANSITIONS if structure.free[1].any() else FIXED_TRANSITIONS
-    move = list(allowed)[rng.integers(len(allowed))]
-    return move, allowed[move](model, structure, rng)
+@dataclass
+class Neighbourhood:
+    model: Hmm  # only stages come in other sizes than the structure's
+    structure: Structure
+    rng: np.random.Generator
+
+    def draw(self) -> tuple[str, Hmm]:
+        """A move's name, and where it leads."""
+        model, structure, rng = self.model, self.structure, self.rng
+        if model.size != structure.size:
+            move = "grow" if model.size < structure.size else "merge"
+            while model.size < structure.size:
+                model = _split_lasting(model, _by_share(model, np.arange(model.size), rng), rng)
+            while model.size > structure.size:
+                model = edits.merge(model, first := int(rng.integers(model.size - 1)), first + 1)
+            return move, model
+        allowed = FREE_TRANSITIONS if structure.free[1].any() else FIXED_TRANSITIONS
+        move = list(allowed)[rng.integers(len(allowed))]
+        return move, allowed[move](model, structure, rng)
 
 
 def lengthened(model: Hmm, size: int) -> Hmm:
     """The same process in more stages: the last is repeated."""
     while model.size < size:
-        longer = moves.twin(model, model.size - 1)
+        longer = edits.twin(model, model.size - 1)
         transition = np.pad(model.transition, (0, 1))
         transition[-2:, -2:] = np.array([[1 - RAREST_STEP, RAREST_STEP], [0, 1]])
         model = longer.with_parameters(np.append(model.start, 0), transition, longer.emission)
     return model
+
+
+def _split_lasting(model: Hmm, state: int, rng: np.random.Generator) -> Hmm:
+    """`state` as two neighbours, between which the model moves about as often as it changes state now."""
+    stays, changes = model.transition[state, state], 1 - model.shares @ model.transition.diagonal()
+    step, pair = min(stays / 2, max(2 * changes, RAREST_STEP)), slice(state, state + 2)
+    twins = edits.twin(model, state)
+    transition, emission = twins.transition.copy(), twins.emission.copy()
+    transition[pair, pair] = np.array([[stays - step, step], [step, stays - step]])
+    apart = normalised(edits.divide_row(model.emission, state, rng)[pair])
+    emission[pair] += rng.random() * (apart - emission[pair])
+    return twins.with_parameters(twins.start, transition, emission)
 
 
 def _by_share(model: Hmm, states: Integers, rng: np.random.Generator) -> int:
@@ -69,12 +89,12 @@ def _moved(model: Hmm, structure: Structure, rng: np.random.Generator) -> Hmm:
     kept, merged = joined[rng.integers(len(joined))].tolist()
     block = _block(structure, kept)
     remaining = np.delete(np.arange(model.size), merged)
-    fewer = moves.merge(model, kept, merged)
+    fewer = edits.merge(model, kept, merged)
     state = _by_share(fewer, np.flatnonzero(np.isin(remaining, block)), rng)
     places = np.insert(remaining, state + 1, merged)  # the new state takes the place that the merge left empty
     if structure.is_in_stages(block):  # but stages close up, in their order
         places[np.isin(places, block)] = block
-    return moves.split_lasting(fewer, state, rng).reordered(np.argsort(places))
+    return _split_lasting(fewer, state, rng).reordered(np.argsort(places))
 
 
 def _exchanged(model: Hmm, structure: Structure, rng: np.random.Generator) -> Hmm:
@@ -88,7 +108,7 @@ def _exchanged(model: Hmm, structure: Structure, rng: np.random.Generator) -> Hm
 
 
 def _with_key(model: Hmm, joint: Floats) -> Hmm:
-    emission = (1 - DOUBT) * normalised(joint) + DOUBT * model.joint.sum(axis=0)
+    emission = (1 - SPREAD) * normalised(joint) + SPREAD * model.joint.sum(axis=0)
     return model.with_parameters(model.start, model.transition, emission)
 
 

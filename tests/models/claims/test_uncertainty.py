@@ -8,8 +8,8 @@ from scipy.stats import binomtest
 from support import corpus_of
 
 from models.arrays import normalised
+from models.claims import uncertainty
 from models.hmm import Hmm
-from models.search.claims import uncertainty
 from models.structure import FREE, Structure
 
 CORPUS = corpus_of("abc" * 10_000)

@@ -12,24 +12,24 @@ from typing import ClassVar, NamedTuple
 import numpy as np
 
 from models import inference
+from models.claims import resampling
+from models.claims.pooling import BY_WORDS
+from models.claims.uncertainty import matched
 from models.constraints import Constraint
 from models.corpus import Corpus
 from models.fits import Fit, Stopping
 from models.hmm import Hmm
 from models.sampling import simulated
-from models.search.claims import resampling
-from models.search.claims.pooling import BY_WORDS
-from models.search.claims.uncertainty import matched
-from models.search.moves import blend
+from models.search.local_search import small_search
+from models.search.moves.edits import blend
 from models.search.problem import Problem
-from models.search.refining.searches import small_search
 from models.search.trainers import BaumWelch
 from models.search.validation import smoothed
 from models.structure import Structure
 
 REAL = 0
 DRAWS, SEARCHES = range(2)  # the streams of random numbers
-REFERENCE_EFFORT = 4
+REFERENCE_STEPS = 3  # of local search
 NEGLIGIBLE_BITS = 0.02  # a refit stops at gains below this, over all the data
 FINEST_TOLERANCE = 1e-7  # which float32 can still tell from rounding
 
@@ -69,14 +69,14 @@ class Experiment(ABC):
 
     def best(self, corpus: Corpus, states: int) -> Hmm:
         problem = self._problem(corpus, states, Stopping())
-        return problem.structure.canonical(self._searched(problem, REFERENCE_EFFORT)[1])
+        return problem.structure.canonical(self._searched(problem, REFERENCE_STEPS)[1])
 
-    def _searched(self, problem: Problem, effort: int = 1, guesses: Sequence[Hmm] = ()) -> tuple[float, Hmm]:
+    def _searched(self, problem: Problem, steps: int = 0, guesses: Sequence[Hmm] = ()) -> tuple[float, Hmm]:
         """The best log_prob that a search finds, and its model. A structure may rule the data out."""
         any_model = problem.structure.random_model(problem.corpus, generator(self.seed, SEARCHES))
         if problem.structure.has_zeros and _log_prob(any_model, problem.corpus) == -np.inf:
             return -np.inf, any_model
-        fit = small_search(BaumWelch(problem), generator(self.seed, SEARCHES), effort, guesses)
+        fit = small_search(BaumWelch(problem), generator(self.seed, SEARCHES), steps, guesses)
         return float(fit.history[-1]), fit.model
 
     def _refit(self, corpus: Corpus, start: Hmm, keeps_start: bool = False) -> Fit:

@@ -8,7 +8,7 @@ from scipy.special import entr
 from support import corpus_of, random_words
 
 import sweep
-from models.classes import Classes, common_pairs
+from models.search.exchange import Classes, common_pairs
 from models.structure import Structure
 
 

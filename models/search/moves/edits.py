@@ -1,4 +1,4 @@
-"""Variants of a model: states split, merged or shaken. And the alignment of states.
+"""Edits of a model: states split, merged or shaken.
 
 New states take the place of the one they came from, so pinned states stay last.
 """
@@ -7,15 +7,12 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
-from scipy.optimize import linear_sum_assignment
-from scipy.spatial.distance import cdist
 from scipy.special import entr
 
 from models.arrays import Floats, Integers, normalised
 from models.hmm import Hmm, from_joints, half_gamma
 
 RECOVERY = 0.01  # the part of the average row that lets a zero grow again within a few iterations
-RAREST_STEP = 1e-4  # from one half of a split state to the other
 SHAKES = (1, 0.5), (0.3, 0.75)  # the power of the noise, and the part of the average row
 COMMON = 100  # merges are judged by so many symbols, with all others as one
 
@@ -51,35 +48,16 @@ def add_rows(weights: Floats, kept: int, merged: int) -> Floats:
     return fewer
 
 
-def divided(model: Hmm, states: Sequence[int], shares: Floats) -> Hmm:
-    """Each of `states`, which are in order, as two.
-
-    A row of `shares` is what the first half takes of the moves from each state, of those to each, and of each symbol.
-    """
+def split(model: Hmm, states: Sequence[int], rng: np.random.Generator) -> Hmm:
+    """Each of `states`, which are in order, as two that divide each move in, each move out and each symbol."""
     size = model.size
     old = np.sort(np.concatenate([np.arange(size), states]))
+    shares = _bold_shares(rng, (len(states), 2 * size + model.emission.shape[1]))
     firsts, parts = np.searchsorted(old, states), np.ones((len(old), shares.shape[1]))
     parts[firsts], parts[firsts + 1] = shares, 1 - shares
     entering, leaving, emitting = np.split(parts, [size, 2 * size], axis=1)
     state_pairs = model.state_pairs[old][:, old] * leaving[:, old] * entering[:, old].T
     return from_joints(state_pairs, model.joint[old] * emitting)
-
-
-def split(model: Hmm, states: Sequence[int], rng: np.random.Generator) -> Hmm:
-    """Each of `states` divided at random."""
-    return divided(model, states, _bold_shares(rng, (len(states), 2 * model.size + model.emission.shape[1])))
-
-
-def split_lasting(model: Hmm, state: int, rng: np.random.Generator) -> Hmm:
-    """`state` as two neighbours, between which the model moves about as often as it changes state now."""
-    stays, changes = model.transition[state, state], 1 - model.shares @ model.transition.diagonal()
-    step, pair = min(stays / 2, max(2 * changes, RAREST_STEP)), slice(state, state + 2)
-    twins = twin(model, state)
-    transition, emission = twins.transition.copy(), twins.emission.copy()
-    transition[pair, pair] = np.array([[stays - step, step], [step, stays - step]])
-    apart = normalised(divide_row(model.emission, state, rng)[pair])
-    emission[pair] += rng.random() * (apart - emission[pair])
-    return twins.with_parameters(twins.start, transition, emission)
 
 
 def twin(model: Hmm, state: int) -> Hmm:
@@ -151,8 +129,3 @@ def blend(model: Hmm, weight: float = RECOVERY) -> Hmm:
         for rows, part in ((model.transition, leaving), (model.emission, weight))
     )
     return model.with_parameters((1 - weight) * model.start + weight * model.shares, transition, emission)
-
-
-def alignment(reference: Floats, other: Floats) -> Integers:
-    """The order of `other`'s rows that is nearest to `reference`."""
-    return linear_sum_assignment(cdist(reference, other, "cityblock"))[1]

@@ -7,8 +7,8 @@ from typing import NamedTuple
 import numpy as np
 
 from models.arrays import Integers
+from models.claims.resampling import chosen
 from models.corpus import Corpus
-from models.search.claims.resampling import chosen
 
 FEWEST_SPLITS = 35  # as of four units against four. With fewer, no p-value is clearly below 0.05
 DOMINANT = 0.9  # a sequence that is so much of its text cannot be weighed against the others
@@ -17,7 +17,7 @@ LEAD_IN = 20  # unobserved places before a block, over which a model forgets how
 BY_WORDS = ("state", "break")  # in these space modes every word starts afresh, so a block opens with one
 
 
-class Pool(NamedTuple):
+class Pooled(NamedTuple):
     corpus: Corpus
     first: int  # so many of the sequences are the first text's, and the rest are the second's
     is_cut: bool  # whether any are blocks
@@ -28,7 +28,7 @@ class Pool(NamedTuple):
         return math.comb(sum(sizes), sizes[0]) // (2 if sizes[0] == sizes[1] else 1) >= FEWEST_SPLITS
 
 
-def pooled(first: Corpus, second: Corpus, spaces: str, may_cut: bool) -> Pool:
+def pooled(first: Corpus, second: Corpus, spaces: str, may_cut: bool) -> Pooled:
     """Of whole sequences where those are enough, and otherwise of long blocks. The texts are in `symbol` mode."""
     second = second.with_alphabet(first.alphabet)
     texts = [_filled(first.with_alphabet(second.alphabet)), _filled(second)]
@@ -46,10 +46,10 @@ def _filled(corpus: Corpus) -> Corpus:
     return chosen(corpus, np.flatnonzero(has_letter))
 
 
-def _joined(texts: list[Corpus], is_cut: bool) -> Pool:
+def _joined(texts: list[Corpus], is_cut: bool) -> Pooled:
     first, second = texts
     bounds = np.append(first.bounds, len(first) + second.bounds[1:])
-    return Pool(Corpus(first.alphabet, np.append(first.codes, second.codes), bounds), first.sequences, is_cut)
+    return Pooled(Corpus(first.alphabet, np.append(first.codes, second.codes), bounds), first.sequences, is_cut)
 
 
 def _in_blocks(corpus: Corpus, length: float, keeps_words: bool) -> Corpus:

@@ -1,4 +1,4 @@
-"""Variants, races, climbs and the small search, on data whose best model is known."""
+"""Variants, the search around them and the small search, on data whose best model is known."""
 
 from dataclasses import replace
 
@@ -10,13 +10,9 @@ from support import corpus_of, random_words
 import sweep
 from models.fits import Stopping
 from models.hmm import from_joints
-from models.search import moves
+from models.search.local_search import Parent, search_around, small_search, variants
+from models.search.moves import edits
 from models.search.problem import Problem
-from models.search.refining import climbs
-from models.search.refining.crossing import crossed
-from models.search.refining.searches import search_around, small_search
-from models.search.refining.splits import Visits
-from models.search.refining.variants import Parent, variants
 from models.search.trainers import BaumWelch, Descent
 from models.structure import Structure
 
@@ -41,37 +37,13 @@ def words():
     return corpus_of("".join(f"{WORDS[at]} " for at in np.random.default_rng(0).integers(4, size=600)))
 
 
-def test_the_split_that_gains_most_is_that_of_a_state_with_two_uses():
-    rng = np.random.default_rng(1)
-    corpus = corpus_of("".join(rng.choice(["axb", "cxd"], 400)))
-    model = chain_of(corpus)
-    gains, shares = Visits(model, corpus, 0.5).splits(rng)
-    x = corpus.alphabet.index("x")
-    assert gains == pytest.approx(np.log(2) / 3 * (np.arange(5) == x), abs=0.01)
-    gained = naive.log_prob(moves.divided(model, [x], shares[[x]]), corpus) - naive.log_prob(model, corpus)
-    assert gained == pytest.approx(1 / 3, abs=0.05)  # one bit in each three symbols
-
-
 def test_a_merge_of_twins_is_free_and_that_of_plain_states_costs_what_the_likelihood_loses(words):
     model = chain_of(words)
-    pairs, losses = moves.merges(moves.twin(model, 1), model.size + 1)
+    pairs, losses = edits.merges(edits.twin(model, 1), model.size + 1)
     assert losses[pairs.tolist().index([1, 2])] == pytest.approx(0, abs=1e-3)
-    pairs, losses = moves.merges(model, model.size)
-    lost = [naive.log_prob(model, words) - naive.log_prob(moves.merge(model, *pair), words) for pair in pairs]
+    pairs, losses = edits.merges(model, model.size)
+    lost = [naive.log_prob(model, words) - naive.log_prob(edits.merge(model, *pair), words) for pair in pairs]
     assert losses / np.log(2) == pytest.approx(lost, abs=2e-3)
-
-
-def test_a_cross_has_the_distinctions_of_both_and_merging_back_keeps_the_better_one():
-    rng = np.random.default_rng(2)
-    corpus = corpus_of("".join(rng.choice(["axb", "cxd", "eyf", "gyh"], 600, p=[0.1, 0.1, 0.4, 0.4])))
-    chain = chain_of(corpus)
-    shares = Visits(chain, corpus, 0.5).splits(rng).shares
-    worse, better = (moves.divided(chain, [at], shares[[at]]) for at in map(corpus.alphabet.index, "xy"))
-    child = crossed(worse, better, corpus, worse.size, 3, rng)
-    assert child.size == chain.size + 2
-    assert naive.log_prob(child, corpus) > naive.log_prob(better, corpus) + 0.03
-    merged = climbs.resized(problem_of(corpus, worse.size), child, worse.size, rng)
-    assert naive.log_prob(merged, corpus) > naive.log_prob(worse, corpus) + 0.1
 
 
 def test_every_variant_has_the_size_and_the_space_state_of_its_cell():
@@ -80,14 +52,14 @@ def test_every_variant_has_the_size_and_the_space_state_of_its_cell():
     corpus = plain.with_spaces("state")
     parents = [Parent(Structure.of(states, corpus).random_model(corpus, rng), 10) for states in (1, 2, 3, 4, 9)]
     parents.append(Parent(Structure.of(4, plain).random_model(plain, rng), 10, carried=True))
-    drawn = [variant for parent in parents for variant in variants(problem_of(corpus, 3), parent, rng)]
+    drawn = [variant for parent in parents for variant in variants(parent, Structure.of(3, corpus), rng)]
     assert {variant.move for variant in drawn} == {"grow", "move", "shake", "merge", "carry"}
     for variant in drawn:
         assert list(variant.model.emission[:, corpus.space]) == [0, 0, 0, 1]
         assert variant.model.transition[-1, -1] == 0
 
 
-def test_a_race_escapes_a_poor_optimum():
+def test_a_search_escapes_a_poor_optimum():
     problem, rng = problem_of(sweep.read().corpus, 4), np.random.default_rng(4)
     scores = {fit.history[-1]: fit.model for fit in BaumWelch(problem).restarts(rng.spawn(16))}
     assert min(scores) < max(scores) - 0.01
@@ -96,11 +68,11 @@ def test_a_race_escapes_a_poor_optimum():
 
 
 @pytest.mark.parametrize("spaces", ["symbol", "state"])
-def test_a_climb_from_few_states_finds_a_state_for_each_letter_of_each_word(words, spaces):
+def test_a_small_search_from_few_states_finds_a_state_for_each_letter_of_each_word(words, spaces):
     corpus, rng = words.with_spaces(spaces), np.random.default_rng(5)
     problem = problem_of(corpus, 18)
     start = small_search(BaumWelch(problem_of(corpus, 3)), rng).model
-    fit = climbs.climb(problem, start, 24, rng)
+    fit = small_search(BaumWelch(problem), rng, 3, [start])
     assert fit.model.size == problem.structure.size
     assert fit.history[-1] > -2 * 600 / len(corpus) - REACHED
 
@@ -112,4 +84,4 @@ def test_the_small_search_does_as_well_as_many_restarts_through_gaps(trainer):
     fitter = trainer(problem_of(corpus, 4))
     best = (max if trainer is BaumWelch else min)(fit.history[-1] for fit in fitter.restarts(rng.spawn(48)))
     guesses = [from_joints(np.ones((1, 1)), corpus.frequencies[None])]
-    assert small_search(fitter, rng, 2, guesses).history[-1] == pytest.approx(best, abs=REACHED)
+    assert small_search(fitter, rng, 1, guesses).history[-1] == pytest.approx(best, abs=REACHED)

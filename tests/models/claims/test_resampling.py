@@ -8,9 +8,9 @@ import pytest
 from scipy.stats import chisquare
 from support import corpus_of, random_hmm, random_words
 
+from models.claims import resampling
+from models.claims.pooling import pooled
 from models.sampling import simulated
-from models.search.claims import resampling
-from models.search.claims.pooling import pooled
 
 UNLIKELY = 1e-3  # a p-value
 

@@ -1,4 +1,4 @@
-"""A tour of small samples leads to better optima, keeps a structure, and ignores what shares its lanes."""
+"""Stochastic EM leads to better optima, keeps a structure, and ignores what shares its lanes."""
 
 from dataclasses import replace
 
@@ -9,7 +9,7 @@ from support import corpus_of, random_words
 import sweep
 from models.fits import Stopping
 from models.search.problem import Problem
-from models.search.tours import route, toured
+from models.search.stochastic_em import annealed, stages
 from models.structure import Structure
 
 
@@ -18,28 +18,27 @@ def problem_and_starts(corpus, states, count):
     return problem, [problem.structure.random_model(corpus, rng) for rng in np.random.default_rng(0).spawn(count)]
 
 
-def test_fits_from_a_tour_are_better_and_shorter():
+def test_annealed_fits_are_better_and_shorter():
     problem, starts = problem_and_starts(sweep.read().corpus, 6, 16)
-    direct, after = (problem.baum_welch(models) for models in (starts, toured(problem, starts, route(problem))))
+    direct, after = (problem.baum_welch(models) for models in (starts, annealed(problem, starts)))
     assert np.mean([fit.history[-1] for fit in after]) > np.mean([fit.history[-1] for fit in direct]) + 0.005
     assert sum(len(fit.history) for fit in after) < 0.7 * sum(len(fit.history) for fit in direct)
 
 
 @pytest.mark.parametrize("spaces", ["symbol", "state"])
-def test_a_tour_keeps_the_structure_and_is_the_same_in_any_batch(spaces):
+def test_annealing_keeps_the_structure_and_is_the_same_in_any_batch(spaces):
     corpus = corpus_of(random_words(np.random.default_rng(1), 1500), circular=True).with_spaces(spaces)
     problem, starts = problem_and_starts(corpus, 3, 19)
-    legs = route(problem)
-    assert len(legs) > 1
-    together, [alone] = toured(problem, starts, legs), toured(problem, starts[-1:], legs)
+    assert len(list(stages(problem))) > 1
+    together, [alone] = annealed(problem, starts), annealed(problem, starts[-1:])
     assert all(map(np.array_equal, together[-1].parameters, alone.parameters))
     assert np.array_equal(alone.emission == 0, problem.structure.emission == 0)
     assert all(part.sum(axis=-1) == pytest.approx(1) for part in alone.parameters)
 
 
-def test_a_short_text_a_plain_fit_and_states_that_last_have_no_tour():
+def test_a_short_text_a_plain_fit_and_states_that_last_have_no_stage():
     problem, [start] = problem_and_starts(sweep.read().corpus, 2, 1)
-    assert not route(problem.on(corpus_of("ab" * 500)))
-    assert not route(replace(problem, stopping=Stopping(plain=True)))
+    assert not list(stages(problem.on(corpus_of("ab" * 500))))
+    assert not list(stages(replace(problem, stopping=Stopping(plain=True))))
     lasting = start.with_parameters(start.start, np.array([[0.999, 0.001], [0.001, 0.999]]), start.emission)
-    assert toured(problem, [lasting], route(problem))[0] is lasting
+    assert annealed(problem, [lasting])[0] is lasting
