@@ -89,7 +89,7 @@ def give_claim(folder: str, command: str, report: bool, as_json: bool, **asked: 
     from sweep import api
     from sweep.report.terminal import claims
 
-    results = api.load(folder)
+    results = api.load(folder, asked.get("wait", Where.wait))
     rows = getattr(results, command)(**asked, report=False, progress=True)
     (claims.print_json if as_json else claims.show)(results, rows["text"][0], set(rows["claim"]))
     say_where(results, report)
@@ -135,7 +135,7 @@ def extend(
     """Finish or widen a stored sweep. An option that is not given stays as it was."""
     from sweep import api
 
-    stored = api.load(folder)
+    stored = api.load(folder, placed.get("wait", Where.wait))
     results = stored.extend(text, **settings, **placed, out=out, report=False, progress=True)
     give_summary(results, stored.named(text), as_json)
     say_where(results, report)
@@ -196,13 +196,13 @@ def order(
 ) -> None:
     """Find the Markov order, the grammar depth and the context tree."""
     from sweep import api
-    from sweep.report.evidence import Evidence
     from sweep.report.terminal.order import show
+    from sweep.report.text_scores import TextScores
 
     found = api.find_orders(read_texts(texts, name, reading, out), orders, sizes, spaces, out)
     results = api.load(out)
     for (text, mode), tables in found.items():
-        show(Evidence(results, text).order_findings(mode, tables))
+        show(TextScores(results, text).order_findings(mode, tables))
     say(f"The tables are in {results.folder}")
 
 

@@ -144,12 +144,15 @@ def run(
     return results
 
 
-def load(folder: Folder = "results") -> Results:
-    """The tables and models of a results folder."""
+def load(folder: Folder = "results", wait: float | None = None) -> Results:
+    """The tables and models of a results folder. `wait` is in seconds, for a bucket that does not answer."""
     from sweep.results import Results
     from sweep.storage.store import Store
 
-    return Results(Store(folder))
+    store = Store(folder)
+    if wait is not None:
+        store.place.wait = Where(wait=wait).wait
+    return Results(store)
 
 
 def find_orders(

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 from models.errors import SweepError
 from sweep.checks import Names
 from sweep.declaring import separated
-from sweep.report.evidence import Evidence
+from sweep.report.text_scores import TextScores
 from sweep.report.verdict import Verdict, verdict
 from sweep.settings import Question, Settings, Where
 from sweep.storage.folder import StoredResults
@@ -57,7 +57,7 @@ class Results(StoredResults):
         if len(texts) > 1:
             raise SweepError(f"{self.folder} holds {len(texts):,} texts; name one of its `texts`")
         with self.store.place.steady():
-            choices = Evidence(self, texts[0]).choices
+            choices = TextScores(self, texts[0]).choices
             wanted = [choice for choice in choices if spaces in (None, *choice.modes)]
             if len(wanted) == 1:
                 return verdict(wanted[0])

@@ -268,7 +268,8 @@ class Where:
     )
     cpus: int | None = declared(None, Declaration("The most CPUs to use. Default: all.", _whole(1, limits.CPUS), int))
     wait: float = declared(
-        900, Declaration("How long to wait for a cluster with no free CPU.", checks.non_negative, float, "SECONDS")
+        900,
+        Declaration("How long to wait for a cluster's CPUs, or for a bucket.", checks.non_negative, float, "SECONDS"),
     )
 
     def __post_init__(self) -> None:

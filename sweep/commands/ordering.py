@@ -6,8 +6,8 @@ import pyarrow as pa
 
 from models.corpus import Corpus
 from sweep.readers.text import Text
-from sweep.report.evidence import Evidence
 from sweep.report.order import OrderFindings
+from sweep.report.text_scores import TextScores
 from sweep.settings import Settings
 from sweep.storage import catalog, derived
 from sweep.storage.folder import StoredResults
@@ -33,15 +33,15 @@ def find_orders(
             earlier = derived.stored_curves(store, name, mode)
             found[name, mode] = order_tables.tables(name, corpus, orders, sizes, earlier)
             derived.store_order_tables(store, name, {mode: found[name, mode]})
-            _store_folds(Evidence(results, name), corpus, found[name, mode])
+            _store_folds(TextScores(results, name), corpus, found[name, mode])
     return found
 
 
-def _store_folds(evidence: Evidence, corpus: Corpus, tables: derived.Tables) -> None:
+def _store_folds(text_scores: TextScores, corpus: Corpus, tables: derived.Tables) -> None:
     """Score the chains on held-out symbols, unless a sweep has, or --sizes asks about a part."""
     found = OrderFindings(tables, corpus.distinct)
-    if found.symbols < corpus.observed or found.is_answered_by(evidence.swept_chains(corpus.spaces)):
+    if found.symbols < corpus.observed or found.is_answered_by(text_scores.swept_chains(corpus.spaces)):
         return
-    if rows := held_out.order_folds(evidence.text, corpus, found.open_orders, evidence.rows("folds")):
+    if rows := held_out.order_folds(text_scores.text, corpus, found.open_orders, text_scores.rows("folds")):
         file = encoded("folds", pa.Table.from_pylist(rows, SCHEMAS["folds"]))
-        evidence.results.store.append(evidence.text, {"folds": file})
+        text_scores.results.store.append(text_scores.text, {"folds": file})

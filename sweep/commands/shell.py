@@ -64,7 +64,7 @@ def checked(command: Callable[..., None]) -> Callable[..., None]:
             for value in given if isinstance(given, list) else [given]:
                 is_path = isinstance(value, Path) or name in ADDRESSES
                 if not _is_utf_8(str(value)) and not (is_path and name != "out" and Path(value).is_file()):
-                    what = f"the path {value}" if is_path else flag(name)
+                    what = f"the path {str(value).rpartition('@')[2]}" if is_path else flag(name)  # keys precede @
                     raise SweepError(f"{what} is not valid UTF-8; use plain letters, or a terminal set to UTF-8")
         command(**arguments)
 

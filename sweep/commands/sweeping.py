@@ -31,6 +31,7 @@ from sweep.tables.best import comparable
 from sweep.tables.identity import Request
 
 
+@cluster.turn()
 def sweep(texts: Sequence[Text], settings: Settings, store: Store, where: Where, progress: Progress) -> None:
     fitted = {text.name: recoded(text, settings) for text in texts}
     corpora = {(text.name, spaces): fittable(text, spaces) for text in fitted.values() for spaces in settings.spaces}

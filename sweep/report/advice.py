@@ -2,12 +2,13 @@
 
 import shlex
 from collections.abc import Sequence
+from pathlib import Path
 
 from models.constraints import Sized
 from models.folds import has_enough
 from models.search.methods import BAUM_WELCH, METHODS
 from sweep import limits
-from sweep.report.evidence import Choice
+from sweep.report.text_scores import Choice
 from sweep.settings import ALWAYS_STATES, AUTO_RESTARTS, AUTO_STATES, Settings
 from sweep.storage.folder import StoredResults
 from sweep.storage.status import Status
@@ -32,8 +33,8 @@ def notices(status: Status) -> list[str]:
 
 
 def can_hold_out(choice: Choice) -> bool:
-    evidence = choice.evidence
-    return bool(choice.held_out) or has_enough(evidence.results.corpus(evidence.text, choice.family))
+    text_scores = choice.text_scores
+    return bool(choice.held_out) or has_enough(text_scores.results.corpus(text_scores.text, choice.family))
 
 
 def may_be_fewer(choice: Choice) -> bool:
@@ -48,14 +49,14 @@ def unconverged(choice: Choice) -> list[Row]:
 
 def options(choice: Choice) -> list[str]:
     """Those to give in place of the latest sweep's own. An unfinished sweep needs none, only finishing."""
-    evidence, settings = choice.evidence, choice.evidence.settings
-    if evidence.missing or not settings:
+    text_scores, settings = choice.text_scores, choice.text_scores.settings
+    if text_scores.missing or not settings:
         return []
     found = {} if choice.leader.is_independent else _wider(choice) or _surer(choice)
     is_auto = found.get("states") == "auto"
     if not METHODS[choice.model["method"]].full_model or (is_auto and BAUM_WELCH.name not in settings.methods):
         found["methods"] = ",".join(dict.fromkeys([*settings.methods, BAUM_WELCH.name]))
-    lacks_folds = not choice.by_held_out and not evidence.is_cipher and can_hold_out(choice)
+    lacks_folds = not choice.by_held_out and not text_scores.is_cipher and can_hold_out(choice)
     if lacks_folds or (is_auto and not settings.folds):
         found["folds"] = settings.folds or Settings.folds
     if unconverged(choice):
@@ -68,7 +69,7 @@ def options(choice: Choice) -> list[str]:
 def _wider(choice: Choice) -> dict[str, object]:
     most = choice.tried[-1]
     is_open = choice.model["states"] == most < limits.STATES or may_be_fewer(choice)
-    if not is_open or isinstance(choice.evidence.constraint, Sized):
+    if not is_open or isinstance(choice.text_scores.constraint, Sized):
         return {}
     if may_be_fewer(choice) or most < AUTO_STATES[-1]:
         return {"states": "auto" if can_hold_out(choice) else f"1..{min(2 * most, limits.STATES)}"}
@@ -98,21 +99,19 @@ def needs_another_folder(advised: Sequence[str]) -> bool:
 
 def command(results: StoredResults, advised: Sequence[str], text: str | None = None) -> str:
     """For a shell. Without `text`, it extends the sweeps of all the folder's texts."""
-    folder = _folder(results)
-    words = ["hmmsweep", "extend", _quoted(folder)]
+    words = ["hmmsweep", "extend", _folder(results.folder)]
     if text is not None and len(results.texts) > 1:
         words += ["--text", _quoted(text)]
-    elsewhere = ["--out", _quoted(f"{folder}-longer")] if needs_another_folder(advised) else []
+    elsewhere = ["--out", _folder(results.store.place.sibling("-longer"))] if needs_another_folder(advised) else []
     return " ".join([*words, *advised, *elsewhere])
 
 
 def report_command(results: StoredResults, text: str) -> str:
-    return f"hmmsweep report {_quoted(_folder(results))} --text {_quoted(text)}"
+    return f"hmmsweep report {_folder(results.folder)} --text {_quoted(text)}"
 
 
-def _folder(results: StoredResults) -> str:
-    folder = str(results.folder).rstrip("/")
-    return f"./{folder}" if folder.startswith("-") else folder
+def _folder(address: Path | str) -> str:
+    return _quoted(f"./{address}" if str(address).startswith("-") else str(address))
 
 
 def _quoted(word: str) -> str:

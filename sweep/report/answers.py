@@ -5,8 +5,8 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from sweep.report import advice, names
-from sweep.report.evidence import Choice, Evidence
 from sweep.report.table import Table, numbers, words
+from sweep.report.text_scores import Choice, TextScores
 from sweep.tables.best import lowest_bic
 from sweep.wording import counted
 
@@ -25,13 +25,13 @@ class Answer(NamedTuple):
     run_next: str = ""  # nothing, unless it is in doubt
 
     @classmethod
-    def of(cls, evidence: Evidence, choice: Choice | None) -> "Answer":
-        run_next = "the same command" if evidence.missing else ""
+    def of(cls, text_scores: TextScores, choice: Choice | None) -> "Answer":
+        run_next = "the same command" if text_scores.missing else ""
         if not choice:
-            return cls(evidence.text, run_next=run_next)
+            return cls(text_scores.text, run_next=run_next)
         is_independent, by_bic = choice.leader.is_independent, lowest_bic(choice.rows)
         return cls(
-            text=evidence.text,
+            text=text_scores.text,
             leader=names.model_name(choice.leader),
             states="1" if is_independent else names.ModelSize.of(choice.model).count_label,
             bic_states="1" if choice.bic_leader.is_independent else names.ModelSize.of(by_bic).count_label,
@@ -60,7 +60,7 @@ def tally(answers: Sequence[Answer], noun: str = "text") -> Table[str]:
     return Table(numbers(f"{noun}s") + words("predicts best") + numbers("states", "in doubt") + words("such as"), rows)
 
 
-def unfinished(found: Sequence[Evidence], noun: str = "text") -> str:
+def unfinished(found: Sequence[TextScores], noun: str = "text") -> str:
     """A sentence, or nothing."""
-    count = sum(bool(evidence.missing) for evidence in found)
+    count = sum(bool(text_scores.missing) for text_scores in found)
     return f"The sweep of {counted(count, noun)} is unfinished." if count else ""

@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from sweep.report.evidence import Choice, Rival
+from sweep.report.text_scores import Choice, Rival
 from sweep.tables.schema import Row
 
 
@@ -50,7 +50,7 @@ def mode_suffix(spaces: str) -> str:
 
 def subject(choice: Choice) -> str:
     """What a verdict is on."""
-    return choice.evidence.text + mode_suffix(choice.family)
+    return choice.text_scores.text + mode_suffix(choice.family)
 
 
 def mode_prefix(spaces: str, modes: int) -> str:

@@ -2,8 +2,8 @@
 
 from models.search.methods import METHODS
 from sweep.report import names
-from sweep.report.evidence import Choice
 from sweep.report.table import Best, Table, number, numbers, words
+from sweep.report.text_scores import Choice
 
 SCORES_EXPLAINED = (
     "Held-out is the score on symbols kept out of the fit, and log_prob on those in it, in bits a symbol: higher is "
@@ -39,7 +39,7 @@ def of_counts(choice: Choice) -> Table[str]:
 
 def _pair_fits(choice: Choice) -> dict[tuple[str, int], float]:
     """The lowest pair score from R at each count. Where some methods aim at it, at the counts that they fitted."""
-    optima = choice.evidence.rows("optima", ["spaces", "states", "method", "rank", "pair_score_r"])
+    optima = choice.text_scores.rows("optima", ["spaces", "states", "method", "rank", "pair_score_r"])
     tops = sorted((row for row in optima if row["rank"] == 1), key=lambda row: -row["pair_score_r"])
     aimed = {(row["spaces"], row["states"]) for row in tops if not METHODS[row["method"]].full_model}
     lowest = {(row["spaces"], row["states"]): row["pair_score_r"] for row in tops}

@@ -6,9 +6,9 @@ from dataclasses import dataclass
 from models.constraints import LeftRight, Sized
 from models.search.methods import METHODS
 from sweep.report import advice
-from sweep.report.evidence import Choice, Evidence, Rival
 from sweep.report.names import state_count, states_phrase
 from sweep.report.order import listed_patterns, unexplained
+from sweep.report.text_scores import Choice, Rival, TextScores
 from sweep.settings import AUTO_STATES
 from sweep.tables.best import lowest_bic
 from sweep.tables.schema import Row
@@ -42,15 +42,15 @@ class Verdict:
 
 
 def verdict(choice: Choice) -> Verdict:
-    evidence, model, leader = choice.evidence, choice.model, choice.leader
-    grammars = [row for row in evidence.rows("grammars", ["spaces", "unexplained"]) if row["spaces"] in choice.modes]
-    is_open = not leader.is_independent and not isinstance(evidence.constraint, Sized)
+    text_scores, model, leader = choice.text_scores, choice.model, choice.leader
+    grammars = [row for row in text_scores.rows("grammars", ["spaces", "unexplained"]) if row["spaces"] in choice.modes]
+    is_open = not leader.is_independent and not isinstance(text_scores.constraint, Sized)
     forbidden = unexplained(grammars[0]) if grammars and is_open else []
     options = advice.options(choice)
     absent = _forbidden(forbidden, leader)
-    sentences = [_kind(choice), _count(choice), _search(choice), absent, _next(evidence, options)]
+    sentences = [_kind(choice), _count(choice), _search(choice), absent, _next(text_scores, options)]
     return Verdict(
-        text=evidence.text,
+        text=text_scores.text,
         kind=leader.kind,
         size=leader.size,
         by="held_out" if choice.by_held_out else "bic",
@@ -61,9 +61,11 @@ def verdict(choice: Choice) -> Verdict:
         hits=model["hits"],
         restarts=model["restarts"],
         forbidden=forbidden,
-        finished=not evidence.missing,
+        finished=not text_scores.missing,
         next=options,
-        command=advice.command(evidence.results, options, evidence.text) if options or evidence.missing else None,
+        command=advice.command(text_scores.results, options, text_scores.text)
+        if options or text_scores.missing
+        else None,
         sentences=[capitalised(sentence) + "." for sentence in sentences if sentence],
     )
 
@@ -82,10 +84,10 @@ def _named(rival: Rival) -> str:
 
 def _kind(choice: Choice) -> str:
     """Which kind of model predicts best."""
-    if choice.evidence.is_cipher:
+    if choice.text_scores.is_cipher:
         return ""
     found = _by_prediction(choice) if choice.by_held_out else _by_bic(choice)
-    return f"so far, {found}" if choice.evidence.missing else found
+    return f"so far, {found}" if choice.text_scores.missing else found
 
 
 def _by_prediction(choice: Choice) -> str:
@@ -107,24 +109,24 @@ def _by_bic(choice: Choice) -> str:
         found = f"ranks a Markov chain first, and the best has order {leader.size}"
     if not advice.can_hold_out(choice):
         return f"BIC {found}; there are too few symbols to test that by holding some out"
-    if choice.held_out or choice.evidence.missing:
+    if choice.held_out or choice.text_scores.missing:
         return f"BIC {found}; not every model has been tested on held-out symbols"
     return f"BIC {found}; no symbols were held out to test that"
 
 
 def _count(choice: Choice) -> str:
     """How many states, and how far BIC agrees."""
-    model, evidence, named = choice.model, choice.evidence, _phrase(choice.model)
-    if isinstance(evidence.constraint, Sized):
+    model, text_scores, named = choice.model, choice.text_scores, _phrase(choice.model)
+    if isinstance(text_scores.constraint, Sized):
         given = f"gives the model {named}, and leaves {counted(model['parameters'], 'parameter')} free"
-        return f"the language {given}" if evidence.is_cipher else f"the structure {given}{_bic(choice)}"
+        return f"the language {given}" if text_scores.is_cipher else f"the structure {given}{_bic(choice)}"
     if choice.leader.is_independent:
         return f"one state is enough, and any more describe only noise{_bic(choice)}"
     if model["spaces"] == "state":
         named = f"{counted(model['states'], 'state')} and one more for the space (--spaces state)"
     elif len({row["spaces"] for row in choice.rows}) > 1:
         named += ", with none set aside for the space (--spaces symbol)"
-    if isinstance(evidence.constraint, LeftRight) and model["states"] > 1:
+    if isinstance(text_scores.constraint, LeftRight) and model["states"] > 1:
         named += ", which are stages that a sequence passes through in order"
     opening = "use" if choice.leader.kind == "hidden" else "for a hidden model, use"
     return f"{opening} {named}: {_bounds(choice)}{_bic(choice)}"
@@ -206,8 +208,8 @@ def _forbidden(patterns: Sequence[Sequence[str]], leader: Rival) -> str:
     return f"{counted(len(patterns), 'pattern')} never {verb}, {doubt}: {listed}"
 
 
-def _next(evidence: Evidence, options: Sequence[str]) -> str:
-    if evidence.missing:
+def _next(text_scores: TextScores, options: Sequence[str]) -> str:
+    if text_scores.missing:
         return "next, finish the sweep, which may change this"
     elsewhere = ", in another --out" if advice.needs_another_folder(options) else ""
     return f"next, repeat the sweep with {' '.join(options)}{elsewhere}" if options else ""

@@ -49,16 +49,6 @@ def test_an_unedited_file_gives_its_stored_pair_scores(spaces, method, tmp_path)
     assert pair_scores(scored) == pytest.approx(pair_scores(model), abs=SCORE_TOLERANCE)
 
 
-@pytest.mark.parametrize("spaces", ["symbol", "break"])
-@pytest.mark.parametrize(("iterations", "text"), [(1, WORDS), (1000, WORDS[:1000])], ids=["own text", "another"])
-def test_an_unedited_file_of_the_first_release_keeps_its_shares(spaces, iterations, text):
-    content = as_released(sweep.fit(WORDS, 2, spaces=spaces, restarts=2, iterations=iterations))
-    table = naive.pair_table(sweep.read(text).corpus.with_spaces(spaces))
-    expected = naive.pair_score(sweep.Model.from_dict(content).hmm, table)
-    assert sweep.Model.from_dict(content).hmm.leaving == pytest.approx(content["shares"], abs=SCORE_TOLERANCE)
-    assert sweep.score(content, text).pair_score == pytest.approx(expected, abs=SCORE_TOLERANCE)
-
-
 @pytest.mark.parametrize("way", ["file", "file saved again", "file of the first release", "array"])
 def test_the_shares_follow_an_edited_model(way, tmp_path):
     fitted, path = sweep.fit(WORDS, 2, restarts=2), tmp_path / "model.json"

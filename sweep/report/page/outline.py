@@ -27,7 +27,7 @@ def chapter(study: Study) -> Chapter:
     picker, sections = None, [orders.section(study)]
     if study.selection:
         options = {size.key: size.label for size in study.selection}
-        choices = study.evidence.choices
+        choices = study.text_scores.choices
         useful = (choice for choice in choices if choice.hidden.is_independent or not choice.leader.is_independent)
         starred = [ModelSize.of(choice.model).key for choice in useful]
         picker = Picker(STATES, "States", options, ModelSize.of(choices[0].model).key, starred)

@@ -10,11 +10,11 @@ from models.corpus import Corpus
 from models.hmm import Hmm
 from sweep.report import states
 from sweep.report.claims.stored import StoredClaims
-from sweep.report.evidence import Choice, Evidence
 from sweep.report.names import ModelSize
 from sweep.report.page import matching
 from sweep.report.page.blocks import StateKey
 from sweep.report.page.style import METHOD_NAMES, STATE_COLOURS, token
+from sweep.report.text_scores import Choice, TextScores
 from sweep.storage.folder import StoredResults
 from sweep.storage.model import Model
 from sweep.storage.run_index import Entry, fetch
@@ -62,9 +62,9 @@ class Study:
         """Its states start from the colours of the text that it is `like`."""
         self.results, self.text, self.slug, self.like = results, text, slug(text), like
         # In this order, so that the index knows every run named, also while a sweep is adding more.
-        self.evidence = Evidence(results, text)
-        self.status, self.constraint = results.status(text), self.evidence.constraint
-        self.selection = {ModelSize.of(row): row for row in self.evidence.selection}
+        self.text_scores = TextScores(results, text)
+        self.status, self.constraint = results.status(text), self.text_scores.constraint
+        self.selection = {ModelSize.of(row): row for row in self.text_scores.selection}
         self.optima: dict[Cell, list[Row]] = defaultdict(list)
         for row in results.table("optima", text, OPTIMUM_COLUMNS).to_pylist():
             self.optima[Cell(text, row["spaces"], row["method"], row["states"])].append(row)
@@ -72,7 +72,7 @@ class Study:
         self.runs = results.index(text)
         self.modes = list(dict.fromkeys(size.spaces for size in self.selection))
         self.orders = {
-            comparable(mode)[0]: self.evidence.order_findings(mode, tables)
+            comparable(mode)[0]: self.text_scores.order_findings(mode, tables)
             for mode, tables in results.order_tables(text).items()
         }
         base = results.corpus(text)
@@ -92,11 +92,11 @@ class Study:
         return sorted((size for size in self.selection if size.spaces in modes), key=lambda size: size.states)
 
     def choice(self, spaces: str) -> Choice | None:
-        return next((choice for choice in self.evidence.choices if spaces in choice.modes), None)
+        return next((choice for choice in self.text_scores.choices if spaces in choice.modes), None)
 
     def chosen(self, spaces: str) -> ModelSize:
         """The recommended one, of all that explain the same symbols as this space mode."""
-        return next(ModelSize.of(choice.model) for choice in self.evidence.choices if spaces in choice.modes)
+        return next(ModelSize.of(choice.model) for choice in self.text_scores.choices if spaces in choice.modes)
 
     def cells(self, size: ModelSize) -> list[Cell]:
         cells = (Cell(self.text, size.spaces, method, size.states) for method in METHOD_NAMES)

@@ -7,7 +7,6 @@ from typing import Any
 from models.errors import SweepError
 from sweep.report import advice, ciphers, rankings
 from sweep.report.claims.stored import StoredClaims
-from sweep.report.evidence import Choice, Evidence
 from sweep.report.glyphs import visible
 from sweep.report.names import states_phrase, subject
 from sweep.report.states import are_bases
@@ -15,6 +14,7 @@ from sweep.report.table import Table
 from sweep.report.terminal import many_texts, model_view, order
 from sweep.report.terminal.console import out, print_command, print_sentences, print_title
 from sweep.report.terminal.tables import print_table
+from sweep.report.text_scores import Choice, TextScores
 from sweep.report.verdict import verdict
 from sweep.storage.folder import StoredResults
 from sweep.storage.model import Model
@@ -32,13 +32,13 @@ def show(results: StoredResults, texts: Sequence[str], introduced: bool = False,
     If the texts have been `introduced`, what was read is not said again. `states` is a count to describe.
     """
     with results.store.place.steady():
-        found = [Evidence(results, text) for text in texts]
+        found = [TextScores(results, text) for text in texts]
         if len(found) > IN_FULL and states is None:
             many_texts.show(found)
             return
-        summaries = [_Summary(evidence, states) for evidence in found]
+        summaries = [_Summary(text_scores, states) for text_scores in found]
         if not introduced:
-            print_sentences(*(evidence.what_was_read for evidence in found))
+            print_sentences(*(text_scores.what_was_read for text_scores in found))
         parts = [_Summary.verdicts, _Summary.broadest_states, _Summary.chosen_states, _Summary.scores]
         if out.is_terminal:
             parts.reverse()
@@ -51,42 +51,42 @@ def show(results: StoredResults, texts: Sequence[str], introduced: bool = False,
 class _Summary:
     """The parts of one text's."""
 
-    def __init__(self, evidence: Evidence, states: int | None) -> None:
-        self.evidence = evidence
-        self.results = evidence.results
-        self.text = evidence.text
+    def __init__(self, text_scores: TextScores, states: int | None) -> None:
+        self.text_scores = text_scores
+        self.results = text_scores.results
+        self.text = text_scores.text
         self.states = states
-        counts = sorted({row["states"] for row in evidence.selection})
+        counts = sorted({row["states"] for row in text_scores.selection})
         if states is not None and states not in counts:
             there = f"it has {', '.join(map(str, counts))}" if counts else "run sweep first"
             raise SweepError(f"{self.text} has no model with --states {states}; {there}")
-        self.models = self.results.models(self.text, {row["run_id"] for row in evidence.selection})
+        self.models = self.results.models(self.text, {row["run_id"] for row in text_scores.selection})
         self.orders = self.results.order_tables(self.text)
 
     def verdicts(self) -> None:
-        for choice in self.evidence.choices:
+        for choice in self.text_scores.choices:
             found = verdict(choice)
             print_title(f"The verdict on {subject(choice)}")
             print_sentences(*found.sentences)
             if found.command:
                 print_command(found.command)
-        swept = {spaces for choice in self.evidence.choices for spaces in choice.modes}
+        swept = {spaces for choice in self.text_scores.choices for spaces in choice.modes}
         for spaces, tables in self.orders.items():
             if spaces not in swept:
-                order.show(self.evidence.order_findings(spaces, tables))
+                order.show(self.text_scores.order_findings(spaces, tables))
         print_sentences(*map(visible, StoredClaims.of(self.results, self.text).sentences()))
         print_sentences(*advice.notices(self.results.status(self.text)))
 
     def broadest_states(self) -> None:
         if self.states is not None:
             return
-        for choice in self.evidence.choices:
+        for choice in self.text_scores.choices:
             is_large = choice.model["states"] > PLAIN_STATES and not choice.leader.is_independent
             if is_large and choice.broadest is not choice.model:
                 self._describe(choice, choice.broadest, "the broadest division", explained=False)
 
     def chosen_states(self) -> None:
-        for choice in self.evidence.choices:
+        for choice in self.text_scores.choices:
             if self.states is not None:
                 for row in choice.rows:
                     if row["states"] == self.states:
@@ -97,18 +97,18 @@ class _Summary:
     def _describe(self, choice: Choice, row: Row, what: str, explained: bool = True) -> None:
         model = self.models[row["run_id"]]
         corpus = self.results.corpus(self.text, model.spaces)
-        if self.evidence.is_cipher:
+        if self.text_scores.is_cipher:
             model_view.show_cipher(model, corpus)
         else:
             title = f"{subject(choice)}, {what}: {states_phrase(model.states, model.spaces)}"
             model_view.show_states(model, title, corpus, explained)
 
     def scores(self) -> None:
-        for choice in self.evidence.choices:
+        for choice in self.text_scores.choices:
             if grouped := self._worth_grouping(choice):
                 model_view.show_groups(grouped, f"{subject(choice)}: the groups of symbols at each count")
             print_table(counts := rankings.of_counts(choice))
-            if not self.evidence.is_cipher:
+            if not self.text_scores.is_cipher:
                 self._other_kinds(choice, counts)
 
     def _other_kinds(self, choice: Choice, counts: Table[str]) -> None:
@@ -116,12 +116,12 @@ class _Summary:
         explained = (rankings.COLUMNS_EXPLAINED.get(heading.text) for heading in counts.headings)
         out.print(rankings.SCORES_EXPLAINED, *filter(None, explained), style="dim")
         spaces = next((spaces for spaces in choice.modes if spaces in self.orders), None)
-        if spaces and (found := self.evidence.order_findings(spaces, self.orders[spaces])).picks:
+        if spaces and (found := self.text_scores.order_findings(spaces, self.orders[spaces])).picks:
             print_table(found.picks_in_all(held_out=choice.order if choice.held_out else None))
 
     def _worth_grouping(self, choice: Choice) -> list[Model]:
         """Beyond the count that the data bear out, the groups are noise."""
-        if self.evidence.is_cipher:
+        if self.text_scores.is_cipher:
             return []
         most = self.states or 0
         if not choice.leader.is_independent:
@@ -134,7 +134,7 @@ class _Summary:
 def facts(results: StoredResults, texts: Sequence[str]) -> dict[str, Any]:
     """The object that `--json` prints."""
     with results.store.place.steady():
-        found = [Evidence(results, text) for text in texts]
+        found = [TextScores(results, text) for text in texts]
         solved = [_solution(results, row) for each in found if each.is_cipher for row in each.selection]
         return {
             "out": str(results.folder),

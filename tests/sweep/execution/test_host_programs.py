@@ -2,6 +2,7 @@
 
 import subprocess
 import sys
+from concurrent.futures import ThreadPoolExecutor
 
 from support import ROOT, outcome
 
@@ -101,3 +102,14 @@ def test_a_sweep_whose_ray_is_shut_down_starts_no_other_and_leaves_auto_connect_
     error, by_the_sweep, by_the_program = printed_by(SHUT_DOWN, tmp_path)
     assert (by_the_sweep, by_the_program) == ("['local']", "['local', None]")
     assert error.startswith("SweepError('this program shut Ray down")
+
+
+def test_two_threads_take_turns_at_one_text_in_one_folder(tmp_path, monkeypatch):
+    monkeypatch.delitem(sys.modules, "ray", raising=False)  # as in a program that has not needed it yet
+
+    def run(states):
+        sweep.run("abcabd" * 50, states=states, restarts=4, folds=0, report=False, out=tmp_path)
+
+    with ThreadPoolExecutor() as threads:
+        list(threads.map(run, [2, 3]))
+    assert set(sweep.load(tmp_path).runs["states"]) == {2, 3}

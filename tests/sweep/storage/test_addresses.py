@@ -109,9 +109,9 @@ def test_keys_in_an_address_are_used_and_never_shown_or_pickled(server):
 def test_whatever_is_printed_keeps_the_endpoint(server, unaddressed):
     query = f"?endpoint_override=127.0.0.1:{server.port}&scheme=http"
     results = sweep.run(SONG, out=f"s3://results/elsewhere{query}", **SMALL)
-    [_, _, folder] = shlex.split(advice.command(results, []))
+    [_, _, folder, *_, longer] = shlex.split(advice.command(results, ["--iterations 9"]))
     assert sweep.load(folder).texts == results.texts
-    assert results.store.place.sibling("-longer") == f"s3://results/elsewhere-longer{query}"
+    assert longer == f"s3://results/elsewhere-longer{query}"
     assert COIN.save(f"s3://results/coin.json{query}") == f"s3://results/coin.json{query}"
 
 

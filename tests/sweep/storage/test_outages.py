@@ -7,7 +7,7 @@ from itertools import count
 
 import pytest
 from buckets import s3_error, s3_server
-from support import ROOT, outcome, wait_for
+from support import ROOT, hmmsweep, outcome, wait_for
 
 import sweep
 from sweep.storage import bucket, clients
@@ -113,6 +113,12 @@ def test_every_step_of_a_command_waits_out_an_outage(server, uri, song, undistur
         assert len(results.bootstrap(replicates=19, report=False))
     assert outcome(uri) == undisturbed
     assert not [key for key in server.keys(uri) if "lease" in key]
+
+
+@pytest.mark.parametrize("command", ["extend", "bootstrap"])
+def test_wait_holds_from_a_commands_first_request(server, uri, command):
+    with server.answering(lambda request: s3_error(503, "ServiceUnavailable")):
+        assert "Waiting for up to 2 s" in hmmsweep(command, uri, "--wait", 2, check=False).stderr
 
 
 def test_a_busy_server_is_waited_for_whatever_a_text_is_called(server, uri):

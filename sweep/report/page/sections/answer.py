@@ -3,7 +3,6 @@
 from models.corpus import Corpus
 from models.hmm import Hmm
 from sweep.report import advice, states
-from sweep.report.evidence import Choice
 from sweep.report.glyphs import visible
 from sweep.report.names import ModelSize, mode_prefix
 from sweep.report.page.blocks import Beside, Block, Groups, Note
@@ -11,6 +10,7 @@ from sweep.report.page.sections import cipher
 from sweep.report.page.study import Study
 from sweep.report.page.style import with_dotted_circles
 from sweep.report.page.symbols import emissions_of, groups_of, in_columns
+from sweep.report.text_scores import Choice
 from sweep.report.verdict import verdict
 
 LEADING = 2  # the sentences that say which kind of model, and how many states
@@ -20,17 +20,17 @@ FEW_STATES = 5
 
 def blocks(study: Study) -> list[Block]:
     columns = [column for column in (verdicts(study), divisions(study, above_its_states=True)) if column]
-    key = cipher.answer(study, study.chosen(study.modes[0])) if study.evidence.is_cipher and study.selection else []
+    key = cipher.answer(study, study.chosen(study.modes[0])) if study.text_scores.is_cipher and study.selection else []
     return [what_was_read(study), Beside(columns, "answer"), *key]
 
 
 def what_was_read(study: Study) -> Note:
-    return Note(study.evidence.what_was_read.rstrip(".") + ".", "aside")
+    return Note(study.text_scores.what_was_read.rstrip(".") + ".", "aside")
 
 
 def verdicts(study: Study) -> list[Block]:
     found: list[Block] = [Note(notice, "warning") for notice in advice.notices(study.status)]
-    for choice in study.evidence.choices:
+    for choice in study.text_scores.choices:
         found += _verdict(choice, mode_prefix(choice.family, len(study.families)))
     if not study.selection and not study.status.missing:
         found.append(Note("No hidden models were fitted; the sweep command adds them."))
@@ -50,8 +50,8 @@ def _verdict(choice: Choice, prefix: str) -> list[Block]:
 
 def divisions(study: Study, above_its_states: bool) -> list[Block]:
     """The smallest models, which say what a large one cannot: by their groups, or else by what they emit."""
-    choice = next(iter(study.evidence.choices), None)
-    if not choice or choice.leader.is_independent or study.evidence.is_cipher:
+    choice = next(iter(study.text_scores.choices), None)
+    if not choice or choice.leader.is_independent or study.text_scores.is_cipher:
         return []
     broadest, chosen = ModelSize.of(choice.broadest), ModelSize.of(choice.model)
     is_plain = above_its_states and choice.leader.kind == "hidden" and chosen.states <= FEW_STATES

@@ -25,7 +25,7 @@ def section(study: Study) -> Section:
     blocks: list[Block] = []
     for size in study.selection:
         is_in_answer = len(study.selection) == 1 and len(study.corpora[size.spaces]) <= IN_ANSWER
-        if study.evidence.is_cipher and not is_in_answer:
+        if study.text_scores.is_cipher and not is_in_answer:
             model = study.model(size)
             blocks += [*_key(model), _text(model, study, IN_SECTION)]
     return Section("The deciphered text", blocks)

@@ -2,12 +2,12 @@
 
 from collections.abc import Sequence
 
-from sweep.report.evidence import Choice
 from sweep.report.names import mode_prefix
 from sweep.report.page.blocks import Block, Dataset, Figure, Note, Section, columns_of
 from sweep.report.page.charts import curves
 from sweep.report.page.study import Study
 from sweep.report.page.style import with_dotted_circles
+from sweep.report.text_scores import Choice
 from sweep.tables.schema import Row
 
 NARROWEST = 0.25  # bits: a value this near the best is never off the scale

@@ -2,19 +2,19 @@
 
 from models.constraints import Sized
 from sweep.report import rankings
-from sweep.report.evidence import Choice, Rival
 from sweep.report.names import mode_prefix, model_name
 from sweep.report.page.blocks import Block, Dataset, Figure, Section, columns_of
 from sweep.report.page.charts import curves
 from sweep.report.page.study import Study
 from sweep.report.page.style import spans_doublings
+from sweep.report.text_scores import Choice, Rival
 from sweep.tables.schema import Row
 
 
 def section(study: Study) -> Section:
     blocks: list[Block] = []
     is_given = isinstance(study.constraint, Sized)
-    for choice in study.evidence.choices:
+    for choice in study.text_scores.choices:
         prefix = mode_prefix(choice.family, len(study.families))
         if not is_given:
             blocks.append(_curves(choice, prefix))

@@ -5,7 +5,6 @@ from collections.abc import Sequence
 
 from models import scores
 from sweep.report import advice, answers
-from sweep.report.evidence import Evidence, of_one_mode
 from sweep.report.glyphs import visible
 from sweep.report.names import ModelSize, mode_suffix
 from sweep.report.page.blocks import (
@@ -28,6 +27,7 @@ from sweep.report.page.style import SERIES, spans_doublings
 from sweep.report.page.texts import matched
 from sweep.report.page.texts.brief import Brief, briefs, noun
 from sweep.report.table import Table, number, numbers, words
+from sweep.report.text_scores import TextScores, of_one_mode
 from sweep.settings import SPACE_MODES
 from sweep.storage.folder import StoredResults
 from sweep.tables.schema import Row
@@ -38,7 +38,7 @@ DETAILS = "For the verdict and the states of one, or with several names to compa
 
 def chapter(results: StoredResults, texts: Sequence[str], studies: Sequence[Study]) -> Chapter:
     """`studies` are those of all the texts, or none if they are many."""
-    found = [study.evidence for study in studies] or [Evidence(results, text) for text in texts]
+    found = [study.text_scores for study in studies] or [TextScores(results, text) for text in texts]
     each, kind = briefs(found), noun(found)
     picker, sizes = _picker(each)
     if studies:
@@ -60,7 +60,7 @@ def chapter(results: StoredResults, texts: Sequence[str], studies: Sequence[Stud
 
 def _picker(each: Sequence[Brief]) -> tuple[Picker | None, list[ModelSize]]:
     """Of the sizes that several texts have. It starts at the commonest recommended one, or the smaller of two."""
-    held = Counter(ModelSize.of(row) for brief in each for row in brief.evidence.selection)
+    held = Counter(ModelSize.of(row) for brief in each for row in brief.text_scores.selection)
     sizes = sorted((size for size in held if held[size] > 1), key=lambda size: (SPACE_MODES.index(size.spaces), size))
     if not sizes:
         return None, []
@@ -81,7 +81,7 @@ def _card(study: Study) -> list[Block]:
 
 def _verdicts(each: Sequence[Brief], kind: str) -> list[Block]:
     """Of many texts."""
-    first, unfinished = each[0].evidence, answers.unfinished([brief.evidence for brief in each], kind)
+    first, unfinished = each[0].text_scores, answers.unfinished([brief.text_scores for brief in each], kind)
     tally = answers.tally([brief.answer for brief in each], kind).captioned(f"The verdicts. {answers.EXPLAINED}")
     command = Note(advice.report_command(first.results, first.text), "command")
     return [*([Note(unfinished, "warning")] if unfinished else []), tally, Note(DETAILS), command]
@@ -106,7 +106,7 @@ def _table(each: Sequence[Brief], kind: str) -> Table[str]:
 def _scores(brief: Brief, held_out: bool) -> dict[str, list[Row]]:
     """Each hidden model's and each chain's gain over independent symbols."""
     choice, score = brief.choice, "held_out" if held_out else "log_prob"
-    chains = {row["order"]: row["log_prob"] for row in of_one_mode(brief.evidence.chains, brief.family)}
+    chains = {row["order"]: row["log_prob"] for row in of_one_mode(brief.text_scores.chains, brief.family)}
     base, hidden, chosen = scores.baselines(brief.corpus).log_prob, {}, {"order": brief.order}
     if choice:
         hidden = {row["states"]: row[score] for row in choice.rows if row["spaces"] == choice.model["spaces"]}

@@ -41,7 +41,7 @@ class Rival(NamedTuple):
         return self.size == 0 or (self.kind == "hidden" and self.size == 1 and self.spaces != "state")
 
 
-class Evidence:
+class TextScores:
     """One text's. That of a finished sweep is read without a look at its runs, so that many texts take little time."""
 
     def __init__(self, results: StoredResults, text: str) -> None:
@@ -122,12 +122,12 @@ def of_one_mode(rows: Sequence[Row], spaces: str) -> list[Row]:
 class Choice:
     """Among all the models that explain the same symbols."""
 
-    def __init__(self, evidence: Evidence, modes: tuple[str, ...]) -> None:
-        self.evidence, self.modes, self.family = evidence, modes, modes[0]
-        self.rows = [row for row in evidence.selection if row["spaces"] in modes]
+    def __init__(self, text_scores: TextScores, modes: tuple[str, ...]) -> None:
+        self.text_scores, self.modes, self.family = text_scores, modes, modes[0]
+        self.rows = [row for row in text_scores.selection if row["spaces"] in modes]
         self.model = best.recommended(self.rows)  # the row of the model that `export` gives
-        self.held_out = [row for row in evidence.held_out if row["spaces"] in modes]
-        self.held_out_chains = evidence.swept_chains(self.family)
+        self.held_out = [row for row in text_scores.held_out if row["spaces"] in modes]
+        self.held_out_chains = text_scores.swept_chains(self.family)
 
     @property
     def tried(self) -> list[int]:
@@ -149,7 +149,7 @@ class Choice:
         """The model that predicts best. Where that is a hidden one or a chain, it has the recommended size."""
         row = best.predicts_best(self.held_out, self.family) if self.by_held_out else None
         found = self._rival(row["kind"], row["spaces"], row["size"]) if row else self.bic_leader
-        if self.evidence.is_cipher:  # a short one has too many parameters to win, and is deciphered all the same
+        if self.text_scores.is_cipher:  # a short one has too many parameters to win, and is deciphered all the same
             return self.hidden
         if found.is_independent:
             return self._rival("chain", self.family, 0)
@@ -174,7 +174,7 @@ class Choice:
     def rivals(self) -> list[Rival]:
         """Every model that has a score, kind after kind."""
         fitted = {("hidden", row["spaces"], row["states"]): row for row in self.rows}
-        chains = {row["order"]: row for row in self.evidence.chains if row["spaces"] in self.modes}
+        chains = {row["order"]: row for row in self.text_scores.chains if row["spaces"] in self.modes}
         chains[0] = chains.get(0) or self._independent_symbols()
         fitted |= {("chain", self.family, order): row for order, row in sorted(chains.items())}
         held_out = {
@@ -186,7 +186,7 @@ class Choice:
 
     def _independent_symbols(self) -> Row:
         """The chain of order 0, where --orders left it out."""
-        corpus = self.evidence.results.corpus(self.evidence.text, self.family)
+        corpus = self.text_scores.results.corpus(self.text_scores.text, self.family)
         fit = scores.baselines(corpus).log_prob, corpus.distinct - 1
         return dict(zip(SCORES, (*fit, *scores.criteria(*fit, corpus.observed)), strict=True))
 
@@ -207,7 +207,7 @@ class Choice:
     @cached_property
     def order(self) -> int:
         """That of the Markov chain to use."""
-        return self.evidence.markov_order(self.family)
+        return self.text_scores.markov_order(self.family)
 
     @property
     def finalists(self) -> list[Rival]:
