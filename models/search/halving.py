@@ -10,11 +10,10 @@ from models.fits import Stopping
 from models.hmm import Hmm
 from models.search.optima import leaders
 from models.search.problem import Problem
-from models.search.samples import SYMBOLS_PER_LETTER, after_sample, sample, suits
+from models.search.samples import RATIO, SYMBOLS_PER_LETTER, after_sample, suitable
 
 SMALL_SAMPLE, SYMBOLS_PER_PARAMETER = 6000, 16  # what the first sample needs to tell good models apart
 COMMON_LETTERS = 30  # the most whose emissions count as parameters there
-RATIO = 6  # between the sizes of one sample and the next
 LARGE_SAMPLE = 250_000
 SETTLING = Stopping(iterations=40, tolerance=5e-5)
 SETTLING_ON_MORE = Stopping(iterations=12, tolerance=5e-5)  # where no small sample suits the starts
@@ -39,7 +38,7 @@ def survivors(problem: Problem, starts: Sequence[Hmm], rng: np.random.Generator)
     """The last few, the leader first, by their place in `starts`."""
     least = _small_size(problem)
     small, medium, large = (
-        _suitable(problem, starts, size, rng.random()) for size in (least, least * RATIO, max(least, LARGE_SAMPLE))
+        suitable(problem, starts, size, rng.random()) for size in (least, least * RATIO, max(least, LARGE_SAMPLE))
     )
     left = dict(enumerate(starts if problem.stopping.plain else _settled(problem, starts, small)))
     for rung in RUNGS:
@@ -56,15 +55,6 @@ def _small_size(problem: Problem) -> int:
     size, letters = problem.structure.size, len(problem.corpus.alphabet)
     parameters = size * (size + min(letters, COMMON_LETTERS))
     return max(SMALL_SAMPLE, SYMBOLS_PER_LETTER * letters, SYMBOLS_PER_PARAMETER * parameters)
-
-
-def _suitable(problem: Problem, models: Sequence[Hmm], symbols: int, phase: float) -> Corpus:
-    """The smallest sample of at least so many symbols that suits most of `models`, or else the whole text."""
-    while problem.structure.allows_windows and 2 * symbols < problem.corpus.observed:
-        if 2 * sum(suits(model, symbols) for model in models) > len(models):
-            return sample(problem.corpus, symbols, phase)
-        symbols *= RATIO
-    return problem.corpus
 
 
 def _settled(problem: Problem, starts: Sequence[Hmm], corpus: Corpus) -> list[Hmm]:

@@ -7,11 +7,9 @@ import numpy as np
 
 from models.fits import Fit
 from models.hmm import Hmm
-from models.search.moves import constrained
+from models.search.moves import constrained, free
 from models.search.moves.edits import blend
-from models.search.moves.free import Neighbourhood
 from models.search.trainers import Trainer
-from models.structure import Structure
 
 FINISHED = 3  # the most variants that one search fits to the end
 GUESS_VARIANTS, STEP_VARIANTS = 7, 48  # in a small search: of each guess, and in each step after the first
@@ -36,22 +34,23 @@ class Found(NamedTuple):
     fit: Fit
 
 
-def variants(parent: Parent, structure: Structure, rng: np.random.Generator) -> list[Variant]:
-    """Starts for `structure`."""
-    model, drawn = parent.model, []
+def variants(trainer: Trainer, parent: Parent, rng: np.random.Generator) -> list[Variant]:
+    """Starts for the trainer's problem."""
+    structure, model, drawn = trainer.problem.structure, parent.model, []
     if parent.carried:
         model = structure.adopted(model)
         drawn.append(("carry", model))
-    kind = constrained.Neighbourhood if structure.keeps_order else Neighbourhood
-    neighbourhood = kind(model, structure, rng)
-    drawn += [neighbourhood.draw() for _ in range(parent.variants - parent.carried)]
+    if structure.keeps_order:
+        draw = constrained.Neighbourhood(model, structure, rng).draw
+    else:
+        draw = free.Neighbourhood(model, trainer.problem, rng, trainer.informed_splits).draw
+    drawn += [draw() for _ in range(parent.variants - parent.carried)]
     return [Variant(move, structure.projected(blend(each))) for move, each in drawn]
 
 
 def search_around(trainer: Trainer, parents: Sequence[Parent], rng: np.random.Generator) -> list[Found]:
     """The best few fits that variants of `parents` lead to."""
-    structure = trainer.problem.structure
-    drawn = [(at, variant) for at, parent in enumerate(parents) for variant in variants(parent, structure, rng)]
+    drawn = [(at, variant) for at, parent in enumerate(parents) for variant in variants(trainer, parent, rng)]
     fits = trainer.best_fits([variant.model for _, variant in drawn], rng, FINISHED)
     return [Found(drawn[place][0], drawn[place][1].move, place, fit) for place, fit in fits.items()]
 
@@ -63,10 +62,12 @@ def small_search(trainer: Trainer, rng: np.random.Generator, steps: int = 0, gue
     """
     structure = trainer.problem.structure
     starts = [structure.projected(blend(guess)) for guess in guesses if guess.size == structure.size]
-    starts += [each.model for guess in guesses for each in variants(Parent(guess, GUESS_VARIANTS), structure, rng)]
+    starts += [each.model for guess in guesses for each in variants(trainer, Parent(guess, GUESS_VARIANTS), rng)]
     finished = FINISHED if trainer.problem.corpus.observed < SHORT_TEXT else 1
     best = max(trainer.best_fits(starts + trainer.few_starts(rng), rng, finished).values(), key=trainer.merit)
     for _ in range(steps):
-        found = search_around(trainer, [Parent(best.model, STEP_VARIANTS)], rng)
+        found = search_around(
+            trainer, [Parent(best.model, STEP_VARIANTS if trainer.problem.shares_lanes else GUESS_VARIANTS)], rng
+        )
         best = max(best, *(each.fit for each in found), key=trainer.merit)
     return best

@@ -1,5 +1,6 @@
 """Samples of a long text, on which an iteration is cheap, and which models they are large enough for."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 from functools import lru_cache
 
@@ -11,6 +12,7 @@ from models.hmm import FLOOR, Hmm
 from models.search.moves.edits import blend
 from models.search.problem import Problem
 
+RATIO = 6  # between the size of one sample and the next to try
 SYMBOLS_PER_LETTER = 20  # a smaller sample says too little about a large alphabet
 WINDOW, MOST_WINDOWS = 256, 128
 BRIEF, STAYS_PER_STATE = 3, 100  # a dwell that any sample suits; and the stays that a sample must otherwise hold
@@ -60,3 +62,12 @@ def dwell(model: Hmm) -> float:
 def suits(model: Hmm, symbols: int) -> bool:
     """Whether a sample of so many symbols shows enough of a model's stays. On less, its states would stop lasting."""
     return dwell(model) <= max(BRIEF, min(symbols / (STAYS_PER_STATE * model.size), _window(symbols) / 4))
+
+
+def suitable(problem: Problem, models: Sequence[Hmm], symbols: int, phase: float) -> Corpus:
+    """The smallest sample of at least so many symbols that suits most of `models`, or else the whole text."""
+    while problem.structure.allows_windows and 2 * symbols < problem.corpus.observed:
+        if 2 * sum(suits(model, symbols) for model in models) > len(models):
+            return sample(problem.corpus, symbols, phase)
+        symbols *= RATIO
+    return problem.corpus

@@ -4,7 +4,7 @@ Each sample pulls a model another way, and the pulls weaken as the samples grow.
 poor optima and level ridges, on which the whole text would spend hundreds of iterations.
 """
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -29,27 +29,26 @@ class Stage(NamedTuple):
     samples: int
 
 
-def stages(problem: Problem) -> Iterator[Stage]:
-    """A short text has none."""
-    corpus = problem.corpus
+def stages(problem: Problem, smallest: int = 0) -> list[Stage]:
+    """Those with samples of at least so many symbols. A short text has none."""
+    corpus, found = problem.corpus, list[Stage]()
     if problem.stopping.plain or not problem.stopping.iterations or not problem.structure.allows_windows:
-        return
+        return found
     letters = 1 + int(np.searchsorted(np.sort(corpus.frequencies)[::-1].cumsum(), NEARLY_ALL))
     symbols = max(SMALLEST, SYMBOLS_PER_LETTER * letters)
     while True:
         samples = max(round(STAGE_SYMBOLS * problem.structure.size / symbols), 1)
         if symbols > (LARGEST_PART if samples > 1 else LARGEST_ALONE) * corpus.observed:
-            return
-        yield Stage(symbols, samples)
+            return [stage for stage in found if stage.symbols >= smallest]
+        found.append(Stage(symbols, samples))
         symbols = round(symbols * GROWTH)
 
 
-def annealed(problem: Problem, starts: Sequence[Hmm], smallest: int = 0) -> list[Hmm]:
-    """The starts, after each stage that suits them and has samples of at least so many symbols."""
+def annealed(problem: Problem, starts: Sequence[Hmm], schedule: Sequence[Stage]) -> list[Hmm]:
+    """The starts, after each stage that suits them."""
     models = list(starts)
-    for stage in stages(problem):
-        places = [place for place, model in enumerate(models) if suits(model, stage.symbols)]
-        if places and stage.symbols >= smallest:
+    for stage in schedule:
+        if places := [place for place, model in enumerate(models) if suits(model, stage.symbols)]:
             for place, model in zip(places, _fitted(problem, [models[at] for at in places], stage), strict=True):
                 models[place] = after_sample(problem, model, stage.symbols)
     return models

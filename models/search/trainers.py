@@ -13,21 +13,25 @@ from models.hmm import Hmm
 from models.search import halving
 from models.search.methods import LOG_PROB, PAIR_SCORE, Objective
 from models.search.moves.edits import blend
+from models.search.moves.free import Neighbourhood
 from models.search.optima import leaders
 from models.search.problem import Problem
 from models.search.starts import Starts
-from models.search.stochastic_em import annealed
+from models.search.stochastic_em import annealed, stages
+from models.structure import Structure
 from models.training.baum_welch import log_probs
 
 KEEPS_ITS_SHAPE = 30_000  # on a smaller sample, a good start would drift to another optimum
 LONG_TEXT = 100_000  # from so many symbols, a few fits run one at a time, where they would leave most lanes empty
 RANDOM_STARTS, DESCENTS, PAIR_FITS = 12, 16, 4  # in a small search: the last are the best of the descents
+FEW_STATES, GROWN_STARTS = 8, 4
 
 
 @dataclass(frozen=True)
 class Trainer(ABC):
     problem: Problem
     objective: ClassVar[Objective]
+    informed_splits: ClassVar[float] = 0  # the part of its splits that follow a path through the whole text
 
     @abstractmethod
     def restarts(self, rngs: Sequence[np.random.Generator], guesses: Sequence[Hmm] = ()) -> list[Fit]:
@@ -57,19 +61,29 @@ class Trainer(ABC):
 
 class BaumWelch(Trainer):
     objective = LOG_PROB
+    informed_splits = 0.6
 
     def restarts(self, rngs: Sequence[np.random.Generator], guesses: Sequence[Hmm] = ()) -> list[Fit]:
-        problem = self.problem
-        guessed = annealed(problem, [problem.structure.projected(blend(each)) for each in guesses], KEEPS_ITS_SHAPE)
-        drawn = annealed(problem, list(map(Starts(problem.corpus, problem.structure).draw, rngs)))
+        problem, structure = self.problem, self.problem.structure
+        guessed = annealed(
+            problem, [structure.projected(blend(each)) for each in guesses], stages(problem, KEEPS_ITS_SHAPE)
+        )
+        drawn = annealed(problem, list(map(Starts(problem.corpus, structure).draw, rngs)), stages(problem))
         return problem.baum_welch(guessed + drawn)
 
     def continued(self, models: Sequence[Hmm]) -> list[Fit]:
         return self.problem.baum_welch(models)
 
     def few_starts(self, rng: np.random.Generator) -> list[Hmm]:
+        """Many states do better to grow from a few than to start at random."""
         corpus, structure = self.problem.corpus, self.problem.structure
+        if not self.problem.shares_lanes and not structure.keeps_order:
+            fewer = BaumWelch(replace(self.problem, structure=Structure.of(FEW_STATES, corpus)).until(halving.SETTLING))
+            [fit] = fewer.best_fits(fewer.few_starts(rng), rng, 1).values()
+            around = Neighbourhood(fit.model, self.problem, rng, informed=1)
+            return [structure.projected(blend(around.resized(structure.size))) for _ in range(GROWN_STARTS)]
         starts = list(map(Starts(corpus, structure).draw, rng.spawn(RANDOM_STARTS)))
+        starts = annealed(self.problem, starts, [stage._replace(samples=2) for stage in stages(self.problem)[:2]])
         if structure.keeps_order:
             return starts
         descent = Descent(self.problem)
@@ -80,7 +94,7 @@ class BaumWelch(Trainer):
     def best_fits(self, starts: Sequence[Hmm], rng: np.random.Generator, most: int) -> dict[int, Fit]:
         left = dict(list(halving.survivors(self.problem, starts, rng).items())[:most])
         final = replace(self.problem, few=self.problem.few or len(self.problem.corpus) >= LONG_TEXT)
-        fits = final.baum_welch(annealed(final, list(left.values()), 2 * halving.LARGE_SAMPLE))
+        fits = final.baum_welch(annealed(final, list(left.values()), stages(final, 2 * halving.LARGE_SAMPLE)))
         return dict(zip(left, fits, strict=True))
 
     def log_probs(self, fits: Sequence[Fit]) -> list[float]:

@@ -22,7 +22,7 @@ AUTO_ROUNDS = 64  # divided by the states: the rounds at the larger counts of `-
 LEADS, PROMISING = 4, 0.015  # how many of a cell's own optima are searched around, and how far behind one may be
 COARSENESS = 2  # optima count as one if they are within so many of the objective's resolution
 VARIANTS_PER_STATE, MOST_VARIANTS = 14, 256  # in a round that follows every lead
-UNSHARED_VARIANTS = 48  # the same, where models do not share lanes
+UNSHARED_VARIANTS = 24  # the same, where models do not share lanes
 ROUNDING = 1e-7  # a larger model may score this much worse than one that it contains, from float32 alone
 
 

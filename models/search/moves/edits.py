@@ -27,14 +27,14 @@ def _twinned(size: int, state: int) -> Integers:
     return np.arange(size + 1) - (np.arange(size + 1) > state)
 
 
-def _bold_shares(rng: np.random.Generator, shape: tuple[int, ...]) -> Floats:
+def bold_shares(rng: np.random.Generator, shape: tuple[int, ...]) -> Floats:
     """Beta(½, ½) draws."""
     return np.sin(rng.random(shape) * (np.pi / 2)) ** 2
 
 
 def divide_row(weights: Floats, state: int, rng: np.random.Generator) -> Floats:
     """Row `state` as two, each entry divided at random."""
-    share = _bold_shares(rng, weights.shape[1:])
+    share = bold_shares(rng, weights.shape[1:])
     weights = weights[_twinned(len(weights), state)]
     weights[state] *= share
     weights[state + 1] *= 1 - share
@@ -48,11 +48,13 @@ def add_rows(weights: Floats, kept: int, merged: int) -> Floats:
     return fewer
 
 
-def split(model: Hmm, states: Sequence[int], rng: np.random.Generator) -> Hmm:
-    """Each of `states`, which are in order, as two that divide each move in, each move out and each symbol."""
+def split(model: Hmm, states: Sequence[int], shares: Floats) -> Hmm:
+    """Each of `states`, which are in order, as two.
+
+    A row of `shares` is what the first half takes of the moves from each state, of those to each, and of each symbol.
+    """
     size = model.size
     old = np.sort(np.concatenate([np.arange(size), states]))
-    shares = _bold_shares(rng, (len(states), 2 * size + model.emission.shape[1]))
     firsts, parts = np.searchsorted(old, states), np.ones((len(old), shares.shape[1]))
     parts[firsts], parts[firsts + 1] = shares, 1 - shares
     entering, leaving, emitting = np.split(parts, [size, 2 * size], axis=1)

@@ -12,6 +12,7 @@ from models.fits import Stopping
 from models.hmm import from_joints
 from models.search.local_search import Parent, search_around, small_search, variants
 from models.search.moves import edits
+from models.search.moves.splits import Visits
 from models.search.problem import Problem
 from models.search.trainers import BaumWelch, Descent
 from models.structure import Structure
@@ -37,6 +38,17 @@ def words():
     return corpus_of("".join(f"{WORDS[at]} " for at in np.random.default_rng(0).integers(4, size=600)))
 
 
+def test_the_split_that_gains_most_is_that_of_a_state_with_two_uses():
+    rng = np.random.default_rng(1)
+    corpus = corpus_of("".join(rng.choice(["axb", "cxd"], 400)))
+    model = chain_of(corpus)
+    gains, shares = Visits(model, corpus, 0.5).splits(rng)
+    x = corpus.alphabet.index("x")
+    assert gains == pytest.approx(np.log(2) / 3 * (np.arange(5) == x), abs=0.01)
+    gained = naive.log_prob(edits.split(model, [x], shares[[x]]), corpus) - naive.log_prob(model, corpus)
+    assert gained == pytest.approx(1 / 3, abs=0.05)  # one bit in each three symbols
+
+
 def test_a_merge_of_twins_is_free_and_that_of_plain_states_costs_what_the_likelihood_loses(words):
     model = chain_of(words)
     pairs, losses = edits.merges(edits.twin(model, 1), model.size + 1)
@@ -52,7 +64,7 @@ def test_every_variant_has_the_size_and_the_space_state_of_its_cell():
     corpus = plain.with_spaces("state")
     parents = [Parent(Structure.of(states, corpus).random_model(corpus, rng), 10) for states in (1, 2, 3, 4, 9)]
     parents.append(Parent(Structure.of(4, plain).random_model(plain, rng), 10, carried=True))
-    drawn = [variant for parent in parents for variant in variants(parent, Structure.of(3, corpus), rng)]
+    drawn = [variant for parent in parents for variant in variants(BaumWelch(problem_of(corpus, 3)), parent, rng)]
     assert {variant.move for variant in drawn} == {"grow", "move", "shake", "merge", "carry"}
     for variant in drawn:
         assert list(variant.model.emission[:, corpus.space]) == [0, 0, 0, 1]
@@ -68,13 +80,9 @@ def test_a_search_escapes_a_poor_optimum():
 
 
 @pytest.mark.parametrize("spaces", ["symbol", "state"])
-def test_a_small_search_from_few_states_finds_a_state_for_each_letter_of_each_word(words, spaces):
-    corpus, rng = words.with_spaces(spaces), np.random.default_rng(5)
-    problem = problem_of(corpus, 18)
-    start = small_search(BaumWelch(problem_of(corpus, 3)), rng).model
-    fit = small_search(BaumWelch(problem), rng, 3, [start])
-    assert fit.model.size == problem.structure.size
-    assert fit.history[-1] > -2 * 600 / len(corpus) - REACHED
+def test_a_fit_of_many_states_finds_one_for_each_letter_of_each_word(words, spaces):
+    model = sweep.fit([words.alphabet[code] for code in words.codes], 18, spaces=spaces)
+    assert model.log_prob > -2 * 600 / len(words) - REACHED
 
 
 @pytest.mark.parametrize("trainer", [BaumWelch, Descent])

@@ -61,4 +61,6 @@ def test_a_twin_is_the_same_process_and_merging_undoes_a_split():
     model = random_hmm(3, 3, rng)
     assert naive.log_prob(edits.twin(model, 1), corpus) == pytest.approx(naive.log_prob(model, corpus), abs=EXACT)
     for kept, merged in ((1, 2), (2, 1)):
-        assert edits.merge(edits.split(model, [1], rng), kept, merged).joint == pytest.approx(model.joint, abs=EXACT)
+        assert edits.merge(edits.split(model, [1], rng.random((1, 9))), kept, merged).joint == pytest.approx(
+            model.joint, abs=EXACT
+        )
