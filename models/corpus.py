@@ -1,5 +1,6 @@
 """Symbols as codes, with their sequence bounds, pair counts and space modes."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import compress
@@ -43,6 +44,12 @@ def _tally(keys: Integers, limit: int) -> tuple[Integers, Integers]:
     return np.unique(keys[keys < limit], return_counts=True)
 
 
+def _shared(subjects: Integers) -> Integers | None:
+    """These subjects, numbered from 0 as they first appear; or None if no two sequences share one."""
+    _, firsts, numbers = np.unique(subjects, return_index=True, return_inverse=True)
+    return np.argsort(np.argsort(firsts)).astype(np.int32)[numbers] if len(firsts) < len(subjects) else None
+
+
 @dataclass(frozen=True, eq=False)
 class Corpus:
     """Sequences laid end to end. A place holds a symbol, or is a gap: its symbol was not observed.
@@ -55,6 +62,11 @@ class Corpus:
     bounds: Integers  # int64; sequence k is codes[bounds[k]:bounds[k + 1]]
     circular: bool = False  # running text: one sequence, whose closing space also precedes its first symbol
     spaces: str = "symbol"
+    subjects: Integers | None = None  # each sequence's, numbered as they first appear; None where each is its own
+
+    def __post_init__(self) -> None:
+        if self.subjects is not None and len(self.subjects) != self.sequences:  # `replace` gave it other sequences
+            object.__setattr__(self, "subjects", None)
 
     def __len__(self) -> int:
         """The number of places, gaps included."""
@@ -151,7 +163,15 @@ class Corpus:
         if places >= len(self):
             return self
         bounds = np.append(self.bounds[self.bounds < places], places)
-        return replace(self, codes=self.codes[:places], bounds=bounds, circular=False)
+        subjects = None if self.subjects is None else _shared(self.subjects[: len(bounds) - 1])
+        return replace(self, codes=self.codes[:places], bounds=bounds, circular=False, subjects=subjects)
+
+    def with_subjects(self, names: Sequence[str] | None) -> "Corpus":
+        """With a subject for each distinct one of these names, of which each sequence has one."""
+        if names is None:
+            return self
+        number_of = {name: number for number, name in enumerate(dict.fromkeys(names))}
+        return replace(self, subjects=_shared(np.fromiter(map(number_of.__getitem__, names), np.int32, len(names))))
 
     def without_gaps(self) -> "Corpus":
         """Each observed stretch as a sequence of its own."""
@@ -184,7 +204,7 @@ class Corpus:
         codes = letters.codes
         codes -= codes > self.space
         alphabet = tuple(symbol for symbol in self.alphabet if symbol != SPACE)
-        return Corpus(alphabet, codes, letters.bounds, spaces=mode)
+        return Corpus(alphabet, codes, letters.bounds, spaces=mode, subjects=letters.subjects)
 
     def _without(self, code: int, breaks: bool) -> "Corpus":
         """The places with any other code. With `breaks`, a sequence ends wherever one is taken out."""
@@ -192,7 +212,10 @@ class Corpus:
         out = np.flatnonzero(is_out)
         cuts = np.concatenate([self.bounds, out]) if breaks else self.bounds
         bounds = np.unique(cuts - np.searchsorted(out, cuts))
-        return replace(self, codes=self.codes[~is_out], bounds=bounds, circular=False)
+        # The sequence that each piece comes from is the last to start at or before it.
+        sources = np.searchsorted(self.bounds - np.searchsorted(out, self.bounds), bounds[:-1], side="right") - 1
+        subjects = _shared(sources if self.subjects is None else self.subjects[sources])
+        return replace(self, codes=self.codes[~is_out], bounds=bounds, circular=False, subjects=subjects)
 
     def _check_single_spaces(self) -> None:
         if self.space is None:

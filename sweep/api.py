@@ -6,7 +6,6 @@ import os
 import warnings
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
-from itertools import zip_longest
 from typing import TYPE_CHECKING, Any, Literal, overload
 
 from models.errors import SweepError
@@ -43,15 +42,19 @@ def read(source: object = None, name: str | None = None, *, like: ModelSource | 
     """The `Text` of a path, or of data in memory: a string, tokens, integers, a list of sequences or a pandas object.
 
     Without a source, the bundled sample. With `like`, options not given are those of that model's own text. With
-    `split`, a list of texts.
+    `split`, a list of texts. With `pool`, the source is a list of sources.
     """
     if options.get("split") is not None and not like:
-        return _noted(read_all([source], None if name is None else [name], options), [source])
+        return _noted(readers.read_texts(source, _reading(options), name), [source])
     return _noted([read_one(source, name, as_model(like) if like else None, options)], [source])[0]
 
 
+def _reading(options: Mapping[str, Any]) -> Reading:
+    return Reading(**separated(options, Reading)[0])
+
+
 def read_one(source: object, name: str | None, like: Model | None, options: Mapping[str, Any]) -> Text:
-    reading = Reading(**separated(options, Reading)[0])
+    reading = _reading(options)
     if like is None:
         return readers.read(source, reading, name)
     text = readers.read(source, reading, name, like.reading, like.alphabet)
@@ -65,12 +68,13 @@ def read_all(
     """The texts of these sources."""
     sources = sources or [None]
     given = [names] if isinstance(names, str) else list(names or [])
-    if given and len(given) != len(sources):
-        counts = f"{counted(len(given), 'time')} for {counted(len(sources), 'text')}"
+    reading = _reading(options)
+    texts = 1 if reading.pool else len(sources)
+    if given and len(given) != texts:
+        counts = f"{counted(len(given), 'time')} for {counted(texts, 'text')}"
         raise SweepError(f"--name was given {counts}; give it once for each")
-    reading = Reading(**separated(options, Reading)[0])
     _check_conditions_are_shared(sources, reading)
-    return [text for source, name in zip_longest(sources, given) for text in readers.read_texts(source, reading, name)]
+    return readers.read_all(sources, reading, given or [None] * texts)
 
 
 def _check_conditions_are_shared(sources: Sequence[object], reading: Reading) -> None:
@@ -179,7 +183,7 @@ def orders(
     """The `orders` table of a source. With `out`, it is stored there too, beside what was inferred."""
     import pyarrow as pa
 
-    texts = _noted(read_all([source], name, options), [source])
+    texts = _noted(readers.read_texts(source, _reading(options), name), [source])
     found = find_orders(texts, orders, sizes, spaces, out)
     return pa.concat_tables(tables["orders"] for tables in found.values()).to_pandas()
 

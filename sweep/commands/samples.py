@@ -11,6 +11,7 @@ from models.errors import SweepError
 from sweep import limits
 from sweep.checks import whole
 from sweep.readers.formats.lists import separator_for
+from sweep.readers.reading import Reading
 from sweep.storage.model import Model
 
 
@@ -47,13 +48,13 @@ def draw(
         from models import sampling
 
         codes = sampling.sample(model.hmm, length, count, rng)
-        return Drawn(model.alphabet, codes, _separator(model.alphabet, model.reading.format))
+        return Drawn(model.alphabet, codes, _separator(model.alphabet, model.reading))
     from models.order import uniform
 
     symbols = _symbols(alphabet)
     words = _words(forbid, symbols) if isinstance(forbid, str) else list(forbid or [])
     symbols = symbols or sorted({symbol for word in words for symbol in word})
-    return Drawn(symbols, uniform.sample(words, symbols, length, count, rng), _separator(symbols, None))
+    return Drawn(symbols, uniform.sample(words, symbols, length, count, rng), _separator(symbols, Reading()))
 
 
 def _symbols(alphabet: Sequence[str] | None) -> list[str]:
@@ -69,6 +70,6 @@ def _words(forbid: str, symbols: Sequence[str]) -> list[Sequence[str]]:
     return [word.split() if are_tokens else word for word in words]
 
 
-def _separator(alphabet: Sequence[str], format: str | None) -> str:
-    are_tokens = format in ("tokens", "table") if format else any(len(symbol) > 1 for symbol in alphabet)
+def _separator(alphabet: Sequence[str], reading: Reading) -> str:
+    are_tokens = reading.has_tokens if reading.format else any(len(symbol) > 1 for symbol in alphabet)
     return separator_for(alphabet) if are_tokens else ""

@@ -1,7 +1,5 @@
 """From a reader's stream to texts: the options that mean the same in every format."""
 
-import math
-from collections import Counter
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 from itertools import pairwise
@@ -13,12 +11,11 @@ from models.arrays import looked_up
 from models.corpus import SPACE, Corpus
 from models.errors import SweepError
 from sweep import limits
-from sweep.readers.doubts.odd_symbols import check_not_one_hot, symbol_notes, unmatched_note
-from sweep.readers.reading import Reading
-from sweep.readers.stream import Stream, check_alphabet, occurring, padding, some
+from sweep.declaring import flag
+from sweep.readers.reading import RESIDUES, Reading
+from sweep.readers.stream import Stream, check_alphabet, listed, occurring, padding, some
+from sweep.readers.symbol_checks import check_not_one_hot, check_tokens, joining_sign, refusal, symbol_notes
 from sweep.readers.text import Text
-
-RARE = "<rare>"
 
 
 class ReadingRequest(NamedTuple):
@@ -28,61 +25,84 @@ class ReadingRequest(NamedTuple):
     name: str
     like: Reading  # how a model's own text was read; it supplies what `reading` leaves unsaid
     alphabet: Sequence[str]  # that model's
+    is_shared: bool = False  # with other sources, for which an option that does not suit this one may be meant
 
     def texts(self, format: str, reader: Callable[[Reading], Stream]) -> list[Text]:
-        """What `reader` gives for these options in `format`."""
-        reading = self.reading.resolved(format, self.like)
-        common = self.alphabet if reading.rare == self.like.rare else ()
+        """What `reader` gives for these options in `format`: one text, or one for each value of --split."""
+        given = self.reading.without(*self.reading.misfits(format)) if self.is_shared else self.reading
+        reading = given.resolved(format, self.like)
         stream = reader(reading)
-        if format in ("tokens", "table") and not self.reading.format and set(self.alphabet) != {"0", "1"}:
-            check_not_one_hot(stream)
         if stream.missing is not None:
             reading = replace(reading, missing=stream.missing)
-        if self.reading.missing:
-            stream = stream._replace(notes=stream.notes + unmatched_note(stream.names, reading))
-        return _assembled(stream, reading, self.name, common)
+        notes = stream.notes + (() if self.is_shared else _unmatched_notes(stream.names, given, reading))
+        stream, has_gaps = _coded(_without_ignored(stream, reading), reading)
+        if not stream.names:
+            omitted = f" but for {', '.join(stream.left_out)}" if stream.left_out else ""
+            if has_gaps:
+                raise SweepError(f"read as {format}, nothing in it is observed; check the input and --missing")
+            raise SweepError(f"read as {format}, it is empty{omitted}; check the input and --format")
+        if not set(stream.names) <= set(self.alphabet):  # a model's own symbols need no proof
+            _check(stream, given, reading)
+        return _split(stream._replace(notes=notes + symbol_notes(stream, reading)), reading, self.name, has_gaps)
 
     def without(self, option: str, reason: str) -> "ReadingRequest":
-        """For a source to which an option cannot apply: an error if it was given, and dropped if it is the model's."""
-        self.reading.refuse(option, reason)
-        inherited = self.like.given()
-        return self._replace(like=Reading(**inherited | {option: None})) if option in inherited else self
+        """For a source to which an option cannot apply: an error if it was given for this source, and else dropped."""
+        if not self.is_shared:
+            self.reading.refuse(option, reason)
+        return self._replace(reading=self.reading.without(option), like=self.like.without(option))
 
     def check_format(self, format: str, source: str) -> None:
         if self.reading.format not in (None, format):
             raise SweepError(f"{source} is read as {format}, and never as {self.reading.format}; leave --format out")
 
 
-def _assembled(stream: Stream, reading: Reading, name: str, common: Sequence[str]) -> list[Text]:
-    """One text, or one for each value of --split. `common` is a model's alphabet, which settles what is rare."""
-    stream, has_gaps = _coded(stream, reading, common)
-    if not stream.names:
-        omitted = f" but for {', '.join(stream.left_out)}" if stream.left_out else ""
-        if has_gaps:
-            raise SweepError(f"read as {reading.format}, nothing in it is observed; check the input and --missing")
-        raise SweepError(f"read as {reading.format}, it is empty{omitted}; check the input and --format")
-    stream = stream._replace(notes=stream.notes + symbol_notes(stream, reading))
-    if not reading.split:
-        return [_text(stream, reading, name, has_gaps)]
-    parts, left_out = _parts(stream, reading.split)
-    return [
-        _text(part._replace(left_out=left_out), _reading_of_part(reading, value), f"{name}-{value}", has_gaps)
-        for value, part in parts.items()
-    ]
+def _check(stream: Stream, given: Reading, reading: Reading) -> None:
+    if reading.format in ("tokens", "table") and not given.format:
+        check_not_one_hot(stream)
+    if reading.format == "tokens":
+        check_tokens(stream, reading)
+        if reading.separator is None and stream.origin.unit == "line" and (signs := joining_sign(stream.names)):
+            raise refusal(signs)
 
 
-def _coded(stream: Stream, reading: Reading, common: Sequence[str]) -> tuple[Stream, bool]:
+def _speller(reading: Reading) -> Callable[[str], str]:
+    """What makes a symbol in an option the same as that symbol in the text."""
+    return str.casefold if reading.fold_case or reading.format in ("text", *RESIDUES) else str
+
+
+def _unmatched_notes(names: Sequence[str], given: Reading, reading: Reading) -> tuple[str, ...]:
+    """Where a list of symbols names nothing that was read. One that is made for many files may well name more."""
+    spell, lists = _speller(reading), {"missing": given.missing, "ignore": reading.format != "text" and given.ignore}
+    return tuple(
+        f"{flag(option)} {listed(symbols)} matches no symbol here; check its spelling and case"
+        for option, symbols in lists.items()
+        if symbols and set(map(spell, symbols)).isdisjoint(map(spell, names))
+    )
+
+
+def _without_ignored(stream: Stream, reading: Reading) -> Stream:
+    if not reading.ignore:
+        return stream
+    spell = _speller(reading)
+    ignored = set(map(spell, reading.ignore))
+    places = np.flatnonzero(np.array([*(spell(name) in ignored for name in stream.names), False])[stream.numbers])
+    stream = stream.without(places)._replace(left_out=stream.left_out + some(len(places), "ignored symbol"))
+    if reading.format in ("text", "ivtff") and SPACE in stream.names:  # a word that is gone takes its space with it
+        is_space = stream.numbers == stream.names.index(SPACE)
+        stream = stream.without(np.flatnonzero(is_space & np.append(True, is_space[:-1])))
+    return stream
+
+
+def _coded(stream: Stream, reading: Reading) -> tuple[Stream, bool]:
     """The stream with the alphabet as its names and a corpus's codes as its numbers; and whether it has gaps."""
     used = occurring(stream.numbers, len(stream.names))
     numbers = np.flatnonzero(used[:-1]).tolist()
     spell = str.casefold if reading.fold_case else str
     missing = set(map(spell, reading.missing or ()))
     symbols = {number: symbol for number in numbers if (symbol := spell(stream.names[number])) not in missing}
-    if reading.rare:
-        symbols = _with_rare(symbols, stream, reading.rare, common)
     distinct = set(symbols.values())
     check_alphabet(len(distinct))
-    alphabet = sorted(distinct, key=_value) if stream.numeric else sorted(distinct)
+    alphabet = sorted(distinct, key=int) if stream.numeric else sorted(distinct)
     code_of = {symbol: code for code, symbol in enumerate(alphabet)}
     codes = np.full(len(used), len(alphabet), np.int32)
     codes[list(symbols)] = [code_of[symbol] for symbol in symbols.values()]
@@ -90,20 +110,14 @@ def _coded(stream: Stream, reading: Reading, common: Sequence[str]) -> tuple[Str
     return stream._replace(names=alphabet, numbers=looked_up(codes, stream.numbers)), has_gaps
 
 
-def _value(symbol: str) -> float:
-    return math.inf if symbol == RARE else int(symbol)
-
-
-def _with_rare(symbols: dict[int, str], stream: Stream, least: int, common: Sequence[str]) -> dict[int, str]:
-    if common and RARE not in common:  # the model has no place for what it lacks
-        return symbols
-    if not common:
-        counts, totals = np.bincount(stream.numbers[stream.numbers >= 0]), Counter[str]()
-        for number, symbol in symbols.items():
-            totals[symbol] += counts[number]
-        common = [symbol for symbol, total in totals.items() if total >= least]
-    kept = {*common, SPACE}
-    return {number: symbol if symbol in kept else RARE for number, symbol in symbols.items()}
+def _split(stream: Stream, reading: Reading, name: str, has_gaps: bool) -> list[Text]:
+    if not reading.split:
+        return [_text(stream, reading, name, has_gaps)]
+    parts, left_out = _parts(stream, reading.split)
+    return [
+        _text(part._replace(left_out=left_out), _reading_of_part(reading, value), f"{name}-{value}", has_gaps)
+        for value, part in parts.items()
+    ]
 
 
 def _parts(stream: Stream, key: str) -> tuple[dict[str, Stream], tuple[str, ...]]:
@@ -139,8 +153,11 @@ def _text(stream: Stream, reading: Reading, name: str, has_gaps: bool) -> Text:
             left_out += some(np.count_nonzero(is_gap) - len(trailing), "unobserved place", "at which sequences break")
     filled = np.flatnonzero(np.diff(stream.cuts, append=len(stream.numbers)))
     bounds = np.append(stream.cuts[filled], len(stream.numbers)).astype(np.int64)
-    corpus = Corpus(tuple(stream.names), stream.numbers, bounds, stream.circular)
-    names = stream.cut_names
-    if names is not None and len(filled) < len(names):
-        names = [names[at] for at in filled.tolist()]
-    return Text(name, corpus, reading, None, left_out, stream.notes, stream.origin, names)
+    names, subjects = (
+        each if each is None or len(each) == len(filled) else [each[at] for at in filled.tolist()]
+        for each in (stream.cut_names, stream.cut_subjects)
+    )
+    corpus = Corpus(tuple(stream.names), stream.numbers, bounds, stream.circular).with_subjects(subjects)
+    return Text(
+        name, corpus, reading, None, left_out, stream.notes, stream.origin, names, subjects, stream.unused_columns
+    )

@@ -2,7 +2,8 @@
 
 import math
 import sys
-from collections.abc import Hashable, Iterable, Mapping, Set
+from collections.abc import Callable, Hashable, Iterable, Mapping, Set
+from contextlib import suppress
 from decimal import Decimal
 from itertools import chain
 from numbers import Integral, Real
@@ -13,11 +14,11 @@ import numpy as np
 
 from models.arrays import Integers, looked_up
 from models.errors import SweepError
-from sweep.readers.doubts.odd_rows import layout_notes
+from sweep.readers.column_checks import rows_in_a_glance
 from sweep.readers.reading import Reading
-from sweep.readers.stream import GAP, Numbering, Stream, check_alphabet, occurring
-from sweep.readers.table_columns import choose_columns, numbered
-from sweep.readers.table_events import Cells, CodedRows, table_stream
+from sweep.readers.stream import GAP, Cells, Numbering, Stream, check_alphabet, occurring
+from sweep.readers.table_columns import ChosenColumns, choose_columns, numbered
+from sweep.readers.table_events import CodedRows, OtherColumns, table_stream
 from sweep.readers.text import Origin
 
 FIRST_ROWS, FIRST_CELLS = 200, 20_000  # either is enough to advise on the columns
@@ -126,17 +127,41 @@ def read_items(items: Any, reading: Reading, index: Any = None) -> Stream:
 
 def read_frame(frame: Any, reading: Reading) -> Stream:
     names = numbered(frame.shape[1]) if reading.no_header else [str(name).strip() for name in frame.columns]
-    choice = choose_columns(names, reading, lambda: first_rows_of(frame))
+    choice = choose_columns(names, reading, lambda: _first_rows(frame))
+
+    def first_cells(at: int) -> Cells:
+        with suppress(SweepError):
+            return _keys(frame.iloc[: rows_in_a_glance(len(names)), at])
+        return Cells([], np.empty(0, np.int32))
+
+    return columns_stream({at: frame.iloc[:, at] for at in choice.used}, choice, reading, first_cells, frame.index)
+
+
+def columns_stream(
+    columns: dict[int, Any], choice: ChosenColumns, reading: Reading, first_cells: Callable[[int], Cells], index: Any
+) -> Stream:
+    """For pandas columns, by their places in the table."""
     values = Values()
-    symbols = np.column_stack([_numbers(frame.iloc[:, at], values) for at in choice.symbols])
-    keys = {at: Keys() for at in choice.keys}
-    cells = {at: Cells(key.names, _numbers(frame.iloc[:, at], key)) for at, key in keys.items()}
-    table = CodedRows(
-        np.arange(1, len(frame) + 1, dtype=np.int32), Cells(values.names, symbols), cells, index=frame.index
-    )
-    stream = table_stream(table, choice, reading)
-    notes = layout_notes(choice, first_rows_of(frame)) + stream.notes
-    return stream._replace(numeric=values.numeric, notes=notes)
+    symbols = Cells(values.names, np.column_stack([_numbers(columns[at], values) for at in choice.symbols]))
+    others = OtherColumns(1, {at: _as_arrow(columns[at]) for at in choice.values}, first_cells, index)
+    rows = np.arange(1, len(symbols.numbers) + 1, dtype=np.int32)
+    table = CodedRows(rows, symbols, {at: _keys(columns[at]) for at in choice.keys}, others)
+    return table_stream(table, choice, reading)._replace(numeric=values.numeric and not reading.separator)
+
+
+def _keys(column: Any) -> Cells:
+    keys = Keys()
+    return Cells(keys.names, _numbers(column, keys))
+
+
+def _as_arrow(column: Any) -> Any:
+    """Numbers and times as they are, and all else as it prints."""
+    import pyarrow as pa
+
+    if column.dtype.kind in "iufmM":
+        return pa.chunked_array(pa.array(column, from_pandas=True)).combine_chunks()
+    keys = _keys(column)
+    return pa.array([*keys.names, ""], pa.large_string()).take(keys.numbers % (len(keys.names) + 1))
 
 
 def _numbers(column: Any, numbering: Numbering) -> Integers:
@@ -147,7 +172,7 @@ def _numbers(column: Any, numbering: Numbering) -> Integers:
     return np.append(numbering.of(distinct.tolist()), np.int32(GAP))[codes]
 
 
-def first_rows_of(frame: Any) -> list[list[str]]:
+def _first_rows(frame: Any) -> list[list[str]]:
     head = frame.head(min(FIRST_ROWS, FIRST_CELLS // (frame.shape[1] + 1) + 1))
     spell = Keys().spell
     return [list(map(spell, row)) for row in np.where(head.isna(), "", head.to_numpy(object)).tolist()]

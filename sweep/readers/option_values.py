@@ -5,7 +5,7 @@ from numbers import Integral
 from unicodedata import normalize
 
 from models.errors import SweepError
-from sweep import checks
+from sweep import checks, limits
 from sweep.declaring import Check
 
 LOCUS_TYPES = "PLCR"
@@ -27,8 +27,24 @@ def words(option: str, value: object) -> tuple[str, ...]:
 
 
 def items(option: str, value: object) -> tuple[str, ...]:
-    """Items with commas between them, in no order."""
-    return tuple(sorted({item.strip() for each in words(option, value) for item in each.split(",")} - {""}))
+    """Items with commas between them, in no order. A comma alone is one."""
+    lists = [[each] if each == "," else each.split(",") for each in words(option, value)]
+    return tuple(sorted({item.strip() for each in lists for item in each} - {""}))
+
+
+def word_or_none(option: str, value: object) -> str:
+    return "" if value == "" else word(option, value)
+
+
+def separator(option: str, value: object) -> str:
+    """As it is given, since a blank may be meant. A tab may be written \\t."""
+    if not isinstance(value, str) or "\n" in value:
+        raise SweepError(f"{option} must be some text within a line, as in '>', not {value!r}")
+    return normalize("NFC", "\t" if value == r"\t" else value)
+
+
+def places(option: str, value: object) -> int:
+    return checks.whole(option, value, 1, limits.SEED)
 
 
 def one_of(*choices: str) -> Check:

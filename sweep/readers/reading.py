@@ -20,6 +20,7 @@ KEYED, LISTED = ("table", "ivtff"), ("chars", "tokens", "table")
 class ReadingOption(Declaration):
     formats: tuple[str, ...] = FORMATS  # those that it applies to
     inherited: Literal["always", "in the same format", "never"] = "always"  # from a model's own reading
+    insists: bool = False  # to give it empty is a choice, which a default or a check would otherwise make
 
 
 def _option(
@@ -59,6 +60,48 @@ class Reading:
         "KEY",
         formats=KEYED,
         inherited="in the same format",
+        insists=True,
+    )
+    subject: str | None = _option(
+        "the independent unit that several sequences share. Default: the first --by.",
+        values.word,
+        str,
+        "KEY",
+        formats=KEYED,
+        inherited="never",
+    )
+    time: str | None = _option(
+        "put each sequence's rows in this column's order; '' if the file's order is right.",
+        values.word_or_none,
+        str,
+        "COLUMN",
+        formats=("table",),
+        insists=True,
+    )
+    repeat: str | None = _option(
+        "a row stands for so many: this column's number, or all from FIRST..LAST.",
+        values.word_or_none,
+        str,
+        "COLUMN",
+        formats=("table",),
+        insists=True,
+    )
+    separator: str | None = _option(
+        "cut symbols here and nowhere else; ' ' is any white space. A cell that is cut is a sequence.",
+        values.separator,
+        str,
+        "TEXT",
+        formats=("tokens", "table"),
+        inherited="in the same format",
+        insists=True,
+    )
+    comment: str | None = _option(
+        "leave out the lines that start with this.",
+        values.word_or_none,
+        str,
+        "SIGN",
+        formats=("text", *LISTED, "fasta"),
+        insists=True,
     )
     where: tuple[str, ...] | None = _option(
         "keep only what has this value in a column or page variable.",
@@ -82,6 +125,10 @@ class Reading:
         values.items,
         list[str],
         "LIST",
+        insists=True,
+    )
+    ignore: tuple[str, ...] | None = _option(
+        "These symbols are nothing: no place, and no gap.", values.items, list[str], "LIST", insists=True
     )
     gaps: str | None = _option(
         "At an unobserved place, keep the sequence going, or break it. Default: keep.",
@@ -91,7 +138,10 @@ class Reading:
     )
     skip_empty: bool | None = _option("an empty cell is nothing, and no unobserved place.", formats=("tokens",))
     lines: bool | None = _option("each line is a sequence of its own.", formats=("text", "ivtff"))
-    join: bool | None = _option("all lines are one sequence.", formats=LISTED, inherited="in the same format")
+    join: bool | None = _option(
+        "all lines are one sequence.", formats=LISTED, inherited="in the same format", insists=True
+    )
+    words: bool | None = _option("each word is a symbol.", formats=("text", "ivtff"), insists=True)
     glyphs: tuple[str, ...] | None = _option(
         "each of these groups is one symbol, as in ch,sh,cth.",
         values.groups,
@@ -101,6 +151,8 @@ class Reading:
     )
     fold_case: bool | None = _option("what differs only in case is one symbol.", formats=LISTED)
     rare: int | None = _option("Symbols seen fewer than K times become one, <rare>.", values.least_count, int, "K")
+    pool: bool | None = _option("The files are sequences of one text, and each is a subject.", inherited="never")
+    first: int | None = _option("Only the first N places of each text.", values.places, int, "N", inherited="never")
     loci: str | None = _option("keep these types, of P, L, C and R.", values.loci, str, "TYPES", formats=("ivtff",))
     transcriber: str | None = _option(
         "whose lines to read. Default: the one with the most.", values.word, str, "CODE", formats=("ivtff",)
@@ -115,6 +167,11 @@ class Reading:
         """The reading of a stored text or model. Every format version means the same by its options."""
         return cls(**options)._plain()
 
+    @property
+    def has_tokens(self) -> bool:
+        """Whether its symbols are labels or words, and not characters."""
+        return self.format in ("tokens", "table") or bool(self.words)
+
     def given(self) -> dict[str, Any]:
         return {name: value for name, value in vars(self).items() if value is not None}
 
@@ -128,7 +185,10 @@ class Reading:
 
     def misfits(self, format: str) -> list[str]:
         """The options that are given, and do not apply to `format`."""
-        return [name for name in self._plain().given() if format not in OPTIONS[name].formats]
+        return [name for name, value in self.given().items() if value and format not in OPTIONS[name].formats]
+
+    def without(self, *names: str) -> "Reading":
+        return Reading(**{name: value for name, value in self.given().items() if name not in names})
 
     def refuse(self, name: str, reason: str) -> None:
         """An option that would have no effect is an error."""
@@ -157,13 +217,13 @@ class Reading:
         changed = [name for name in OPTIONS if getattr(self, name) != getattr(instead_of, name)]
         if self.format in ("text", "ivtff", "chars", *RESIDUES) and not self.missing:  # nothing is unobserved
             changed = [name for name in changed if name != "gaps"]
-        added = " ".join(_typed(name, getattr(self, name)) for name in changed if name in self.given())
+        added = " ".join(as_option(name, getattr(self, name)) for name in changed if name in self.given())
         dropped = [f"no {flag(name)}" for name in changed if name not in self.given()]
         return " and ".join([added, *dropped] if added else dropped)
 
     def _plain(self) -> "Reading":
-        """Without the options that only spell out a default. `missing` is different: to have none is a choice."""
-        said = {name: value for name, value in self.given().items() if value or name == "missing"}
+        """Without the options that only spell out a default."""
+        said = {name: value for name, value in self.given().items() if value or OPTIONS[name].insists}
         if self.gaps == "keep":
             del said["gaps"]
         return Reading(**said)
@@ -178,14 +238,16 @@ class Reading:
 
         where = tuple(f"{spelled(key)}={value}" for key, wanted in self.wanted().items() for value in wanted)
         by, split = tuple(map(spelled, self.by or ())), self.split and spelled(self.split)
-        return replace(self, where=where or None, by=by or None, split=split)
+        subject = self.subject and spelled(self.subject)
+        return replace(self, where=where or None, by=by or None, split=split, subject=subject)
 
 
 OPTIONS: dict[str, ReadingOption] = declarations(Reading)
 
 
-def _typed(name: str, value: Any) -> str:
-    if value is True:
-        return flag(name)
-    several = value if isinstance(value, tuple) else [value]
-    return " ".join(f"{flag(name)} {shlex.quote(str(each))}" for each in several or [""])
+def as_option(name: str, value: Any) -> str:
+    """What to type in a shell."""
+    if isinstance(value, bool):
+        return flag(name if value else f"no_{name}")
+    several = map(str, value or [""] if isinstance(value, tuple) else [value])
+    return " ".join(f"{flag(name)}{'=' if each.startswith('-') else ' '}{shlex.quote(each)}" for each in several)

@@ -1,6 +1,9 @@
 """What every reader returns, and the helpers that they share."""
 
+import re
+from collections import Counter
 from collections.abc import Hashable, Iterable, Sequence
+from itertools import chain, compress, starmap
 from typing import NamedTuple, SupportsInt
 
 import numpy as np
@@ -24,6 +27,8 @@ class Stream(NamedTuple):
     cuts: Integers  # where sequences start: rising, from 0; empty sequences are allowed
     origin: Origin
     cut_names: Sequence[str] | None = None
+    cut_subjects: Sequence[str] | None = None  # the name of each sequence's subject
+    unused_columns: Sequence[str] = ()
     left_out: tuple[str, ...] = ()
     notes: tuple[str, ...] = ()
     circular: bool = False
@@ -40,6 +45,7 @@ class Stream(NamedTuple):
             cuts=self.cuts[first:end] - start,
             origin=self.origin.between(start, stop),
             cut_names=self.cut_names and self.cut_names[first:end],
+            cut_subjects=self.cut_subjects and self.cut_subjects[first:end],
         )
 
     def without(self, places: Integers) -> "Stream":
@@ -72,6 +78,57 @@ class Numbering(dict[Hashable, int]):
     def of(self, values: Iterable[Hashable], count: int = -1) -> Integers:
         """It is quicker to give their `count`."""
         return np.fromiter(map(self.__getitem__, values), np.int32, count)
+
+
+class Cells(NamedTuple):
+    """A table's column, or several."""
+
+    names: list[str]  # the value for each number
+    numbers: Integers  # for each row; GAP for an empty cell
+
+    def take(self, rows: Flags | Integers) -> "Cells":
+        return Cells(self.names, self.numbers[rows])
+
+    def spelled(self) -> list[str]:
+        return list(map([*self.names, ""].__getitem__, self.numbers.tolist()))
+
+    def renamed(self, names: list[str]) -> "Cells":
+        """With a new name for each number. Those that get the same name become one."""
+        merged = Numbering()
+        return Cells(merged.names, np.append(merged.of(names), np.int32(GAP))[self.numbers])
+
+    def compacted(self) -> "Cells":
+        """With only the names that occur."""
+        used = occurring(self.numbers, len(self.names))[:-1]
+        return Cells(list(compress(self.names, used)), np.append(np.cumsum(used) - 1, GAP)[self.numbers])
+
+
+def cut_at(strings: Sequence[str], separator: str) -> tuple[Cells, Integers]:
+    """The pieces of all the strings, and how many each has. An empty piece is a gap, but at either end nothing."""
+    numbering, edges = Numbering(), re.compile(rf"^\s*{re.escape(separator)}|{re.escape(separator)}\s*$")
+    lengths = np.zeros(len(strings), np.int64)
+
+    def pieces(at: int, string: str) -> list[str]:
+        found = string.split() if separator == " " or not string.strip() else edges.sub("", string).split(separator)
+        lengths[at] = len(found)
+        check_alphabet(len(numbering.names))
+        return found
+
+    return Cells(numbering.names, numbering.of(chain.from_iterable(starmap(pieces, enumerate(strings))))), lengths
+
+
+def grouped(keys: Sequence[Integers], rows: int) -> Integers:
+    """A number for each combination of keys, in order of first appearance."""
+    if not keys or not rows:
+        return np.zeros(rows, np.int32)
+    groups = keys[0]
+    for key in keys[1:]:
+        groups = groups.astype(np.int64) * (int(key.max()) + 1) + key
+        if groups.max() > rows:
+            groups = np.unique(groups, return_inverse=True)[1]
+    first_rows = np.full(int(groups.max()) + 1, rows)
+    np.minimum.at(first_rows, groups, np.arange(rows))
+    return np.argsort(np.argsort(first_rows)).astype(np.int32)[groups]
 
 
 def check_alphabet(size: int) -> None:
@@ -121,9 +178,25 @@ def is_double_spaced(filled: Flags) -> bool:
     return not (filled[1:] & filled[:-1]).any()
 
 
+class Tally(str):
+    """A phrase such as "3 rows without id", which keeps its parts so that those of several files can be added up."""
+
+    parts: tuple[int, str, str]
+
+
 def some(count: SupportsInt, noun: str, which: str = "") -> tuple[str, ...]:
     """A phrase for `left_out`, unless there is nothing to count."""
-    return (f"{counted(int(count), noun)} {which}".rstrip(),) if count else ()
+    phrase = Tally(f"{counted(int(count), noun)} {which}".rstrip())
+    phrase.parts = int(count), noun, which
+    return (phrase,) if count else ()
+
+
+def added_up(phrases: Sequence[str]) -> tuple[str, ...]:
+    totals = Counter[tuple[str, str]]()
+    for count, noun, which in (phrase.parts for phrase in phrases if isinstance(phrase, Tally)):
+        totals[noun, which] += count
+    others = dict.fromkeys(phrase for phrase in phrases if not isinstance(phrase, Tally))
+    return (*others, *(phrase for kind, total in totals.items() for phrase in some(total, *kind)))
 
 
 def listed(names: Iterable[str], most: int = 20) -> str:

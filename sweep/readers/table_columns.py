@@ -4,8 +4,9 @@ import re
 import shlex
 from collections import Counter
 from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from functools import cached_property
 from itertools import pairwise, zip_longest
-from typing import NamedTuple
 from unicodedata import normalize
 
 from models.errors import SweepError
@@ -20,7 +21,8 @@ LEAST_KEYS = 5  # rows
 SHORTEST_RANGE = 3  # columns; fewer that share their values are no sign of a wide table
 
 
-class ChosenColumns(NamedTuple):
+@dataclass(frozen=True)
+class ChosenColumns:
     """Columns by their index."""
 
     names: Sequence[str]  # of all the table's columns
@@ -28,10 +30,22 @@ class ChosenColumns(NamedTuple):
     by: list[int]
     where: dict[int, list[str]]
     split: int | None
+    subject: list[int]  # one or none
+    time: list[int]  # the same
+    repeat: list[int]  # a count, or the first and last step, or none
 
     @property
     def keys(self) -> set[int]:
-        return {*self.by, *self.where, *([] if self.split is None else [self.split])}
+        return {*self.by, *self.where, *self.subject, *([] if self.split is None else [self.split])}
+
+    @property
+    def values(self) -> set[int]:
+        """Those that hold numbers or times."""
+        return {*self.time, *self.repeat}
+
+    @cached_property
+    def used(self) -> set[int]:
+        return {*self.symbols, *self.keys, *self.values}
 
 
 def numbered(width: int) -> list[str]:
@@ -40,7 +54,8 @@ def numbered(width: int) -> list[str]:
 
 
 def asked_for(reading: Reading) -> list[str]:
-    return [*(reading.column or ()), *(reading.by or ()), *reading.wanted(), *filter(None, [reading.split])]
+    singles = [reading.split, reading.subject, reading.time, reading.repeat]
+    return [*(reading.column or ()), *(reading.by or ()), *reading.wanted(), *filter(None, singles)]
 
 
 def has_columns(names: Sequence[str], reading: Reading) -> bool:
@@ -57,13 +72,16 @@ def choose_columns(names: Sequence[str], reading: Reading, first_rows: Callable[
     for key, values in reading.wanted().items():
         where.setdefault(_index(names, key, "--where"), []).extend(values)
     split = _index(names, reading.split, "--split") if reading.split else None
+    subject = [_index(names, reading.subject, "--subject")] if reading.subject else []
+    time = [_index(names, reading.time, "--time")] if reading.time else []
+    repeat = _ends(names, reading.repeat) if reading.repeat else []
     symbols = symbols or [at for at, name in enumerate(names) if name]
     if not reading.column and len(symbols) != 1:
         raise SweepError(advice(names, first_rows(), has_header=not reading.no_header))
     for at, count in Counter(symbols + by).items():
         if count > 1:
             raise SweepError(f"--column and --by name {names[at]} more than once; give different columns")
-    return ChosenColumns(names, symbols, by, where, split)
+    return ChosenColumns(names, symbols, by, where, split, subject, time, repeat)
 
 
 def columns_of(rows: Rows) -> list[list[str]]:
@@ -184,6 +202,12 @@ def _indices(names: Sequence[str], given: str, option: str) -> list[int]:
             )
         indices += range(start, end + 1)
     return indices
+
+
+def _ends(names: Sequence[str], given: str) -> list[int]:
+    """The one column of --repeat, or its two."""
+    ranges = _ranges(names, given)
+    return [_index(names, name, "--repeat") for name in dict.fromkeys(ranges[0] if len(ranges) == 1 else [given])]
 
 
 def _index(names: Sequence[str], wanted: str, option: str) -> int:

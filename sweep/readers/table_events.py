@@ -1,75 +1,80 @@
-"""From a table's chosen columns to sequences: which rows are kept, and which belong together."""
+"""From a table's chosen columns to sequences: which rows are kept, which belong together, and in what order."""
 
 import re
-from typing import Any, NamedTuple
+from collections.abc import Callable
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
 from models.arrays import Flags, Integers
 from models.errors import SweepError
-from sweep.readers.doubts.odd_rows import point_note
-from sweep.readers.doubts.odd_symbols import alike_note
-from sweep.readers.reading import Reading
-from sweep.readers.stream import GAP, NOT_AVAILABLE, Numbering, Stream, changes, listed, some
+from sweep.readers.column_checks import Glance, check_columns, rows_in_a_glance
+from sweep.readers.reading import Reading, as_option
+from sweep.readers.stream import GAP, NOT_AVAILABLE, Cells, Stream, changes, cut_at, grouped, listed, some
+from sweep.readers.symbol_checks import alike_note
 from sweep.readers.table_columns import ChosenColumns
 from sweep.readers.text import Origin
 
+if TYPE_CHECKING:
+    from sweep.readers.table_values import Written
 
-class Cells(NamedTuple):
-    names: list[str]  # the value for each number
-    numbers: Integers  # for each row; GAP for an empty cell
 
-    def renamed(self, names: list[str]) -> "Cells":
-        """With a new name for each number. Those that get the same name become one."""
-        merged = Numbering()
-        return Cells(merged.names, np.append(merged.of(names), np.int32(GAP))[self.numbers])
+class OtherColumns(NamedTuple):
+    """What a table has besides its symbols and keys, for every row from `first_row` on."""
+
+    first_row: int
+    values: dict[int, Any]  # the columns of --time and --repeat, as Arrow arrays
+    first_cells: Callable[[int], Cells]  # of any column, for the checks; none if it cannot be read
+    index: Any = None  # a DataFrame's
 
 
 class CodedRows(NamedTuple):
     rows: Integers  # each row's number in its file or frame, from 1
     symbols: Cells  # rows × the columns of symbols
-    keys: dict[int, Cells]  # the columns of --by, --where and --split
+    keys: dict[int, Cells]  # the columns of --by, --where, --split and --subject
+    others: OtherColumns
     blocks: Integers | None = None  # where empty lines separate sequences: how many come before each row
-    index: Any = None  # a DataFrame's
 
     def take(self, kept: Flags | Integers) -> "CodedRows":
-        keys = {at: cells._replace(numbers=cells.numbers[kept]) for at, cells in self.keys.items()}
-        symbols = self.symbols._replace(numbers=self.symbols.numbers[kept])
-        return CodedRows(self.rows[kept], symbols, keys, None if self.blocks is None else self.blocks[kept], self.index)
+        keys = {at: cells.take(kept) for at, cells in self.keys.items()}
+        blocks = None if self.blocks is None else self.blocks[kept]
+        return CodedRows(self.rows[kept], self.symbols.take(kept), keys, self.others, blocks)
+
+    def written(self, at: int, choice: ChosenColumns) -> "Written":
+        from sweep.readers.table_values import Written
+
+        return Written(choice.names[at], self.others.values[at].take(self.rows - self.others.first_row), self.rows)
 
 
 def table_stream(table: CodedRows, choice: ChosenColumns, reading: Reading) -> Stream:
-    """A sequence for each row of a wide table, and for each group of rows of a long one."""
-    if choice.by:
-        reading.refuse("join", "--by makes the sequences")
-    if len(choice.symbols) == 1 and table.blocks is None:
-        reading.refuse("join", "the column is one sequence already")
+    """A sequence for each group of rows of a long table, and for each row of a wide one or of cells that are cut."""
+    is_long = len(choice.symbols) == 1 and not reading.separator
+    _check_options(table, choice, reading, is_long)
     if reading.fold_case:
         folded = {at: cells.renamed([name.casefold() for name in cells.names]) for at, cells in table.keys.items()}
         table = table._replace(keys=folded)
     notes = [note for at, key in table.keys.items() for note in alike_note(key.names, f"values of {choice.names[at]}")]
-    for at, kept in choice.where.items():
-        notes += point_note(choice.names[at], table.keys[at].names, kept)
     table, left_out = _selected(table, choice, reading)
     if not len(table.rows):
         return Stream([], table.rows, np.zeros(1, np.int64), Origin(table.rows), left_out=left_out)
-    table, firsts = _in_sequences(table, choice, bool(reading.join))
-    return _stream(table, firsts, choice)._replace(left_out=left_out, notes=tuple(notes))
+    each_row = not is_long and not reading.join
+    table, groups = _in_sequences(table, choice, each_row, bool(reading.join))
+    glance = _glance(table, choice, groups)
+    notes += check_columns(glance, reading)
+    stream = _stream(table, choice, reading, None if each_row else changes(groups))
+    unused = [name for at, name in enumerate(choice.names) if name and at not in choice.used]
+    return stream._replace(left_out=left_out + stream.left_out, notes=tuple(notes), unused_columns=unused)
 
 
-def _stream(table: CodedRows, firsts: Integers, choice: ChosenColumns) -> Stream:
-    """The cells row by row, with a sequence from each of the rows `firsts`."""
-    width = len(choice.symbols)
-    symbols = _alike_in_every_column(table.symbols) if width > 1 else table.symbols
-    origin = Origin(np.arange(0, len(table.rows) * width, width, dtype=np.int32), "row", table.rows, table.index)
-    keys = zip(*(_names_at(table.keys[at], firsts) for at in choice.by), strict=True)
-    names = ["/".join(key) for key in keys]
-    stream = Stream(symbols.names, symbols.numbers.ravel(), firsts * width, origin, names or None)
-    if choice.split is None:
-        return stream
-    starts = changes(table.keys[choice.split].numbers[firsts])
-    values = _names_at(table.keys[choice.split], firsts[starts])
-    return stream._replace(parts=list(zip(values, starts.tolist(), strict=True)))
+def _check_options(table: CodedRows, choice: ChosenColumns, reading: Reading, is_long: bool) -> None:
+    if choice.by:
+        reading.refuse("join", "--by makes the sequences")
+    if is_long and table.blocks is None:
+        reading.refuse("join", "the column is one sequence already")
+    if not is_long and not reading.join:
+        reading.refuse("time", "each row is a sequence")
+    if len(choice.symbols) > 1 and reading.separator:
+        raise SweepError("--separator makes a sequence of each cell; give one --column")
 
 
 def _selected(table: CodedRows, choice: ChosenColumns, reading: Reading) -> tuple[CodedRows, tuple[str, ...]]:
@@ -84,7 +89,7 @@ def _selected(table: CodedRows, choice: ChosenColumns, reading: Reading) -> tupl
     for reason, keeps in filters.items():
         left_out += some(np.count_nonzero(kept & ~keeps), "row", reason)
         kept &= keeps
-    for at in choice.by:
+    for at in dict.fromkeys([*choice.by, *choice.subject]):
         keyless = kept & (table.keys[at].numbers == GAP)
         orphans = table.rows[keyless][(table.symbols.numbers[keyless] != GAP).any(axis=1)]
         if len(orphans):
@@ -92,6 +97,7 @@ def _selected(table: CodedRows, choice: ChosenColumns, reading: Reading) -> tupl
                 f"row {orphans[0]} has a symbol, and its {choice.names[at]} is empty or NA; "
                 "fill it in, or give --missing '' if NA is a name"
             )
+        left_out += some(np.count_nonzero(keyless), "row", f"without {choice.names[at]} or a symbol")
         kept &= ~keyless
     return table if kept.all() else table.take(kept), tuple(left_out)
 
@@ -108,39 +114,127 @@ def _matching(cells: Cells, column: str, values: list[str], reading: Reading) ->
     return matches
 
 
-def _in_sequences(table: CodedRows, choice: ChosenColumns, join: bool) -> tuple[CodedRows, Integers]:
-    """The rows, sequence after sequence and text after text, and the first row of each sequence."""
-    each_row = len(choice.symbols) > 1 and not join
+def _in_sequences(table: CodedRows, choice: ChosenColumns, each_row: bool, join: bool) -> tuple[CodedRows, Integers]:
+    """The rows, sequence after sequence and text after text, and a number for each row's group."""
     keys = [] if each_row else [table.keys[at].numbers for at in choice.by]
     if table.blocks is not None and not join:
         keys.append(table.blocks)
-    groups = _groups(keys, len(table.rows))
+    groups = grouped(keys, len(table.rows))
     if choice.split is not None:
         names, numbers = table.keys[choice.split]
         alphabetical = np.argsort(np.argsort(np.array(names, object)))
         groups = alphabetical[numbers] * (int(groups.max()) + 1) + groups
-    if (groups[1:] < groups[:-1]).any():
-        order = np.argsort(groups.astype(np.min_scalar_type(groups.max())), kind="stable")  # small types sort by radix
-        table, groups = table.take(order), groups[order]
-    return table, np.arange(len(groups)) if each_row else changes(groups)
+    groups = groups.astype(np.min_scalar_type(groups.max()))  # small types sort by radix
+    if choice.time:
+        from sweep.readers.table_values import time_order
+
+        time = table.written(choice.time[0], choice)
+        order = time_order(time, lambda rows: rows[np.argsort(groups[rows], kind="stable")])
+    elif (groups[1:] < groups[:-1]).any():
+        order = np.argsort(groups, kind="stable")
+    else:
+        return table, groups
+    return table.take(order), groups[order]
 
 
-def _groups(keys: list[Integers], rows: int) -> Integers:
-    """A number for each combination of keys, in order of first appearance."""
-    if not keys:
-        return np.zeros(rows, np.int32)
-    groups = keys[0]
-    for key in keys[1:]:
-        groups = groups.astype(np.int64) * (int(key.max()) + 1) + key
-        if groups.max() > rows:
-            groups = np.unique(groups, return_inverse=True)[1]
-    first_rows = np.full(int(groups.max()) + 1, rows)
-    np.minimum.at(first_rows, groups, np.arange(rows))
-    return np.argsort(np.argsort(first_rows)).astype(np.int32)[groups]
+def _glance(table: CodedRows, choice: ChosenColumns, groups: Integers) -> Glance:
+    """Those of the file's first rows that were kept, in the order in which they are read."""
+    seen = np.flatnonzero(table.rows < table.others.first_row + rows_in_a_glance(len(choice.names)))
+    places = table.rows[seen] - table.others.first_row
+
+    def column(at: int) -> Cells | None:
+        cells = table.others.first_cells(at)
+        return cells.take(places) if len(cells.numbers) else None
+
+    keys = grouped([table.keys[at].numbers[seen] for at in choice.by], len(seen))
+    return Glance.of(
+        choice, table.symbols.take(seen), groups[seen].astype(np.int64), keys, column, is_whole=len(seen) == len(groups)
+    )
 
 
-def _names_at(cells: Cells, rows: Integers) -> list[str]:
-    return [cells.names[number] for number in cells.numbers[rows].tolist()]
+def _stream(table: CodedRows, choice: ChosenColumns, reading: Reading, firsts: Integers | None) -> Stream:
+    """The symbols row by row. A sequence opens at each of the rows `firsts`, or for None at every row."""
+    cells, starts, left_out = _row_symbols(table.symbols, reading)
+    rows, are_copies = np.arange(len(table.rows)) if firsts is None else firsts, bool(choice.repeat) and firsts is None
+    labels, firsts = table.rows, rows
+    if choice.repeat:
+        from sweep.readers.table_values import repeats
+
+        lengths = np.diff(starts, append=len(cells.numbers))
+        counts = repeats([table.written(at, choice) for at in choice.repeat], lengths)
+        left_out += some(np.count_nonzero(counts == 0), "row", "repeated 0 times")
+        if are_copies:
+            rows = np.repeat(rows, counts)
+            cells, starts = _gathered(cells, starts[rows], lengths[rows])
+            labels, firsts = labels[rows], np.arange(len(rows))
+        else:
+            cells, starts = _repeated(cells, starts, lengths, counts)
+    if not len(rows):
+        return Stream([], cells.numbers, np.zeros(1, np.int64), Origin(starts), left_out=left_out)
+    origin = Origin(starts, "row", labels, table.others.index)
+    stream = Stream(cells.names, cells.numbers, starts[firsts], origin, left_out=left_out)
+    if choice.subject and not are_copies:
+        _check_one_subject(table, choice, rows)
+    stream = _named(stream, table, choice, rows, are_copies)
+    if choice.split is None:
+        return stream
+    openings = changes(table.keys[choice.split].numbers[rows])
+    values = table.keys[choice.split].take(rows[openings]).spelled()
+    return stream._replace(parts=list(zip(values, openings.tolist(), strict=True)))
+
+
+def _row_symbols(symbols: Cells, reading: Reading) -> tuple[Cells, Integers, tuple[str, ...]]:
+    """The symbols in one line, where each row starts among them, and what that leaves out."""
+    rows, width = symbols.numbers.shape
+    if not reading.separator:
+        symbols = _alike_in_every_column(symbols) if width > 1 else symbols
+        return Cells(symbols.names, symbols.numbers.ravel()), np.arange(0, rows * width, width, dtype=np.int32), ()
+    pieces, lengths = cut_at([*symbols.names, ""], reading.separator)
+    if reading.missing is None:
+        unobserved = set(NOT_AVAILABLE) - set(reading.ignore or ())
+        pieces = pieces.renamed(["" if name in unobserved else name for name in pieces.names])
+    cells = symbols.numbers[:, 0]
+    separators = np.maximum(lengths - 1, 0)[cells].sum() if reading.separator != " " else 0
+    return *_gathered(pieces, (np.cumsum(lengths) - lengths)[cells], lengths[cells]), some(separators, "separator")
+
+
+def _gathered(cells: Cells, starts: Integers, lengths: Integers) -> tuple[Cells, Integers]:
+    """These stretches, end to end, and where each starts then."""
+    new_starts = (np.cumsum(lengths) - lengths).astype(np.int32)
+    places = np.repeat((starts - new_starts).astype(np.int32), lengths)
+    places += np.arange(len(places), dtype=np.int32)
+    return cells.take(places), new_starts
+
+
+def _repeated(cells: Cells, starts: Integers, lengths: Integers, counts: Integers) -> tuple[Cells, Integers]:
+    """Each row's symbols so many times over, and where each row starts then."""
+    totals = lengths * counts
+    if (lengths == 1).all():
+        cells = Cells(cells.names, np.repeat(cells.numbers, counts))
+    else:
+        cells, _ = _gathered(cells, np.repeat(starts, counts), np.repeat(lengths, counts))
+    return cells, (np.cumsum(totals) - totals).astype(np.int32)
+
+
+def _check_one_subject(table: CodedRows, choice: ChosenColumns, firsts: Integers) -> None:
+    [at] = choice.subject
+    if len(inside := np.setdiff1d(changes(table.keys[at].numbers), firsts)):
+        name = choice.names[at]
+        raise SweepError(
+            f"{name} changes within a sequence, at row {table.rows[inside[0]]}; add {as_option('by', name)}"
+        )
+
+
+def _named(stream: Stream, table: CodedRows, choice: ChosenColumns, rows: Integers, are_copies: bool) -> Stream:
+    """With the names of the sequences that open at these rows, and of their subjects."""
+    keys = [table.keys[at].take(rows).spelled() for at in choice.by]
+    names = list(map("/".join, zip(*keys, strict=True)))
+    subjects = keys[0] if keys else []
+    if are_copies:
+        subjects = names = [f"{name}/{number}" for number, name in enumerate(names, 1)]
+    if choice.subject:
+        subjects = table.keys[choice.subject[0]].take(rows).spelled()
+    return stream._replace(cut_names=names or None, cut_subjects=subjects or None)
 
 
 def _alike_in_every_column(symbols: Cells) -> Cells:

@@ -12,9 +12,10 @@ import numpy as np
 from models.arrays import Integers
 from models.corpus import Corpus
 from sweep.readers.reading import Reading
-from sweep.wording import counted
+from sweep.wording import counted, with_and
 
 SAMPLE_NOTE = "the default text, a model-written sample"
+MOST_NAMED = 100  # unused columns
 
 
 class Places(NamedTuple):
@@ -55,6 +56,8 @@ class Text:
     notes: tuple[str, ...] = ()  # each names something that may not be what the user meant, and the remedy
     origin: Origin | None = field(default=None, repr=False)
     sequence_names: Sequence[str] | None = field(default=None, repr=False)  # None where they are just numbered
+    subject_names: Sequence[str] | None = field(default=None, repr=False)  # for each sequence, where a key gave them
+    unused_columns: Sequence[str] = field(default=(), repr=False)
     is_sample: bool = False
 
     @cached_property
@@ -88,5 +91,17 @@ class Text:
         if corpus.space is not None:
             counts.append(counted(corpus.words, "word"))
         counts.append(counted(corpus.sequences, "sequence"))
+        if (subjects := self.unbroken.subjects) is not None:
+            counts[-1] += f" of {counted(int(subjects.max()) + 1, 'subject')}"
         omitted = f"; left out {', '.join(self.left_out)}" if self.left_out else ""
-        return f"Read {self.name} ({how}): {', '.join(counts)}{omitted}"
+        unused = f"; did not use {_columns(self.unused_columns)}" if self.unused_columns else ""
+        return f"Read {self.name} ({how}): {', '.join(counts)}{omitted}{unused}"
+
+
+def _columns(names: Sequence[str]) -> str:
+    shown = (
+        names
+        if len(names) <= MOST_NAMED
+        else [*names[: MOST_NAMED - 1], f"{len(names) - MOST_NAMED:,} more", names[-1]]
+    )
+    return f"the column{'s' * (len(names) > 1)} {with_and(shown)}"

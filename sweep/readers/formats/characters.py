@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterable, Iterator, Mapping
 import numpy as np
 
 from models.arrays import Integers
-from sweep.readers.stream import Stream, take_out
+from sweep.readers.stream import Numbering, Stream, check_alphabet, take_out
 from sweep.readers.text import Origin
 
 NEWLINE, SPACE = ord("\n"), ord(" ")
@@ -73,6 +73,27 @@ def character_stream(points: Integers, groups: Iterable[str], spellings: Mapping
     return Stream(names, mapped(points, lambda char: number_of[ord(char)]), starts, Origin(starts))
 
 
+def word_stream(points: Integers, missing: Iterable[str], spellings: Mapping[int, str] | None = None) -> Stream:
+    """A symbol for each word of `single_spaced` points, and a sequence for each line.
+
+    A word that holds a sign for an unobserved place becomes that sign.
+    """
+    numbering, signs = Numbering(), [sign for sign in missing if len(sign) == 1 and not sign.isalnum()]
+    parts = [numbering.of([])]
+    for block in blocks(_as_string(points[points != NEWLINE]), " "):
+        parts.append(numbering.of(block.split(" ")[:-1]))
+        check_alphabet(len(numbering.names))
+    names = [
+        next((sign for sign in signs if sign in word), word).translate(spellings or {}) for word in numbering.names
+    ]
+    _, starts = take_out(points[points <= SPACE], NEWLINE)
+    return Stream(names, np.concatenate(parts), starts, Origin(starts))
+
+
+def _as_string(points: Integers) -> str:
+    return points.astype("<u4").tobytes().decode("utf-32-le", "surrogatepass")
+
+
 def _grouped(points: Integers, groups: list[str]) -> tuple[Integers, dict[int, str]]:
     """Each group replaced by a character that the text does not use: from the left, and the longest that fits."""
     if not groups or not len(points):
@@ -81,7 +102,6 @@ def _grouped(points: Integers, groups: list[str]) -> tuple[Integers, dict[int, s
     free = (chr(point) for point in range(1, sys.maxunicode) if point not in taken and point != NEWLINE)
     stand_ins = dict(zip(groups, free, strict=False))
     pattern = re.compile(f"({'|'.join(map(re.escape, sorted(groups, key=len, reverse=True)))})")
-    text = points.astype("<u4").tobytes().decode("utf-32-le", "surrogatepass")
-    pieces = blocks(text, f"[^{re.escape(''.join(set(''.join(groups))))}]")
+    pieces = blocks(_as_string(points), f"[^{re.escape(''.join(set(''.join(groups))))}]")
     text = "".join(substitute(pattern, stand_ins.__getitem__, piece) for piece in pieces)
     return code_points(text), {ord(char): group for group, char in stand_ins.items()}

@@ -6,10 +6,10 @@ import numpy as np
 
 from models.arrays import Integers
 from models.errors import SweepError
-from sweep.readers.doubts.odd_symbols import missing_note
 from sweep.readers.formats.characters import NEWLINE, character_stream, code_points, distinct, mapped
 from sweep.readers.reading import Reading
 from sweep.readers.stream import Stream, some
+from sweep.readers.symbol_checks import missing_note
 from sweep.readers.text import Origin
 
 HEADER = re.compile(r"\n>[ \t]*(\S*).*")
@@ -22,7 +22,8 @@ ENOUGH_RESIDUES = 100_000  # to tell DNA from protein
 
 
 def read_fasta(text: str, reading: Reading) -> Stream:
-    parts = HEADER.split(COMMENT.sub("\n", "\n" + text))
+    text, comments = COMMENT.subn("\n", "\n" + text)
+    parts = HEADER.split(text)
     bodies = parts[::2]
     names = [name or str(number) for number, name in enumerate(parts[1::2], 1)]
     titles = 0
@@ -35,7 +36,7 @@ def read_fasta(text: str, reading: Reading) -> Stream:
     # The line that each record starts on, counted from 0
     firsts = np.cumsum([body.count("\n") + 1 for body in bodies[:-1]] or [1]) - 1
     stream = residue_stream("\n".join(bodies)[1:], firsts, names or None, reading)
-    return stream._replace(left_out=some(titles, "title line") + stream.left_out)
+    return stream._replace(left_out=some(titles, "title line") + some(comments, "comment line") + stream.left_out)
 
 
 def residue_stream(text: str, firsts: Integers, names: list[str] | None, reading: Reading) -> Stream:
@@ -43,7 +44,7 @@ def residue_stream(text: str, firsts: Integers, names: list[str] | None, reading
     # A matrix of characters, as in NEXUS, has digits for states and ? for unknown. FASTA only numbers its lines.
     signs, unit = ("*", "line") if reading.format == "fasta" else ("*?0123456789", "record")
     missing = None if reading.missing is None else tuple(symbol.upper() for symbol in reading.missing)
-    points, alignment_gaps = _residues(text, {*signs, *(missing or ())}, unit)
+    points, alignment_gaps = _residues(text, {*signs, *(missing or ()), *(reading.ignore or ())}, unit)
     if reading.glyphs:
         stream = character_stream(_unwrapped(points, firsts), [group.upper() for group in reading.glyphs])
         stream = stream._replace(origin=Origin(stream.cuts, "record", names))

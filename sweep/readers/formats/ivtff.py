@@ -8,7 +8,7 @@ import numpy as np
 
 from models.arrays import Integers
 from models.errors import SweepError
-from sweep.readers.formats.characters import character_stream, padded, single_spaced, substitute
+from sweep.readers.formats.characters import character_stream, padded, single_spaced, substitute, word_stream
 from sweep.readers.formats.ivtff_lines import HEADER, Line, malformed, parse
 from sweep.readers.reading import Reading
 from sweep.readers.stream import Numbering, Stream, changes, listed, some
@@ -43,10 +43,14 @@ def read_ivtff(text: str, reading: Reading) -> Stream:
     lines, skipped = _select(lines, reading)
     words = _words("\n".join([line.text for line in lines]), has_fillers, bool(reading.join_doubtful))
     words, unreadable = (words, 0) if "?" in (reading.missing or ()) else _readable(words)
-    stream = character_stream(single_spaced(padded(words)), map(_with_stand_ins, reading.glyphs or ()), SPELLINGS)
+    points = single_spaced(padded(words))
+    if reading.words:
+        stream = word_stream(points, reading.missing or (), SPELLINGS)
+    else:
+        stream = character_stream(points, map(_with_stand_ins, reading.glyphs or ()), SPELLINGS)
     stream = stream._replace(
         origin=Origin(stream.cuts, "locus", [line.locus for line in lines]),
-        left_out=some(unreadable, "unreadable word") + skipped,
+        left_out=some(unreadable, "unreadable word") + skipped + some(text.count("\n#"), "comment line"),
     )
     return _in_sequences(stream, lines, reading)
 
@@ -71,7 +75,21 @@ def _in_sequences(stream: Stream, lines: list[Line], reading: Reading) -> Stream
     else:
         firsts, names = changes(texts), None
     parts = list(zip(values.names, changes(texts[firsts]).tolist(), strict=False))
-    return stream._replace(cuts=stream.cuts[firsts], cut_names=names, circular=names is None, parts=parts)
+    subjects = _subjects(lines, firsts, reading.subject) if reading.subject else names if reading.by else None
+    circular = names is None and not reading.words
+    return stream._replace(
+        cuts=stream.cuts[firsts], cut_names=names, cut_subjects=subjects, circular=circular, parts=parts
+    )
+
+
+def _subjects(lines: list[Line], firsts: Integers, key: str) -> list[str]:
+    """Each sequence's value. A page that has none is a subject of its own."""
+    if not any(line.value(key) for line in lines):
+        raise SweepError(f"no page sets the variable {key}; give --subject another")
+    values = [line.value(key) or line.page for line in lines]
+    if len(inside := np.setdiff1d(changes(Numbering().of(values)), firsts)):
+        raise SweepError(f"{key} changes within a sequence, at {lines[inside[0]].locus}; give --by page or --lines")
+    return [values[at] for at in firsts]
 
 
 def _checked(lines: list[Line]) -> str:

@@ -6,7 +6,6 @@ from collections.abc import Sequence
 import numpy as np
 
 from models.arrays import Integers
-from sweep.readers.doubts.odd_lines import check_lines
 from sweep.readers.formats.characters import (
     NEWLINE,
     SPACE,
@@ -18,7 +17,19 @@ from sweep.readers.formats.characters import (
 )
 from sweep.readers.in_memory import Values
 from sweep.readers.reading import Reading
-from sweep.readers.stream import GAP, GLANCE, Numbering, Stream, check_alphabet, is_double_spaced, padding, take_out
+from sweep.readers.stream import (
+    GAP,
+    GLANCE,
+    Numbering,
+    Stream,
+    check_alphabet,
+    cut_at,
+    is_double_spaced,
+    padding,
+    some,
+    take_out,
+)
+from sweep.readers.symbol_checks import check_comments, check_line_names, check_lines
 from sweep.readers.text import Origin
 
 TOKEN, EMPTY_CELL = ord("x"), ord("?")  # kinds of character, besides SPACE, NEWLINE and each separator
@@ -29,6 +40,7 @@ QUOTED_CELL = re.compile(r'"(?<![^,;\t\n]")((?:[^"\n]++|"")*+)"(?![^,;\t\n])')
 
 
 def read_chars(text: str, reading: Reading) -> Stream:
+    check_comments(text, reading)
     stream = _in_sequences(character_stream(code_points(text), reading.glyphs or ()), reading)
     if SPACED_OUT.search(text, 0, GLANCE) and not re.search(r"\S\S", text[:GLANCE]):
         note = "a blank stands between the characters, and is read as a symbol; give --format tokens if it is none"
@@ -37,6 +49,26 @@ def read_chars(text: str, reading: Reading) -> Stream:
 
 
 def read_tokens(text: str, reading: Reading) -> Stream:
+    check_comments(text, reading)
+    stream = _cut_at(text, reading.separator) if reading.separator else _cut_as_usual(text)
+    is_gap = stream.numbers == GAP
+    if is_gap.any():
+        stream = stream.without(np.flatnonzero(is_gap) if reading.skip_empty else padding(is_gap, stream.cuts))
+    sequences = _in_sequences(stream, reading)
+    if reading.ignore is None and not reading.separator and not sequences.notes:
+        check_line_names(stream, _lengths(stream), text[:GLANCE].strip().partition("\n")[0])
+    return sequences
+
+
+def _cut_at(text: str, separator: str) -> Stream:
+    pieces, lengths = cut_at(text.split("\n"), separator)
+    starts = (np.cumsum(lengths) - lengths).astype(np.int32)
+    left_out = some(separator != " " and text.count(separator), "separator")
+    return Stream(*pieces, starts, Origin(starts), left_out=left_out)
+
+
+def _cut_as_usual(text: str) -> Stream:
+    """At blanks, commas and semicolons."""
     text = "".join(map(_unquoted, blocks(SEPARATOR_HINT.sub("", text, count=1), "\n")))
     numbering = Numbering()
     parts = [numbering.of([])]
@@ -45,13 +77,12 @@ def read_tokens(text: str, reading: Reading) -> Stream:
         parts.append(numbering.of(tokens, len(tokens)))
         check_alphabet(len(numbering.names))
     numbers = np.concatenate(parts)
-    cells, starts = take_out(_cells(text, keeps_empty=not reading.skip_empty), NEWLINE)
-    stream = Stream(numbering.names, numbers, starts, Origin(starts))
+    cells, starts = take_out(_cells(text), NEWLINE)
     if len(cells) > len(numbers):
-        with_gaps = np.full(len(cells), GAP, np.int32)
-        with_gaps[cells == TOKEN] = numbers
-        stream = stream._replace(numbers=with_gaps).without(padding(cells == EMPTY_CELL, starts))
-    return _in_sequences(stream, reading)
+        numbers, observed = np.full(len(cells), GAP, np.int32), numbers
+        numbers[cells == TOKEN] = observed
+    left_out = some(text.count(","), "comma") + some(text.count(";"), "semicolon")
+    return Stream(numbering.names, numbers, starts, Origin(starts), left_out=left_out)
 
 
 def read_tabbed(text: str, reading: Reading) -> Stream:
@@ -74,7 +105,7 @@ def _unquoted(text: str) -> str:
     return "".join(QUOTED_CELL.split(text))
 
 
-def _cells(text: str, keeps_empty: bool) -> Integers:
+def _cells(text: str) -> Integers:
     """A TOKEN, EMPTY_CELL or NEWLINE for each that the text has. A cell is empty between two separators of a kind."""
     kinds = mapped(code_points(text), _kind)
     kinds[1:][(kinds[1:] == TOKEN) & (kinds[:-1] == TOKEN)] = SPACE
@@ -82,10 +113,9 @@ def _cells(text: str, keeps_empty: bool) -> Integers:
     if not any(separator in text for separator in SEPARATORS):
         return kinds
     kept = (kinds == TOKEN) | (kinds == NEWLINE)
-    if keeps_empty:
-        is_empty = ~kept[1:] & (kinds[1:] == kinds[:-1])
-        kinds[1:][is_empty] = EMPTY_CELL
-        kept[1:] |= is_empty
+    is_empty = ~kept[1:] & (kinds[1:] == kinds[:-1])
+    kinds[1:][is_empty] = EMPTY_CELL
+    kept[1:] |= is_empty
     return kinds[kept]
 
 
@@ -97,13 +127,17 @@ def _kind(char: str) -> int:
 
 def _in_sequences(stream: Stream, reading: Reading) -> Stream:
     """From a cut at every line to a cut at every sequence: the same, unless no line has more than one symbol."""
-    starts = stream.cuts
-    lengths = np.diff(starts, append=np.int32(len(stream.numbers)))
-    notes = () if reading.no_header else check_lines(stream, lengths, has_words=reading.format == "tokens")
+    starts, lengths = stream.cuts, _lengths(stream)
+    notes = check_lines(stream, lengths, reading)
     if reading.join:
         cuts = starts[:1]
     elif lengths.max() > 1:
         cuts = starts
     else:
         cuts = starts[:1] if is_double_spaced(lengths > 0) else np.append(starts[:1], starts[lengths == 0])
-    return stream._replace(cuts=cuts, notes=notes)
+    empty = np.count_nonzero(lengths[:-1] == 0)  # what follows the last line end is no line
+    return stream._replace(cuts=cuts, notes=notes, left_out=stream.left_out + some(empty, "empty line"))
+
+
+def _lengths(stream: Stream) -> Integers:
+    return np.diff(stream.cuts, append=np.int32(len(stream.numbers)))

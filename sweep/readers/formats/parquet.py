@@ -3,17 +3,19 @@
 import re
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
-from dataclasses import replace
+from functools import partial
 from itertools import zip_longest
 from typing import Any
 
+import numpy as np
+
 from models.errors import SweepError
 from sweep import limits
-from sweep.readers.doubts.odd_rows import layout_notes
-from sweep.readers.in_memory import FIRST_ROWS, read_frame
+from sweep.readers.column_checks import rows_in_a_glance
+from sweep.readers.in_memory import FIRST_ROWS, columns_stream
 from sweep.readers.loading import check_size
 from sweep.readers.reading import Reading
-from sweep.readers.stream import Stream, in_one_line
+from sweep.readers.stream import GAP, Cells, Stream, in_one_line
 from sweep.readers.table_columns import choose_columns, numbered
 
 PANDAS_INDEX = re.compile(r"^__index_level_\d+__$")  # its name for an index that has none
@@ -30,13 +32,12 @@ def read_parquet(data: bytes, reading: Reading) -> Stream:
         names = [PANDAS_INDEX.sub("", name.strip()) for name in file.schema_arrow.names]
     names = numbered(len(names)) if reading.no_header else names
     choice = choose_columns(names, reading, lambda: _first_rows(file))
-    used = sorted({*choice.symbols, *choice.keys})
+    used = sorted(choice.used)
     with _arrow_errors():
-        frame = _frame(file, used).set_axis([names[at] for at in used], axis=1)
-    stream = read_frame(frame, replace(reading, no_header=None, column=tuple(names[at] for at in choice.symbols)))
-    notes = layout_notes(choice, _first_rows(file))  # the frame lacks the other columns
-    stream = stream._replace(notes=tuple(dict.fromkeys(notes + stream.notes)))
-    return stream._replace(numeric=False, origin=stream.origin._replace(index=None))  # as the same table in a CSV
+        frame = _frame(file, used)
+    columns = {at: frame.iloc[:, place] for place, at in enumerate(used)}
+    stream = columns_stream(columns, choice, reading, partial(_first_cells, file), None)
+    return stream._replace(numeric=False)  # as the same table in a CSV
 
 
 @contextmanager
@@ -100,22 +101,21 @@ def _check_unpacked_size(file: Any, names: list[str]) -> None:
 
 
 def _first_rows(file: Any) -> list[list[str]]:
-    """For advice alone, so a column that may be large, or cannot be read, is taken for empty."""
-    import pyarrow as pa
-
-    are_short = _unpacked_size(file) <= SHORT_CELL * file.metadata.num_columns * (file.metadata.num_rows + 1)
-    columns = [
-        _first_cells(file, field.name) if pa.types.is_primitive(field.type) or are_short else []
-        for field in file.schema_arrow
-    ]
+    columns = [_first_cells(file, at).spelled()[:FIRST_ROWS] for at in range(len(file.schema_arrow))]
     return [list(row) for row in zip_longest(*columns, fillvalue="")]
 
 
-def _first_cells(file: Any, name: str) -> list[str]:
+def _first_cells(file: Any, at: int) -> Cells:
+    """For advice and checks alone, so a column that may be large, or cannot be read, has none."""
+    import pyarrow as pa
     import pyarrow.compute as pc
 
-    with suppress(SweepError, StopIteration), _arrow_errors():
-        cells = next(file.iter_batches(FIRST_ROWS, columns=[name])).column(0).dictionary_encode()
-        spelled = pc.utf8_slice_codeunits(cells.dictionary.cast("string"), 0, SHORT_CELL)
-        return spelled.take(cells.indices).fill_null("").to_pylist()
-    return []
+    schema, rows = file.schema_arrow, file.metadata.num_rows
+    are_short = _unpacked_size(file) <= SHORT_CELL * len(schema) * (rows + 1)
+    if pa.types.is_primitive(schema.field(at).type) or are_short:
+        with suppress(SweepError, StopIteration, IndexError), _arrow_errors():
+            batch = next(file.iter_batches(rows_in_a_glance(len(schema)), columns=[schema.field(at).name]))
+            cells = batch.column(0).dictionary_encode()
+            names = pc.utf8_slice_codeunits(cells.dictionary.cast("string"), 0, SHORT_CELL).fill_null("").to_pylist()
+            return Cells(names, cells.indices.cast("int32").fill_null(GAP).to_numpy()).renamed(names)
+    return Cells([], np.empty(0, np.int32))

@@ -7,7 +7,15 @@ from bisect import bisect_left
 import numpy as np
 
 from models.errors import SweepError
-from sweep.readers.formats.characters import NEWLINE, SPACE, character_stream, mapped, padded, single_spaced
+from sweep.readers.formats.characters import (
+    NEWLINE,
+    SPACE,
+    character_stream,
+    mapped,
+    padded,
+    single_spaced,
+    word_stream,
+)
 from sweep.readers.reading import Reading
 from sweep.readers.stream import Stream, some
 from sweep.wording import with_and
@@ -23,14 +31,23 @@ SIGN_OFF = re.compile(r"\nEnd of (?:the |this )?Project Gutenberg(?:.+\n){1,3}\s
 def read_prose(text: str, reading: Reading) -> Stream:
     body, licence = _without_licences(text)
     missing = reading.missing and tuple(map(_folded, reading.missing))
-    points = mapped(padded(_folded(body)), lambda char: ord(char) if char in (missing or ()) else letter_or_kind(char))
-    discarded = points == DISCARDED
-    points[discarded] = SPACE
-    stream = character_stream(single_spaced(points[points != VANISHES]), map(_group, reading.glyphs or ()))
+    ignored = {sign for sign in reading.ignore or () if not sign.isalpha()}  # letters go as in any format
+
+    def kind(char: str) -> int:
+        return ord(char) if char in (missing or ()) else VANISHES if char in ignored else letter_or_kind(char)
+
+    points = mapped(padded(_folded(body)), kind)
+    others = np.count_nonzero(points <= DISCARDED)
+    points[points == DISCARDED] = SPACE
+    points = single_spaced(points[points != VANISHES])
+    if reading.words:
+        stream = word_stream(points, missing or ())
+    else:
+        stream = character_stream(points, map(_group, reading.glyphs or ()))
     return stream._replace(
         cuts=stream.cuts if reading.lines else stream.cuts[:1],
-        circular=not reading.lines,
-        left_out=licence + some(np.count_nonzero(discarded), "non-letter"),
+        circular=not reading.lines and not reading.words,
+        left_out=licence + some(others, "non-letter"),
         missing=missing,
     )
 

@@ -2,26 +2,27 @@
 
 import csv
 import re
-from collections.abc import Hashable, Iterator
-from itertools import chain, islice
+from collections.abc import Callable, Hashable, Iterator, Sequence
+from functools import cache
+from itertools import chain, count, islice
 from operator import itemgetter
+from typing import Any
 
 import numpy as np
 
 from models.arrays import Flags, Integers
 from models.errors import SweepError
-from sweep.readers.doubts.odd_lines import MOST_TITLES
-from sweep.readers.doubts.odd_rows import edge_note, layout_notes
+from sweep.readers.column_checks import rows_in_a_glance
 from sweep.readers.formats.lists import SEPARATOR_HINT
 from sweep.readers.formats.table_header import DELIMITERS, Header, filled, find_header, rows_of
 from sweep.readers.reading import Reading
-from sweep.readers.stream import GAP, NOT_AVAILABLE, Numbering, Stream, check_alphabet, is_double_spaced, some
+from sweep.readers.stream import GAP, NOT_AVAILABLE, Cells, Numbering, Stream, check_alphabet, is_double_spaced, some
+from sweep.readers.symbol_checks import MOST_TITLES, check_comments, edge_note
 from sweep.readers.table_columns import FRACTION, ChosenColumns, choose_columns
-from sweep.readers.table_events import Cells, CodedRows, table_stream
+from sweep.readers.table_events import CodedRows, OtherColumns, table_stream
 
 BATCH = 512  # rows at a time: few enough to be freed before the garbage collector looks at them
 EMPTY_LINE, REPEATED_HEADER = -2, -3  # in place of the number of a row's first symbol
-FREQUENCY_ROW = re.compile(r"\n\\\t-?\d+[.,]\d+\t-?\d+[.,]\d+(?=\n|\Z)")  # Audacity's, under a label
 BLANKS_AFTER_QUOTE = re.compile(r'" +(?=[,;\t\n]|\Z)')
 QUOTED_NOT_AVAILABLE = re.compile(rf'"(?<![^{DELIMITERS}\n]")(?=(?:{"|".join(NOT_AVAILABLE)})"(?![^{DELIMITERS}\n]))')
 
@@ -29,27 +30,32 @@ QUOTED_NOT_AVAILABLE = re.compile(rf'"(?<![^{DELIMITERS}\n]")(?=(?:{"|".join(NOT
 class Unquoted(Numbering):
     """Takes NA for a gap. `_prepared` has put a blank before one in quotes, which no unquoted cell keeps."""
 
+    def __init__(self, ignored: Sequence[str] = ()) -> None:
+        super().__init__()
+        self._marks = set(NOT_AVAILABLE) - set(ignored)
+
     def spell(self, value: Hashable) -> str:
-        return "" if str(value).rstrip() in NOT_AVAILABLE else super().spell(value)
+        return "" if str(value).rstrip() in self._marks else super().spell(value)
 
 
 def read_table(text: str, reading: Reading, delimiters: str = DELIMITERS) -> Stream:
-    text, ranges = FREQUENCY_ROW.subn("\n", _prepared(text))
+    text = _prepared(text)
     header = find_header(text, reading, delimiters)
+    check_comments(text.split("\n", header.skipped)[-1] if reading.column else text, reading)
     choice = choose_columns(header.names, reading, lambda: header.first_rows)
     table = _table(text, header, choice, reading)
-    first = table.symbols.numbers[:, 0]
-    is_event = first >= GAP
-    notes = layout_notes(choice, header.first_rows)
+    first, notes = table.symbols.numbers[:, 0], tuple[str, ...]()
     if not reading.no_header and len(choice.symbols) == 1:
         notes += _check_header(table, header, choice, reading)
-    if filled(header.cells) == 1:
+    if filled(header.cells) == 1 or reading.gaps == "break":
         table = table._replace(blocks=_blocks(first, header.names[choice.symbols[0]], reading))
-    table = table if is_event.all() else table.take(is_event)
-    notes += edge_note(*table.symbols, table.rows)
+    table = table if (is_event := first >= GAP).all() else table.take(is_event)
+    notes += () if reading.separator else edge_note(*table.symbols, table.rows)
     stream = table_stream(table, choice, reading)
-    left_out = some(header.titles, "title row") + some(ranges, "row", "of frequencies")
-    return stream._replace(left_out=left_out + stream.left_out, notes=notes + stream.notes)
+    empty = np.count_nonzero(first == EMPTY_LINE) + header.skipped - header.titles - (not header.is_numbered)
+    repeated = some(np.count_nonzero(first == REPEATED_HEADER), "repeated header")
+    left_out = some(header.titles, "title row") + some(empty, "empty row") + repeated + stream.left_out
+    return stream._replace(left_out=left_out, notes=notes + stream.notes)
 
 
 def _prepared(text: str) -> str:
@@ -62,17 +68,55 @@ def _prepared(text: str) -> str:
 
 def _table(text: str, header: Header, choice: ChosenColumns, reading: Reading) -> CodedRows:
     """Every row under the header, also those that are no event."""
+    symbols = Unquoted(reading.ignore or ()) if reading.missing is None else Numbering()
     numbering = Unquoted if reading.missing is None else Numbering
-    symbols, keys = numbering(), {at: numbering() for at in choice.keys}
+    keys = {at: numbering() for at in choice.keys}
     symbol_parts: list[Integers] = [np.empty((0, len(choice.symbols)), np.int32)]
     key_parts: dict[int, list[Integers]] = {at: [np.empty(0, np.int32)] for at in keys}
+    value_parts: dict[int, list[Any]] = {at: [_as_arrow([])] for at in choice.values}
     for rows in _batches(text, header):
         symbol_parts.append(_symbol_numbers(rows, choice.symbols, symbols, header))
+        if not reading.separator:
+            check_alphabet(len(symbols.names) - len(choice.symbols))  # some may be the header's own names
         for at, key in keys.items():
             key_parts[at].append(key.of(map(itemgetter(at), rows), len(rows)))
+        for at, parts in value_parts.items():
+            parts.append(_as_arrow(list(map(itemgetter(at), rows))))
     numbers = np.concatenate(symbol_parts)
     cells = {at: Cells(key.names, np.concatenate(key_parts[at])) for at, key in keys.items()}
-    return CodedRows(np.arange(len(numbers), dtype=np.int32) + header.skipped + 1, Cells(symbols.names, numbers), cells)
+    values = {at: _joined(parts) for at, parts in value_parts.items()}
+    others = OtherColumns(header.skipped + 1, values, _first_cells(text, header))
+    rows_read = np.arange(len(numbers), dtype=np.int32) + others.first_row
+    return CodedRows(rows_read, Cells(symbols.names, numbers), cells, others)
+
+
+def _as_arrow(cells: list[str]) -> Any:
+    import pyarrow as pa
+
+    return pa.array(cells, pa.large_string())
+
+
+def _joined(parts: list[Any]) -> Any:
+    import pyarrow as pa
+
+    return pa.concat_arrays(parts)
+
+
+def _first_cells(text: str, header: Header) -> Callable[[int], Cells]:
+    """The first rows are read again, if any column of them is asked for."""
+
+    @cache
+    def first_rows() -> list[list[str]]:
+        return list(islice(chain.from_iterable(_batches(text, header)), rows_in_a_glance(len(header.cells))))
+
+    def column(at: int) -> Cells:
+        cells = list(map(str.strip, map(itemgetter(at), first_rows())))
+        blanks = dict.fromkeys(["", *NOT_AVAILABLE], GAP)
+        names = [name for name in dict.fromkeys(cells) if name not in blanks]
+        number_of = dict(zip(names, count())) | blanks
+        return Cells(names, np.fromiter(map(number_of.__getitem__, cells), np.int32, len(cells)))
+
+    return column
 
 
 def _batches(text: str, header: Header) -> Iterator[list[list[str]]]:
@@ -129,7 +173,6 @@ def _symbol_numbers(rows: list[list[str]], columns: list[int], symbols: Numberin
     cells: Iterator[str] = map(itemgetter(*columns), rows)
     cells = chain.from_iterable(cells) if len(columns) > 1 else cells
     numbers = symbols.of(cells, len(rows) * len(columns)).reshape(len(rows), -1)
-    check_alphabet(len(symbols.names) - len(columns))  # some may be the header's own names
     first, may_repeat = numbers[:, 0], len(header.cells) > 1 and not header.is_numbered
     is_odd = first == GAP
     if may_repeat and (own_name := header.cells[columns[0]]) in symbols:
@@ -156,7 +199,7 @@ def _check_header(table: CodedRows, header: Header, choice: ChosenColumns, readi
 
 
 def _blocks(numbers: Integers, name: str, reading: Reading) -> Integers:
-    """In a table of one column, the empty lines before each row, unless they are only double spacing."""
+    """The empty lines before each row, unless they are only double spacing."""
     is_filled: Flags = numbers != EMPTY_LINE
     if is_double_spaced(is_filled) and np.count_nonzero(is_filled) > 2:
         return np.zeros(len(numbers), np.int32)

@@ -27,6 +27,7 @@ class DelimiterScore(NamedTuple):
     """How well a delimiter explains a table. Of two, the greater is better."""
 
     has_columns: bool  # all that were asked for
+    keeps_cells: bool  # it is not the --separator within them
     has_several: bool
     agreement: float  # the share of rows that are as wide as the header
 
@@ -81,11 +82,13 @@ def _header(text: str, delimiter: str, reading: Reading) -> Header | None:
         cells = ["", *cells]
     widths = [len(cells), *map(len, data)]
     several = len(cells) > 1 and sum(width > 1 for width in widths) * 2 >= len(widths)
-    score = DelimiterScore(has_columns(cells, reading), several, widths.count(len(cells)) / len(widths))
+    keeps_cells = delimiter not in (reading.separator or "") or not (reading.column or reading.no_header)
+    score = DelimiterScore(has_columns(cells, reading), keeps_cells, several, widths.count(len(cells)) / len(widths))
     # Blanks are common inside cells, so they must prove that they are delimiters.
     has_numbers = any(NUMBER.fullmatch(cell) for row in data[:1] for cell in row)
     is_likely = score.has_columns or is_quoted or has_numbers or len(cells) > 2
-    if delimiter == " " and not (several and score.agreement > 0.9 and is_likely):
+    needs_several = reading.no_header and reading.column and not has_columns(["1"], reading)
+    if delimiter == " " and not (several and ((score.agreement > 0.9 and is_likely) or needs_several)):
         return None
     return Header(delimiter, skipped, sum(number < at for number in rows), cells, bool(reading.no_header), data, score)
 

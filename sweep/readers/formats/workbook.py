@@ -3,11 +3,13 @@
 import csv
 import io
 from collections.abc import Iterable
+from functools import partial
 from typing import Any, NamedTuple
 from xml.etree import ElementTree
 from zipfile import ZipFile
 
 from models.errors import SweepError
+from sweep.readers.comments import without_comments
 from sweep.readers.formats.table import read_table
 from sweep.readers.formats.table_header import FIRST_ROWS, filled, find_header
 from sweep.readers.formats.xlsx_gaps import Gaps, closed_up
@@ -34,7 +36,7 @@ def read_workbook(data: bytes, reading: Reading) -> Stream:
     except BaseException as error:  # zipfile raises many kinds, and a panic of calamine's is no Exception
         fault = in_one_line(error)
         raise SweepError(f"this workbook cannot be read ({fault}); save it again, with no password") from None
-    stream = read_table(text, reading, delimiters="\t")
+    stream = without_comments(partial(read_table, delimiters="\t"), text, reading)
     return stream._replace(left_out=left_out + stream.left_out)
 
 

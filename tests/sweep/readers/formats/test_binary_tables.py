@@ -100,7 +100,7 @@ def test_damage_and_the_size_limit(workbook, tmp_path, monkeypatch):
 
 
 def test_real_tables(corpora):
-    events = Reading(column="Behavior", by="Subject")
+    events = Reading(column="Behavior", by="Subject", where="Status=START")
     assert read(corpora / "boris_tabular.tsv", events).digest == read(corpora / "boris_tabular.xlsx", events).digest
     careers = read(corpora / "mvad.csv", Reading(column="Jul.93..Jun.99")).corpus
     assert (careers.observed, careers.sequences) == (51_264, 712)

@@ -88,7 +88,7 @@ def test_rows_can_be_chosen_under_many_titles():
     for status in ("START", "STOP, at last"):
         text = table(log, column="Behavior", by="Subject", where=[f"status={status}", "Subject=hen"])
         assert strings(text) == ["abc"]
-    assert text.left_out == ("9 title rows", "3 rows where Status is not STOP, at last")
+    assert text.left_out == ("9 title rows", "9 empty rows", "3 rows where Status is not STOP, at last")
     with pytest.raises(SweepError, match=r"--column: Time, Subject, Behavior, Status$"):
         table(log)
 
@@ -152,13 +152,6 @@ def test_a_row_of_units_or_totals_is_named(before, after, row):
 def test_a_column_that_hardly_repeats_is_doubted():
     log = "time,dose,song\n" + "".join(f"{row}.25,{row % 4}.5,ab{'c' * row}\n" for row in range(50))
     assert [len(table(log, column=name).notes) for name in ("time", "dose", "song")] == [1, 0, 1]
-
-
-def test_events_that_start_and_stop_are_not_counted_twice_in_silence():
-    log = "did,Status\nrest,START\npeck,POINT\nrest,STOP\n"
-    assert table(log, column="did").notes[0].endswith("give --where Status=START --where Status=POINT")
-    advised = table(log, column="did", where=["Status=START", "Status=POINT"])
-    assert (sequences(advised), advised.notes) == ([["rest", "peck"]], ())
 
 
 @pytest.mark.parametrize(
