@@ -48,10 +48,10 @@ def introduce(texts: list["Text"]) -> list["Text"]:
     return texts
 
 
-def read_texts(paths: list[Path] | None, names: list[str] | None, reading: Any, out: str | None = None) -> list["Text"]:
+def read_texts(paths: list[Path] | None, names: list[str] | None, reading: Any) -> list["Text"]:
     from sweep import api
 
-    return introduce(api.read_all(paths or [], names, reading, out))
+    return introduce(api.read_all(paths or [], names, reading))
 
 
 def read_text(path: Path | None, reading: Any, like: "Model | None" = None, name: str | None = None) -> "Text":
@@ -113,7 +113,7 @@ def sweep(
     """Fit many models for each state count, and say which to believe."""
     from sweep import api
 
-    read = read_texts(texts, name, reading, out)
+    read = read_texts(texts, name, reading)
     results = api.run(*read, **settings, **placed, out=out, report=False, progress=True)
     give_summary(results, [text.name for text in read], as_json, introduced=True)
     say_where(results, report)
@@ -199,7 +199,7 @@ def order(
     from sweep.report.terminal.order import show
     from sweep.report.text_scores import TextScores
 
-    found = api.find_orders(read_texts(texts, name, reading, out), orders, sizes, spaces, out)
+    found = api.find_orders(read_texts(texts, name, reading), orders, sizes, spaces, out)
     results = api.load(out)
     for (text, mode), tables in found.items():
         show(TextScores(results, text).order_findings(mode, tables))
@@ -209,7 +209,7 @@ def order(
 @app.command(rich_help_panel=FIND)
 @options.reads_text
 def inspect(
-    text: options.OptionalText = None,
+    files: options.TextFiles = None,
     spaces: options.SpaceMode = "symbol",
     as_json: options.Json = False,
     *,
@@ -219,10 +219,10 @@ def inspect(
     from sweep.report.terminal import inspection
 
     mode = choice("--spaces", spaces or "", SPACE_MODES)
-    texts = read_texts([text] if text else None, None, reading)
+    texts = read_texts(files, None, reading)
     if as_json:
         facts = [inspection.facts(each, mode) for each in texts]
-        print(json.dumps({"texts": facts} if "split" in reading else facts[0]))
+        print(json.dumps({"texts": facts} if "split" in reading or len(facts) > 1 else facts[0]))
         return
     for each in texts:
         inspection.show(each, mode)

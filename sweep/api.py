@@ -62,9 +62,7 @@ def read_one(source: object, name: str | None, like: Model | None, options: Mapp
     return replace(text, notes=(*text.notes, OLD_MODEL_NOTE)) if is_old and text is not source else text
 
 
-def read_all(
-    sources: Sequence[object], names: Names | None, options: Mapping[str, Any], out: Folder | None = None
-) -> list[Text]:
+def read_all(sources: Sequence[object], names: Names | None, options: Mapping[str, Any]) -> list[Text]:
     """The texts of these sources."""
     sources = sources or [None]
     given = [names] if isinstance(names, str) else list(names or [])

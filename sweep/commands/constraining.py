@@ -11,6 +11,7 @@ from models.constraints import LEFT_RIGHT, Entries, Language, Sized
 from models.corpus import SPACE, Corpus
 from models.errors import SweepError
 from models.hmm import from_joints
+from models.search.methods import BAUM_WELCH, METHODS
 from models.structure import SMALLEST, Structure
 from sweep import limits
 from sweep.commands import structure_file
@@ -75,6 +76,7 @@ def recoded(text: Text, settings: Settings) -> Text:
 
 def checked(settings: Settings, texts: Sequence[Text], states_given: bool) -> Settings:
     """`settings` with the state count that its constraint implies, if that can produce all of the texts."""
+    settings = _for_pairless(settings, texts)
     constraint, implied = settings.constraint, {}
     if not isinstance(constraint, Sized):
         return settings
@@ -97,6 +99,16 @@ def checked(settings: Settings, texts: Sequence[Text], states_given: bool) -> Se
     if states_given and settings.states != (states,):
         raise SweepError(f"{settings.constrained_by} has {counted(states, 'state')} here; leave --states out")
     return replace(settings, states=(states,))
+
+
+def _for_pairless(settings: Settings, texts: Sequence[Text]) -> Settings:
+    """Without the methods that fit pairs, if gaps leave a text none, as in a panel that skips every other year."""
+    pairless = next((text for text in texts if text.corpus.unobserved and not len(text.corpus.pairs.left)), None)
+    if pairless is None:
+        return settings
+    if able := tuple(name for name in settings.methods if METHODS[name].full_model):
+        return replace(settings, methods=able)
+    raise SweepError(f"{pairless.name} has no two symbols in a row for {settings.methods[0]}; use {BAUM_WELCH.name}")
 
 
 def _check_alphabet(alphabet: tuple[str, ...], text: Text, corpus: Corpus) -> None:

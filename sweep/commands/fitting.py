@@ -5,6 +5,7 @@ from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any
 
+import numpy as np
 import pyarrow as pa
 
 from models import inference
@@ -70,7 +71,7 @@ def fittable(text: Text, spaces: str) -> Corpus:
         corpus = text.corpus.with_spaces(spaces)
     except SweepError as error:
         raise SweepError(f"{text.name}: {error}") from None
-    if not len(corpus.pairs.left):
+    if not len(corpus.pairs.left) and np.add.reduceat(corpus.codes != corpus.gap, corpus.bounds[:-1]).max() < 2:
         raise SweepError(
             f"{text.name} has no two symbols in a row, so there is nothing to fit; check --format and --spaces"
         )

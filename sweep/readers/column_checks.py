@@ -332,7 +332,7 @@ def _channels(glance: Glance, reading: Reading) -> Found:
     if reading.join is not None or glance.rows < ENOUGH:
         return None
     kind, count = Counter(map(kind_of, names)).most_common(1)[0]
-    are_numbered = "0" in kind and 2 * count > len(names)  # as t1, t2 and t3 are
+    are_numbered = kind.count("0") in (1, 2) and 2 * count > len(names)  # as t1, t2 and t3 are
     are_times = are_numbered or all(map(DATE_LIKE.search, names))
     key_repeats = bool(reading.by) and 2 * _count(glance.keys) <= glance.rows
     share_none = sum(_count(column[column != GAP]) for column in symbols.T) == _count(symbols[symbols != GAP])
@@ -353,9 +353,9 @@ def _resemble_rows_above(symbols: Integers) -> bool:
     is_sorted = len(changes(symbols[:, 0])) <= 2 * _count(symbols[:, 0])
     if len(symbols) < 50 or is_sorted:
         return False
-    columns = list(symbols.T[:MOST_COLUMNS] - GAP)
+    columns = [column - GAP for column in symbols.T[:MOST_COLUMNS] if column.min() < column.max()]
     down = np.median([_agreement(column[1:], column[:-1]) for column in columns])
-    return bool(down > max(0.3, np.median(list(map(_agreement, columns[1:], columns)))))
+    return bool(down > max(0.3, np.median(list(map(_agreement, columns[1:], columns)) or [1])))
 
 
 def _agreement(first: Integers, second: Integers) -> float:

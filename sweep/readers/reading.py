@@ -163,8 +163,8 @@ class Reading:
         check_fields(self)
 
     @classmethod
-    def stored(cls, options: Mapping[str, Any], version: int) -> "Reading":
-        """The reading of a stored text or model. Every format version means the same by its options."""
+    def stored(cls, options: Mapping[str, Any]) -> "Reading":
+        """The reading of a stored text or model, of any format version."""
         return cls(**options)._plain()
 
     @property

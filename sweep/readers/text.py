@@ -46,6 +46,13 @@ class Origin(NamedTuple):
         return self._replace(starts=self.starts[first:end] - start, labels=labels)
 
 
+class Names(NamedTuple):
+    """Two for each sequence: its own and its subject's. None where they are only numbered."""
+
+    sequence_names: Sequence[str] | None = None
+    subject_names: Sequence[str] | None = None
+
+
 @dataclass(frozen=True, eq=False)
 class Text:
     name: str
@@ -73,6 +80,19 @@ class Text:
         content.update(np.ascontiguousarray(corpus.codes, "<i4").data)
         content.update(np.ascontiguousarray(corpus.bounds, "<i8").data)
         return content.hexdigest()
+
+    @cached_property
+    def names(self) -> Names:
+        """Those of `corpus`, where a piece has the names of the sequence that it was cut from."""
+        whole, corpus = self.unbroken, self.corpus
+        if corpus is whole:
+            return Names(self.sequence_names, self.subject_names)
+        starts = np.flatnonzero(whole.codes != whole.gap)[corpus.bounds[:-1]]
+        sources = (np.searchsorted(whole.bounds, starts, side="right") - 1).tolist()
+        subjects = self.subject_names
+        if subjects is None and corpus.subjects is not None:  # only a name can say which pieces belong together
+            subjects = [str(number + 1) for number in range(whole.sequences)]
+        return Names(*(each and [each[at] for at in sources] for each in (self.sequence_names, subjects)))
 
     def places(self) -> Places:
         starts, unit, labels, _ = self.origin or Origin(self.unbroken.bounds[:-1], "sequence")

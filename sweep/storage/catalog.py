@@ -4,7 +4,7 @@ import json
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from typing import NoReturn
 
 import numpy as np
@@ -14,7 +14,7 @@ from models.constraints import Constraint
 from models.corpus import Corpus
 from models.errors import SweepError
 from sweep.readers.reading import Reading
-from sweep.readers.text import Text
+from sweep.readers.text import Names, Text
 from sweep.settings import Settings
 from sweep.storage.store import Store
 from sweep.tables.identity import Request, conflicts, in_words, with_latest
@@ -35,6 +35,8 @@ def claimed(store: Store, texts: Sequence[Text], settings: Settings | None = Non
                 _check_settings(store, text.name, settings)
 
     with store.claimed([text.name for text in texts], check):
+        for text in texts:
+            _add_names(store, text)
         yield
 
 
@@ -51,12 +53,27 @@ def _check_text(store: Store, text: Text) -> None:
     """Refuse a text whose name is taken by other symbols, and say if the reading options explain that."""
     for row in store.read("texts", text.name, ["digest", "symbols", "encoding"]).to_pylist():
         if row["digest"] == text.digest:
-            return
+            return _check_subjects(store, text)
         content = f"other content ({row['symbols']:,} symbols there, {text.corpus.observed:,} here)"
         options = stored_reading(store, text.name).as_options(instead_of=text.reading)
         if not options and text.encoding and row["encoding"] not in (None, "ascii", "utf-8", text.encoding):
             options = f"--encoding {row['encoding']}"
         _refuse(store, text.name, f"{content}: to read it as before, give {options}" if options else content)
+
+
+def _check_subjects(store: Store, text: Text) -> None:
+    """The same symbols are another text if their sequences are shared out among other subjects."""
+    names, corpus = stored_names(store, text.name), text.corpus
+    stored = replace(corpus, subjects=None).with_subjects(names.subject_names).subjects
+    if any(names) and not np.array_equal(stored, corpus.subjects):  # type: ignore[arg-type]
+        options = stored_reading(store, text.name).as_options(instead_of=text.reading)
+        _refuse(store, text.name, "other subjects" + (f": to read it as before, give {options}" if options else ""))
+
+
+def _add_names(store: Store, text: Text) -> None:
+    """To a text that an older release stored without them."""
+    if any(text.names) and store.files("texts", text.name) and not any(stored_names(store, text.name)):
+        store.replace("texts", text.name, _as_row(text))
 
 
 def _check_settings(store: Store, text: str, settings: Settings) -> None:
@@ -70,29 +87,37 @@ def _refuse(store: Store, text: str, difference: str) -> NoReturn:
 
 
 def store_text(store: Store, text: Text) -> None:
-    if store.files("texts", text.name):
-        return
+    if not store.files("texts", text.name):
+        store.replace("texts", text.name, _as_row(text))
+
+
+def _as_row(text: Text) -> pa.Table:
     corpus = text.corpus
     facts = {"text": text.name, "reading": json.dumps(asdict(text.reading)), "encoding": text.encoding}
-    facts |= {"digest": text.digest, "summary": text.summary()}
+    facts |= {"digest": text.digest, "summary": text.summary(), **text.names._asdict()}
     row = {**facts, "symbols": corpus.observed, "circular": corpus.circular, "alphabet": corpus.alphabet}
     lists = {
         name: pa.ListArray.from_arrays([0, len(values)], values)
         for name, values in (("codes", corpus.codes), ("bounds", corpus.bounds))
     }
-    store.replace(
-        "texts", text.name, pa.table({**{name: [value] for name, value in row.items()}, **lists}, SCHEMAS["texts"])
-    )
+    return pa.table({**{name: [value] for name, value in row.items()}, **lists}, SCHEMAS["texts"])
 
 
 def stored_reading(store: Store, name: str) -> Reading:
     return Reading(**json.loads(store.read("texts", name, ["reading"])["reading"][0].as_py()))
 
 
+def stored_names(store: Store, name: str) -> Names:
+    [row] = store.read("texts", name, list(Names._fields)).to_pylist()
+    return Names(**row)
+
+
 def stored_text(store: Store, name: str) -> Text:
     """Its symbols as they were read, without their places in the source."""
     encoding = store.read("texts", name, ["encoding"])["encoding"][0].as_py()
-    return Text(name, _as_read(store, name), stored_reading(store, name), encoding)
+    return Text(
+        name, _as_read(store, name), stored_reading(store, name), encoding, **stored_names(store, name)._asdict()
+    )
 
 
 def stored_corpus(store: Store, name: str) -> Corpus:
@@ -101,9 +126,10 @@ def stored_corpus(store: Store, name: str) -> Corpus:
 
 
 def _as_read(store: Store, name: str) -> Corpus:
-    row = store.read("texts", name, ["alphabet", "codes", "bounds", "circular"])
+    row = store.read("texts", name, ["alphabet", "codes", "bounds", "circular", "subject_names"])
     codes, bounds = (np.array(row[column][0].values) for column in ("codes", "bounds"))
-    return Corpus(tuple(row["alphabet"][0].as_py()), codes, bounds, row["circular"][0].as_py())
+    corpus = Corpus(tuple(row["alphabet"][0].as_py()), codes, bounds, row["circular"][0].as_py())
+    return corpus.with_subjects(row["subject_names"][0].as_py())
 
 
 def stored_constraint(store: Store, text: str) -> Constraint:

@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+import math
 import os
 import re
 import unicodedata
@@ -155,7 +156,8 @@ class Model:
         matrices = {key: value.tolist() for key, value in asdict(self.hmm).items()}
         own = {"spaces": self.spaces, "alphabet": list(self.alphabet), **matrices, "reading": asdict(self.reading)}
         names = {"names": list(self.names)} if self.names else {}
-        return {"format_version": FORMAT_VERSION, **self.run, **names, **own, "checksum": self.checksum}
+        run = {key: None if value == math.inf else value for key, value in self.run.items()}  # JSON has no infinity
+        return {"format_version": FORMAT_VERSION, **run, **names, **own, "checksum": self.checksum}
 
     def save(self, path: str | os.PathLike[str]) -> Path | str:
         """Write the model as JSON. Returns where it went."""
@@ -267,6 +269,6 @@ def _distributions(content: Mapping[str, Any], key: str, shape: tuple[int, ...] 
 
 def _reading(content: Mapping[str, Any]) -> Reading:
     try:
-        return Reading.stored(content.get("reading") or {}, int(content.get("format_version", FORMAT_VERSION)))
+        return Reading.stored(content.get("reading") or {})
     except TypeError:
         raise SweepError(f"its reading must be an object of the options {', '.join(asdict(Reading()))}") from None

@@ -26,12 +26,12 @@ def is_current(table: str, columns: list[str], version: int) -> bool:
     return version == FORMAT_VERSION and columns == SCHEMAS[table].names
 
 
-def upgraded(table: str, rows: pa.Table, version: int) -> pa.Table:
-    """All the columns of a file of this format version, with the table's present schema."""
+def upgraded(table: str, rows: pa.Table) -> pa.Table:
+    """All the columns of an older file, with the table's present schema."""
     schema = SCHEMAS[table]
     columns = {name: rows[name] if name in rows.column_names else _earlier(table, name, rows) for name in schema.names}
     if table == "texts":
-        readings = (Reading.stored(json.loads(each), version) for each in rows["reading"].to_pylist())
+        readings = (Reading.stored(json.loads(each)) for each in rows["reading"].to_pylist())
         columns["reading"] = [json.dumps(asdict(reading)) for reading in readings]
     return pa.table(columns, schema)
 

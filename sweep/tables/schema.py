@@ -57,6 +57,8 @@ SCHEMAS = {
         alphabet=STRINGS,
         codes=pa.list_(pa.int32()),
         bounds=INTEGERS,
+        sequence_names=STRINGS,
+        subject_names=STRINGS,
     ),
     "requests": _schema(**_setting_columns(), finished=FLAG),
     "runs": _schema(

@@ -8,6 +8,7 @@ from typing import NamedTuple
 from models.arrays import Floats
 from models.corpus import Corpus
 from models.hmm import Hmm
+from sweep.readers.text import Names
 from sweep.report import states
 from sweep.report.claims.stored import StoredClaims
 from sweep.report.names import ModelSize
@@ -15,6 +16,7 @@ from sweep.report.page import matching
 from sweep.report.page.blocks import StateKey
 from sweep.report.page.style import METHOD_NAMES, STATE_COLOURS, token
 from sweep.report.text_scores import Choice, TextScores
+from sweep.storage import catalog
 from sweep.storage.folder import StoredResults
 from sweep.storage.model import Model
 from sweep.storage.run_index import Entry, fetch
@@ -37,6 +39,7 @@ class Fits(NamedTuple):
     best: dict[str, Hmm]  # by method
     runner_up: dict[str, Hmm]
     keys: list[StateKey]
+    rows: Names = Names()  # of the stored sequences
 
     @property
     def names(self) -> list[str]:
@@ -75,6 +78,7 @@ class Study:
             comparable(mode)[0]: self.text_scores.order_findings(mode, tables)
             for mode, tables in results.order_tables(text).items()
         }
+        self.names = catalog.stored_names(results.store, text)
         base = results.corpus(text)
         self.corpora = {mode: base.with_spaces(mode) for mode in dict.fromkeys(["symbol", *self.modes, *self.orders])}
 
@@ -177,4 +181,4 @@ class Study:
                 best[method] = model if model is shown else aligned(shown, model)
             else:
                 runner_up[method] = aligned(best[method], model, kinds)
-        return Fits(size, corpus, row, shown, best, runner_up, self.keys(size))
+        return Fits(size, corpus, row, shown, best, runner_up, self.keys(size), self.names)

@@ -1,5 +1,7 @@
 """The options by which users say what a file is."""
 
+import json
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -211,3 +213,13 @@ def test_an_option_applies_to_the_files_that_it_suits(tmp_path):
     assert list(map(strings, texts)) == [["ab "], ["the cat sat "]]
     with pytest.raises(SweepError, match="--join suits none of these files"):
         api.read_all(paths, None, {"join": True})
+
+
+@pytest.mark.usefixtures("without_ray")
+def test_a_panel_that_skips_every_other_year_is_fitted(tmp_path):
+    panel = [[answer, None] * 4 for answer in "ab" * 20]
+    results = sweep.run(panel, out=tmp_path, states=2, restarts=2)
+    assert results.best(2).log_prob == pytest.approx(-0.25, abs=0.01)  # a bit for each person's first answer
+    assert json.dumps(results.best(2).as_dict(), allow_nan=False)
+    with pytest.raises(sweep.SweepError, match="no two symbols in a row for descent"):
+        sweep.fit(panel, 2, method="descent")

@@ -41,8 +41,11 @@ def lanes(across: str) -> Spec:
 
 
 @chart
-def rows(across: str, down: str, colours: tuple[str, ...]) -> Spec:
-    """A row for each sequence. Datasets: `picture`, with its `url`, and `sequences`. Parameter: the `rows`' labels."""
+def rows(across: str, down: str, colours: tuple[str, ...], names: tuple[str, ...]) -> Spec:
+    """A row for each sequence. Datasets: `picture`, with its `url`, and `sequences`. Parameter: the `rows`' labels.
+
+    `names` are the columns of `sequences` that say which each is.
+    """
     corners = {"before": "0", "end": "places", "top": "0", "floor": "length(rows)"}
     y = alt.Y("top:Q", title=down, scale=span("[length(rows), 0]"), axis=labelled("rows"))
     picture = dataset("picture").transform_calculate(**corners).mark_image(aspect=False, smooth=False, aria=False)
@@ -59,6 +62,6 @@ def rows(across: str, down: str, colours: tuple[str, ...]) -> Spec:
         alt.Y("top:Q"),
         alt.Y2("floor"),
         alt.Fill("state:N", scale=scale, legend=legend),
-        tooltip=tooltips("sequence", "length", "mostly"),
+        tooltip=tooltips(*names, "length", "mostly"),
     )
     return layered(picture.encode(_position(across), y, alt.X2("end"), alt.Y2("floor"), alt.Url("url:N")), unseen)

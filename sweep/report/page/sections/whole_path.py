@@ -27,6 +27,7 @@ ROWS, COLUMNS, PIXELS = 1000, 1000, 300_000  # the most of a picture of many seq
 NUMBERED_ROWS = 40
 LASTING = 5  # symbols; where a stay is longer on average, sorting many sequences brings out their kinds
 WIDTH, PICTURE_WIDTH = 940, 640  # pixels. A picture loads too late to be drawn again for printing, so it fits paper
+ROW_NAME = 18  # letters
 HINT = 26  # letters of a state's label
 HINTED, HINTED_CHANCE = 3, 0.1  # the most symbols in that label, and how likely each must be
 TALLEST_ROW, ROWS_HEIGHT = 22, 480  # pixels, for one sequence and for all
@@ -143,25 +144,42 @@ def _rows(fits: Fits, corpus: Corpus, path: Integers, how: str) -> Figure:
         caption += f" Only {len(drawn):,} are drawn, evenly spaced."
     if columns < longest:
         caption += f" Of every {longest:,} places, {columns:,} are drawn."
-    sequences = {"sequence": drawn[order] + 1, "length": lengths[order], "state": mostly[order]}
+    named = _names(fits, drawn[order].tolist())
+    sequences = named | {"length": lengths[order].tolist(), "state": mostly[order].tolist()}
+    rows = [shortened(str(name), ROW_NAME) if at in numbered else "" for at, name in enumerate(named["sequence"])]
     return Figure(
         name=f"path-{fits.size.key}",
         title=f"The {fits.size.phrase} along each sequence",
         caption=f"{caption} {how}",
         chart=tracks.rows(
-            _across(corpus), "sequences, sorted by their main state" if is_sorted else "sequence", tuple(fits.colours)
+            _across(corpus),
+            "sequences, sorted by their main state" if is_sorted else "sequence",
+            tuple(fits.colours),
+            tuple(named),
         ),
         data={
             "picture": {"url": [picture(cells[order], [*fits.colours, "#ffffff"])]},
-            "sequences": {name: values.tolist() for name, values in sequences.items()},
+            "sequences": sequences,
         },
         params={
             "labels": _labels(fits),
             "places": longest,
-            "rows": [str(sequence + 1) if at in numbered else "" for at, sequence in enumerate(drawn.tolist())],
+            "rows": rows,
         },
         size=(PICTURE_WIDTH, height * len(drawn)),
+        margin=margin_for(rows) + 30,
     )
+
+
+def _names(fits: Fits, sequences: list[int]) -> Dataset:
+    """Each one's name or number, and its subject's where several share one."""
+    own, subjects = fits.rows
+    if len(own or subjects or ()) != fits.corpus.sequences:  # a space mode may have lost some
+        own = subjects = None
+    named: Dataset = {"sequence": [label(own[at]) if own else at + 1 for at in sequences]}
+    if subjects and fits.corpus.subjects is not None:
+        named["subject"] = [label(subjects[at]) for at in sequences]
+    return named
 
 
 def _numbering_step(row_height: int) -> int:
