@@ -35,6 +35,7 @@ IVTFF = "#=IVTFF Eva- 2.0\n<f1r> <! $L=A>\n<f1r.1,@P0> chol.[d:s]aiin,y.{cth}y@1
 MSF = "!!NA_MULTIPLE_ALIGNMENT\n\n x MSF: 8 Type: N Check: 0 ..\n\n"
 MSF += " Name: a Len: 8 Check: 0 Weight: 1\n\n//\n\na ACGTTGCA\n\n"
 SWISS = "ID   A   Reviewed;   8 AA.\nAC   A;\nSQ   SEQUENCE   8 AA;  1 MW;  0 CRC64;\n     MKLVEEQP\n//\n"
+SPELLS = "# log\nid,date,n,state\n1,14.01.2031 9:30,2,a\n1,13.01.2031 10:15:07,3,b\n2,2.2.2031,1,a\n"
 LOG = pd.DataFrame({"id": [1, 2] * 12, "time": range(24), "state": random.Random(0).choices(["rest", "walk"], k=24)})
 
 
@@ -58,6 +59,8 @@ def valid_files() -> dict[str, Valid]:
         "tokens.txt": Valid(b'up,down,,up\n"down" up;up\n' * 3, {"format": "tokens"}),
         "long.csv": Valid(csv, events),
         "wide.csv": Valid(b'id,t1,t2,t3\n1,a,"b",NA\n2,b,,a\n3,a,a,b\n', {"column": "t1..t3"}),
+        "spells.csv": Valid(SPELLS.encode(), events | {"time": "date", "repeat": "n", "comment": "#"}),
+        "paths.csv": Valid(b"path,n\na > b > a,2\nb > a,1\n", {"column": "path", "separator": ">", "repeat": "n"}),
         "log.parquet": Valid(LOG.to_parquet(), events),
         "checked.parquet": Valid(LOG.to_parquet(write_page_checksum=True), events, True),
         "log.xlsx": Valid(_xlsx(), events, True),

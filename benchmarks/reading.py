@@ -13,6 +13,7 @@ import tempfile
 import time
 import unicodedata
 from collections.abc import Callable, Iterator
+from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
 
@@ -71,6 +72,7 @@ def other_cases(corpora: Path, bases: str, log: str) -> Iterator[Case]:
     header, _, careers = (corpora / "mvad.csv").read_text().partition("\n")
     yield Case("wide", careers, Reading("table", column=("Jul.93..Jun.99",)), header + "\n")
     yield Case("event log, a third NA", log.replace(",1-5\n", ",NA\n"), by_station, names)
+    yield Case("event log, --time", log, replace(by_station, time="day"), names)
     yield Case("event log, Parquet", log, by_station, names, convert=as_parquet)
     yield Case("event log, xlsx", log, by_station, names, convert=as_workbook)
     reads = "".join(f"@r{at}\n{bases[at : at + 100]}\n+\n{'I' * 100}\n" for at in range(9000))

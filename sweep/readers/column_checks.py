@@ -153,7 +153,7 @@ def _column(name: str, cells: Cells) -> Column:
     cells = cells.compacted()
     is_dated = bool(cells.names and DATE_LIKE.search(cells.names[0]))
     ways = [np.append(values, np.nan)[cells.numbers] for values in _values(cells.names, is_dated)]
-    ways = [values for values in ways if not np.isinf(values).any()]
+    ways = [values for values in ways if not (abs(values) > 1e100).any()]  # no step may overflow
     turns = [min((np.diff(values) > 0).sum(), (np.diff(values) < 0).sum()) for values in ways]
     return Column(name, cells, ways[np.argmin(turns)] if ways else None, is_dated)
 

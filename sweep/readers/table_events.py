@@ -162,6 +162,7 @@ def _stream(table: CodedRows, choice: ChosenColumns, reading: Reading, firsts: I
 
         lengths = np.diff(starts, append=len(cells.numbers))
         counts = repeats([table.written(at, choice) for at in choice.repeat], lengths)
+        _check_no_total(table, counts)
         left_out += some(np.count_nonzero(counts == 0), "row", "repeated 0 times")
         if are_copies:
             rows = np.repeat(rows, counts)
@@ -214,6 +215,15 @@ def _repeated(cells: Cells, starts: Integers, lengths: Integers, counts: Integer
     else:
         cells, _ = _gathered(cells, np.repeat(starts, counts), np.repeat(lengths, counts))
     return cells, (np.cumsum(totals) - totals).astype(np.int32)
+
+
+def _check_no_total(table: CodedRows, counts: Integers) -> None:
+    """Refuse a first or last row of a wide table that counts as many as all the others, and shares no symbol."""
+    numbers = table.symbols.numbers
+    for at in (0, len(counts) - 1) if len(counts) > 2 and numbers.shape[1] > 1 else ():
+        own = numbers[at][numbers[at] != GAP]
+        if 2 * counts[at] == counts.sum() and np.isin(numbers, own).sum() == len(own) > 0:
+            raise SweepError(f"row {table.rows[at]} looks like the total of the others; remove it")
 
 
 def _check_one_subject(table: CodedRows, choice: ChosenColumns, firsts: Integers) -> None:

@@ -43,7 +43,7 @@ class Written(NamedTuple):
 def time_order(time: Written, within: Callable[[Integers], Integers]) -> Integers:
     """The rows in order of time, which `within` then gathers into their sequences."""
     ways = time.values(as_times, "and --time needs numbers, dates or times, all written alike; correct that row")
-    order, *others = (within(np.argsort(values, kind="stable")) for values in ways)
+    order, *others = (within(_stable_order(values)) for values in ways)
     for other in others:
         if (differs := other != order).any():
             raise time.fault(
@@ -52,6 +52,14 @@ def time_order(time: Written, within: Callable[[Integers], Integers]) -> Integer
                 "and numbers without marks for thousands",
             )
     return order
+
+
+def _stable_order(values: np.ndarray) -> Integers:
+    """NumPy's unstable sorts are several times as fast, so a second one, of rank and place together, settles ties."""
+    order = np.argsort(values)
+    ordered = values[order]
+    ranks = np.cumsum(ordered != np.roll(ordered, 1))
+    return np.sort(ranks << 32 | order) & 0xFFFFFFFF
 
 
 def repeats(columns: list[Written], places: Integers | int) -> Integers:
@@ -75,4 +83,4 @@ def _whole_numbers(column: Written) -> np.ndarray:
         raise column.fault(int(differs.argmax()), "whose mark may be for decimals or for thousands; write only digits")
     if not (is_whole := np.isfinite(values) & (values == np.floor(values))).all():
         raise column.fault(int(is_whole.argmin()), remedy)
-    return values
+    return values.clip(-1e100, 1e100)  # so that no sum overflows

@@ -112,7 +112,10 @@ def test_padding_and_stop_rows_invent_no_memory(tmp_path):
     (coins := tmp_path / "coins.csv").write_text(f"coin,side\n{rows}")
     assert [chosen_order(coins, column="side", by="coin", missing=missing) for missing in (None, "")] == [0, 1]
     log = pd.DataFrame(product(["rest", "walk", "feed"] * 40, ["START", "STOP"]), columns=["did", "status"])
-    assert [chosen_order(log, column="did", where=where) for where in ("status=START", None)] == [1, 2]
+    assert [chosen_order(log, column="did", where=where) for where in ("status=START", "status=START,status=STOP")] == [
+        1,
+        2,
+    ]
 
 
 def test_a_note_is_printed_once_and_is_a_warning_in_python(tmp_path):

@@ -89,6 +89,11 @@ def test_repeats_that_are_refused(saved, row, repeat, message):
         saved(f"did,from,to\na,1,2\nb,{row}\n", "log.csv", column="did", repeat=repeat)
 
 
+def test_a_row_of_totals_is_not_repeated(saved):
+    with pytest.raises(SweepError, match="row 4 looks like the total"):
+        saved("t1,t2,n\na,b,2\nb,b,3\nTotal,,5\n", "w.csv", column="t1..t2", repeat="n")
+
+
 def test_each_copy_of_a_wide_row_is_a_subject(saved):
     text = saved("id,t1,t2,n\nx,a,b,2\ny,b,b,0\nz,b,a,1\n", "w.csv", column="t1..t2", by="id", repeat="n")
     assert (strings(text), text.subject_names, text.corpus.subjects) == (
