@@ -307,12 +307,14 @@ def _spells(glance: Glance, reading: Reading) -> Found:
 
 def _weights(glance: Glance, reading: Reading) -> Found:
     """A column of whole numbers, beside rows that are all different."""
-    if reading.repeat is not None or reading.by:
+    if reading.repeat is not None:
         return None
     symbols, rows = glance.symbols.numbers, glance.rows
     are_distinct = len(np.unique(symbols, axis=0)) == rows
     patterns = float(_count(symbols.ravel())) ** min(symbols.shape[1], 20)
-    is_tally = are_distinct and symbols.shape[1] > 1 and rows * (rows - 1) > 6 * patterns  # or two would agree
+    is_tally = (
+        are_distinct and not reading.by and symbols.shape[1] > 1 and rows * (rows - 1) > 6 * patterns
+    )  # or two would agree
     for column in glance.columns:
         counts = np.asarray(column.values)
         if not column.is_whole or counts.min() < 0 or counts.max() < 2 or (np.diff(counts) == 1).all():

@@ -43,7 +43,9 @@ class CodedRows(NamedTuple):
     def written(self, at: int, choice: ChosenColumns) -> "Written":
         from sweep.readers.table_values import Written
 
-        return Written(choice.names[at], self.others.values[at].take(self.rows - self.others.first_row), self.rows)
+        cells, places = self.others.values[at], self.rows - self.others.first_row
+        is_all = len(places) == len(cells) and (places[1:] > places[:-1]).all()
+        return Written(choice.names[at], cells if is_all else cells.take(places), self.rows)
 
 
 def table_stream(table: CodedRows, choice: ChosenColumns, reading: Reading) -> Stream:

@@ -56,13 +56,14 @@ def _decimals(cells: Any, point: str, thousands: str) -> list[np.ndarray]:
 
 def _dates(cells: Any) -> list[np.ndarray]:
     """Seconds. A cell is cut at its first colon: each part has few distinct values, however many rows there are."""
-    has_clock = pc.match_substring(cells, ":")
-    if not pc.all(has_clock).as_py():
-        cells = pc.if_else(has_clock, cells, pc.binary_replace_slice(cells, 2**30, 2**30, " 0:00"))
     parts = pc.split_pattern(cells, ":", max_splits=1)
-    heads, tails = (pc.list_element(parts, at).dictionary_encode() for at in (0, 1))
-    head = pc.extract_regex(heads.dictionary, BEFORE_COLON)
-    tail = pc.extract_regex(pc.replace_substring(tails.dictionary, ",", "."), AFTER_COLON)
+    if len(parts.values) < 2 * len(cells):
+        cells = pc.if_else(pc.match_substring(cells, ":"), cells, pc.binary_replace_slice(cells, 2**30, 2**30, " 0:00"))
+        parts = pc.split_pattern(cells, ":", max_splits=1)
+    pieces = parts.values.dictionary_encode()
+    heads, tails = (pa.array(pieces.indices.to_numpy()[at::2]).dictionary_encode() for at in (0, 1))
+    head = pc.extract_regex(pieces.dictionary.take(heads.dictionary), BEFORE_COLON)
+    tail = pc.extract_regex(pc.replace_substring(pieces.dictionary.take(tails.dictionary), ",", "."), AFTER_COLON)
     if head.null_count or tail.null_count:
         return []
     of_head, of_tail = heads.indices.to_numpy(), tails.indices.to_numpy()

@@ -135,6 +135,7 @@ def test_spells(table, by):
 def test_weights(table):
     text, _ = mended(table, "t1,t2,freq\na,a,3\na,b,1\nb,b,2\n", column="t1..t2")
     assert strings(text) == ["aa", "aa", "aa", "ab", "bb", "bb"]
+    assert mended(table, "id,t1,t2,n\nx,a,a,3\ny,a,b,1\n", column="t1..t2", by="id")[1] == "--repeat n"
     tally = rows("t1,t2,t3,Leute", [(*f"{number:03b}", number % 3 + 1) for number in range(8)])
     assert mended(table, tally, column="t1..t3")[0].corpus.sequences == 15
 
