@@ -1,6 +1,5 @@
 """Words: short sequences that are independent of each other. A word, or a shared beginning, is computed once."""
 
-from collections import Counter
 from itertools import pairwise
 from os.path import commonprefix
 from typing import NamedTuple
@@ -8,10 +7,12 @@ from typing import NamedTuple
 import numpy as np
 
 from models.arrays import Flags, Integers
-from models.corpus import CHUNK, Corpus
+from models.compiling import kernel
+from models.corpus import Corpus
 from models.training.steps import Sequences, Weighted
 
 LONGEST_WORD = 512
+GOLDEN = 0x1E3779B97F4A7C15  # an odd multiplier that mixes the bits of a hash
 
 
 class Trie(NamedTuple):
@@ -42,28 +43,47 @@ def words_and_rest(sequences: Sequences) -> tuple[Sequences | None, Sequences | 
     return (sequences, None) if is_word.all() else (only(is_word), only(~is_word))
 
 
+def _tally(codes: Integers, bounds: Integers, slots: Integers, counts: Integers) -> None:
+    """Count each word at its first occurrence. `slots` is a hash table of those, whose size is a power of two."""
+    for word in range(len(counts)):
+        first, length, slot = bounds[word], bounds[word + 1] - bounds[word], 0
+        for at in range(length):
+            slot = (slot + codes[first + at] + 1) * GOLDEN
+            slot ^= slot >> 32
+        while True:
+            slot &= len(slots) - 1
+            if slots[slot] < 0:
+                slots[slot] = word
+            other = slots[slot]
+            is_same = bounds[other + 1] - bounds[other] == length
+            for at in range(length if is_same else 0):
+                is_same &= codes[first + at] == codes[bounds[other] + at]
+            if is_same:
+                break
+            slot += 1
+        counts[other] += 1
+
+
 def distinct(words: Sequences) -> Weighted:
-    counted = _count(words)
-    return Weighted(_codes("".join(counted)), np.cumsum([0, *map(len, counted)]), np.array(list(counted.values())))
+    """In the order in which they first occur."""
+    lengths = np.diff(words.bounds)
+    slots, counts = np.full(2 << len(lengths).bit_length(), -1), np.zeros(len(lengths), np.int64)
+    kernel(_tally)(words.codes, words.bounds, slots, counts)
+    is_first = counts > 0
+    return Weighted(words.codes[is_first.repeat(lengths)], np.append(0, lengths[is_first].cumsum()), counts[is_first])
 
 
 def trie_of(words: Sequences) -> Trie:
-    counted = _count(words)
+    codes, bounds, counts = distinct(words)
+    spelled = codes.tobytes().decode("utf-32-le", "surrogatepass")  # Python sorts and compares strings quickly
+    counted = dict(
+        zip((spelled[left:right] for left, right in pairwise(bounds.tolist())), counts.tolist(), strict=True)
+    )
     ordered = sorted(counted, key=lambda word: (word[:-1], word))
     shared = [len(commonprefix(stems)) for stems in pairwise(word[:-1] for word in ordered)]  # noqa: RUF071
     letters = "".join(word[known:] for word, known in zip(ordered, [0, *shared], strict=True))
     table = [(len(word) - 1, kept, counted[word]) for word, kept in zip(ordered, [*shared, 0], strict=True)]
     return Trie(_codes(letters), np.array(table), max(map(len, ordered)))
-
-
-def _count(words: Sequences) -> Counter[str]:
-    """Each word as a string with one character for a code, which Python hashes and sorts quickly."""
-    counted: Counter[str] = Counter()
-    for first in range(0, len(words.bounds) - 1, CHUNK // 16):
-        cuts = words.bounds[first : first + CHUNK // 16 + 1]
-        letters = words.codes[cuts[0] : cuts[-1]].tobytes().decode("utf-32-le", "surrogatepass")
-        counted.update(letters[left:right] for left, right in pairwise((cuts - cuts[0]).tolist()))
-    return counted
 
 
 def _codes(letters: str) -> Integers:
