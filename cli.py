@@ -292,11 +292,12 @@ def surrogates(
     folder: options.Results = "results",
     text: options.WhichText = None,
     against: Annotated[str | None, Option(metavar="NULLS", help="Any of shuffle, chain, fewer. Default: all.")] = None,
+    order: Annotated[int | None, Option(metavar="K", help="The chain's. Default: that of the best chain.")] = None,
     *,
     asked: Any,
 ) -> None:
-    """Test the fit against shuffled text, a first-order chain's, and that of one state fewer."""
-    give_claim(folder, "surrogates", text=text, against=against, **asked)
+    """Test the fit against shuffled text, a Markov chain's, and that of one state fewer."""
+    give_claim(folder, "surrogates", text=text, against=against, order=order, **asked)
 
 
 @app.command(rich_help_panel=CLAIM)
@@ -304,11 +305,12 @@ def surrogates(
 def compare(
     folder: options.Results = "results",
     text: Annotated[list[str] | None, Option(metavar="NAME", help="Give it twice, unless there are just two.")] = None,
+    unpaired: Annotated[bool, Option("--unpaired", help="Equal names are different subjects.")] = False,
     *,
     asked: Any,
 ) -> None:
     """Test whether two texts need separate models, and show where they differ."""
-    give_claim(folder, "compare", text=text or (), **asked)
+    give_claim(folder, "compare", text=text or (), unpaired=unpaired, **asked)
 
 
 @app.command(rich_help_panel=USE)

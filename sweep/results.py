@@ -135,14 +135,24 @@ class Results(StoredResults):
         """
         return self._claim(lambda claims: claims.bootstrap(text), **options)
 
-    def surrogates(self, text: str | None = None, against: Names | None = None, **options: Any) -> "pd.DataFrame":
-        """Whether the fit beats that on `shuffle`, `chain` and `fewer` surrogates, as their rows of `tests`."""
-        return self._claim(lambda claims: claims.surrogates(text, against), **options)
+    def surrogates(
+        self, text: str | None = None, against: Names | None = None, order: int | None = None, **options: Any
+    ) -> "pd.DataFrame":
+        """Whether the fit beats that on `shuffle`, `chain` and `fewer` surrogates, as their rows of `tests`.
 
-    def compare(self, text: Names = (), other: str | None = None, **options: Any) -> "pd.DataFrame":
-        """Whether two texts need separate models, as their row of `tests`. `differences` then says where."""
+        `order` is the chain's: by default that of the best chain, and at least 1.
+        """
+        return self._claim(lambda claims: claims.surrogates(text, against, order), **options)
+
+    def compare(
+        self, text: Names = (), other: str | None = None, unpaired: bool = False, **options: Any
+    ) -> "pd.DataFrame":
+        """Whether two texts need separate models, as their row of `tests`. `differences` then says where.
+
+        Subjects of one name are paired, unless `unpaired` says that they are different subjects.
+        """
         texts = [*([text] if isinstance(text, str) else text), *([] if other is None else [other])]
-        return self._claim(lambda claims: claims.compare(texts), **options)
+        return self._claim(lambda claims: claims.compare(texts, unpaired), **options)
 
     def _claim(
         self, make: Callable[["Claims"], "pa.Table"], report: bool = True, progress: bool = False, **options: Any

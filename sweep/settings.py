@@ -241,7 +241,7 @@ class Question:
 
     states: int | None = declared(
         None,
-        Declaration("The state count. Default: the recommended, or the smaller of two.", _whole(1, limits.STATES), int),
+        Declaration("The state count. Default: the recommended, or the larger of two.", _whole(1, limits.STATES), int),
     )
     spaces: str | None = declared(
         None,

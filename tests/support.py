@@ -25,6 +25,12 @@ def corpus_of(*sequences, circular=False):
     return Corpus(alphabet, codes, np.cumsum([0, *map(len, sequences)]), circular)
 
 
+def spelled(corpus):
+    """The inverse of `corpus_of`."""
+    letters = np.array([*corpus.alphabet, "?"])[corpus.codes]
+    return ["".join(part) for part in np.split(letters, corpus.bounds[1:-1])]
+
+
 def sequences(text):
     """An unobserved place is a `?`."""
     corpus, symbols = text.corpus, [*text.corpus.alphabet, "?"]

@@ -2,19 +2,25 @@
 
 Replicate 0 is the real data. It goes through the same function as the others, with the same starts and seeds, since a
 test that searched the real data any harder would find it special for that reason alone.
+
+Data is drawn as symbols. Every fit of it goes through `Experiment._problem`, and every score through `_log_prob`.
 """
 
+import math
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import lru_cache
 from typing import ClassVar, NamedTuple
 
 import numpy as np
 
 from models import inference
-from models.claims import resampling
-from models.claims.pooling import BY_WORDS
-from models.claims.uncertainty import matched
+from models.arrays import Flags, Floats, Integers
+from models.claims.equal_fits import AS_GOOD, equal_fits, matched
+from models.claims.pooling import MANY_SPLITS, Design
+from models.claims.uncertainty import Pair, Tail
+from models.claims.units import BY_WORDS, chosen, unit_count
 from models.constraints import Constraint
 from models.corpus import Corpus
 from models.fits import Fit, Stopping
@@ -28,10 +34,14 @@ from models.search.validation import smoothed
 from models.structure import Structure
 
 REAL = 0
-DRAWS, SEARCHES = range(2)  # the streams of random numbers
+DRAWS, SEARCHES, RESAMPLES = range(3)  # the streams of random numbers
 REFERENCE_STEPS = 3  # of local search
 NEGLIGIBLE_BITS = 0.02  # a refit stops at gains below this, over all the data
 FINEST_TOLERANCE = 1e-7  # which float32 can still tell from rounding
+UNFINISHED = 1e-4  # nats for each symbol that a run may still gain after the default tolerance has stopped it
+MOST_REFERENCES = 12
+RIVAL_RESTARTS = 8  # in which a comparison looks for pooled models that are as good as its best
+FEWEST_RESAMPLES, SPLITS_TO_A_RESAMPLE = 40, 5  # in a comparison
 
 
 def generator(seed: int, stream: int, number: int = 0) -> np.random.Generator:
@@ -42,6 +52,11 @@ class Replicate(NamedTuple):
     statistic: float | None  # in bits for each symbol
     model: Hmm
     other: Hmm | None = None  # of the second text
+
+    @property
+    def pair(self) -> Pair:
+        assert self.other
+        return self.model, self.other
 
 
 @dataclass(frozen=True)
@@ -54,18 +69,32 @@ class Experiment(ABC):
     fits: ClassVar[int] = 1  # about what a replicate costs, in restarts
 
     @abstractmethod
-    def reference(self, corpus: Corpus) -> Hmm:
-        """The model that every replicate starts from."""
+    def references(self, corpus: Corpus) -> list[Hmm]:
+        """The model that replicates start from, and after it any that are as good."""
 
     @abstractmethod
-    def replicate(self, corpus: Corpus, reference: Hmm, number: int) -> Replicate: ...
+    def replicate(self, corpus: Corpus, references: Sequence[Hmm], number: int) -> Replicate: ...
+
+    def numbers(self, asked: int) -> range:
+        """The replicates to make, where so many are asked for."""
+        return range(asked + 1)
 
     def structure(self, corpus: Corpus) -> Structure:
         return self.constraint.structure(self.states, corpus)
 
     def _problem(self, corpus: Corpus, states: int, stopping: Stopping, few: bool = False) -> Problem:
-        corpus = corpus.with_spaces(self.spaces)
+        corpus = self._spaced(corpus)
         return Problem(corpus, self.constraint.structure(states, corpus), stopping, few)
+
+    def _spaced(self, corpus: Corpus) -> Corpus:
+        """The same object if it is in the space mode already, so that what was counted of it is kept."""
+        return corpus if corpus.spaces == self.spaces else corpus.with_spaces(self.spaces)
+
+    def _log_prob(self, model: Hmm, corpus: Corpus) -> float:
+        try:
+            return inference.log_likelihood(model, corpus.codes, corpus.bounds) / corpus.observed
+        except inference.ImpossibleError:
+            return -np.inf
 
     def best(self, corpus: Corpus, states: int) -> Hmm:
         problem = self._problem(corpus, states, Stopping())
@@ -74,7 +103,7 @@ class Experiment(ABC):
     def _searched(self, problem: Problem, steps: int = 0, guesses: Sequence[Hmm] = ()) -> tuple[float, Hmm]:
         """The best log_prob that a search finds, and its model. A structure may rule the data out."""
         any_model = problem.structure.random_model(problem.corpus, generator(self.seed, SEARCHES))
-        if problem.structure.has_zeros and _log_prob(any_model, problem.corpus) == -np.inf:
+        if problem.structure.has_zeros and self._log_prob(any_model, problem.corpus) == -np.inf:
             return -np.inf, any_model
         fit = small_search(BaumWelch(problem), generator(self.seed, SEARCHES), steps, guesses)
         return float(fit.history[-1]), fit.model
@@ -88,59 +117,105 @@ class Experiment(ABC):
         [fit] = problem.baum_welch([problem.structure.projected(blend(start))])
         return fit if problem.structure.keeps_order else fit._replace(model=matched(start, fit.model))
 
+    def _with_equals(self, corpus: Corpus, best: Hmm, rivals: Sequence[Hmm]) -> list[Hmm]:
+        """`best`, and the distinct rivals that prove as good once all have really converged."""
+        if not rivals:
+            return [best]
+        corpus = self._spaced(corpus)
+        fits = [self._refit(corpus, model) for model in (best, *rivals)]
+        nats = np.array([fit.history[-1] for fit in fits]) * corpus.observed * math.log(2)
+        models = [best, *(fit.model for fit in fits[1:])]
+        return equal_fits(models, nats, self.structure(corpus).kinds).spanning(MOST_REFERENCES)
+
 
 @dataclass(frozen=True)
 class Bootstrap(Experiment):
+    """Replicates start from each equal fit in turn, since a refit never travels along a ridge."""
+
     model: Hmm
-    resamples: bool  # whole sequences. Otherwise the model makes new ones
+    units: float | None  # in effect, if they are resampled. Otherwise the model makes new data
+    rivals: Sequence[Hmm] = ()  # other fits, which may be as good
 
-    def reference(self, corpus: Corpus) -> Hmm:
-        return self.model
+    def references(self, corpus: Corpus) -> list[Hmm]:
+        return self._with_equals(corpus, self.model, self.rivals)
 
-    def replicate(self, corpus: Corpus, reference: Hmm, number: int) -> Replicate:
+    def numbers(self, asked: int) -> range:
+        return super().numbers(max(asked, Tail.of(self.units).replicates))
+
+    def replicate(self, corpus: Corpus, references: Sequence[Hmm], number: int) -> Replicate:
+        start, rng = references[number % len(references)], generator(self.seed, DRAWS, number)
         if number == REAL:
-            return Replicate(None, reference)
-        rng = generator(self.seed, DRAWS, number)
-        drawn = resampling.resampled(corpus, rng) if self.resamples else simulated(reference, corpus, rng)
-        return Replicate(None, self._refit(drawn, reference).model)
+            return Replicate(None, start)
+        count = unit_count(corpus)
+        drawn = chosen(corpus, rng.integers(count, size=count)) if self.units else simulated(start, corpus, rng)
+        return Replicate(None, self._refit(drawn, start).model)
 
 
 @dataclass(frozen=True)
 class Comparison(Experiment):
-    """The statistic is the gain of two models over the pooled one, which knows nothing of who has which sequence."""
+    """The statistic is the gain of two models over the pooled one, which knows nothing of who has which unit.
 
-    first: int  # so many of the sequences are the first text's
+    A replicate with a negative number has none. It resamples each text by itself, for the intervals of the differences.
+    """
+
+    design: Design
     is_cut: bool  # into blocks
 
     fits = 2
 
-    def reference(self, corpus: Corpus) -> Hmm:
-        return self._refit(corpus, self.best(corpus, self.states)).model
+    def references(self, corpus: Corpus) -> list[Hmm]:
+        corpus = self._spaced(corpus)
+        best = self._refit(corpus, self.best(corpus, self.states)).model
+        problem = self._problem(corpus, self.states, Stopping())
+        fits = BaumWelch(problem).restarts(generator(self.seed, SEARCHES).spawn(RIVAL_RESTARTS))
+        nats = np.array([self._log_prob(best, corpus), *(fit.history[-1] for fit in fits)])
+        nats *= corpus.observed * math.log(2)
+        models = [best, *(fit.model for fit in fits)]
+        return self._with_equals(corpus, best, rivals(models, nats, problem.structure, corpus.observed))
+
+    def numbers(self, asked: int) -> range:
+        splits = asked if self.design.splits == MANY_SPLITS else min(asked, self.design.splits - 1)
+        return range(-max(FEWEST_RESAMPLES, asked // SPLITS_TO_A_RESAMPLE), splits + 1)
+
+    def _split(self, number: int) -> Flags:
+        if number == REAL:
+            return self.design.real
+        if self.design.splits == MANY_SPLITS:
+            return self.design.random_split(generator(self.seed, DRAWS, number))
+        return self.design.split(1 + int(generator(self.seed, DRAWS).permutation(self.design.splits - 1)[number - 1]))
+
+    def _units(self, number: int) -> tuple[Integers, Integers]:
+        if number < REAL:
+            return self.design.resample(generator(self.seed, RESAMPLES, -number))
+        is_second = self._split(number)
+        return np.flatnonzero(~is_second), np.flatnonzero(is_second)
 
     def parts(self, corpus: Corpus, number: int) -> list[Corpus]:
-        order = np.arange(corpus.sequences)
-        if number != REAL:
-            generator(self.seed, DRAWS, number).shuffle(order)
-        halves = np.split(order, [self.first])
-        return [resampling.chosen(corpus, np.sort(half)).with_spaces(self.spaces) for half in halves]
+        return [self._spaced(chosen(corpus, units)) for units in self._units(number)]
 
-    def replicate(self, corpus: Corpus, reference: Hmm, number: int) -> Replicate:
-        parts = self.parts(corpus, number)
+    def replicate(self, corpus: Corpus, references: Sequence[Hmm], number: int) -> Replicate:
+        parts, start = self.parts(corpus, number), references[min(number, REAL) % len(references)]
         keeps_start = self.is_cut and self.spaces not in BY_WORDS  # where a block opens says nothing of its text
-        fits = [self._refit(part, reference, keeps_start) for part in parts]
-        gains = [fit.history[-1] - _log_prob(reference, part) for fit, part in zip(fits, parts, strict=True)]
-        gain = np.average(gains, weights=[part.observed for part in parts])
-        return Replicate(float(gain), fits[0].model, fits[1].model)
+        fits = [self._refit(part, start, keeps_start) for part in parts]
+        if number < REAL:
+            return Replicate(None, fits[0].model, fits[1].model)
+        own = np.average([fit.history[-1] for fit in fits], weights=[part.observed for part in parts])
+        return Replicate(float(own) - _pooled_log_prob(self, start, corpus), fits[0].model, fits[1].model)
 
     def crossed(self, corpus: Corpus, real: Replicate) -> list[list[float]]:
         """The log_prob of each text under each one's model, which is smoothed lest one unseen symbol decide it."""
-        parts, fits = self.parts(corpus, REAL), (real.model, real.other or real.model)
+        parts, fits = self.parts(corpus, REAL), real.pair
         models = [smoothed(fit, self.structure(part), part) for fit, part in zip(fits, parts, strict=True)]
-        return [[_log_prob(model, part) for model in models] for part in parts]
+        return [[self._log_prob(model, part) for model in models] for part in parts]
 
 
-def _log_prob(model: Hmm, corpus: Corpus) -> float:
-    try:
-        return inference.log_likelihood(model, corpus.codes, corpus.bounds) / corpus.observed
-    except inference.ImpossibleError:
-        return -np.inf
+@lru_cache(maxsize=1)
+def _pooled_log_prob(comparison: Comparison, pooled: Hmm, corpus: Corpus) -> float:
+    """It is the same for every split."""
+    return comparison._log_prob(pooled, comparison._spaced(corpus))
+
+
+def rivals(models: Sequence[Hmm], log_likelihoods: Floats, structure: Structure, symbols: int) -> list[Hmm]:
+    """Of some fits, the best first, a few others that might prove as good if they were run on."""
+    margin = AS_GOOD + UNFINISHED * symbols
+    return equal_fits(models, log_likelihoods, structure.kinds, margin).spanning(MOST_REFERENCES)[1:]

@@ -1,6 +1,8 @@
 """The three kinds of surrogate: data with less structure than a model claims to have found."""
 
 from abc import abstractmethod
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
 from functools import lru_cache
 
 import numpy as np
@@ -13,8 +15,10 @@ from models.fits import Fit, Stopping
 from models.hmm import Hmm
 from models.sampling import simulated
 from models.search.problem import Problem
+from models.search.samples import after_sample, sample
 
 SURROGATE_STOPPING = Stopping(iterations=200, tolerance=1e-5)  # on data with no structure, a fit would creep on and on
+SEARCHED_SYMBOLS = 500_000  # a text of over twice so many is searched on a sample, though fitted and scored whole
 
 
 class Surrogates(Experiment):
@@ -25,11 +29,22 @@ class Surrogates(Experiment):
     @abstractmethod
     def _drawn(self, corpus: Corpus, reference: Hmm, rng: np.random.Generator) -> Corpus: ...
 
-    def replicate(self, corpus: Corpus, reference: Hmm, number: int) -> Replicate:
+    def replicate(self, corpus: Corpus, references: Sequence[Hmm], number: int) -> Replicate:
+        [reference] = references
         drawn = corpus if number == REAL else self._drawn(corpus, reference, generator(self.seed, DRAWS, number))
         simpler, guesses = self._simpler(drawn, reference)
-        log_prob, model = self._searched(self._problem(drawn, self.states, SURROGATE_STOPPING), guesses=guesses)
+        log_prob, model = self._fitted(self._problem(drawn, self.states, SURROGATE_STOPPING), guesses)
         return Replicate(log_prob - float(simpler.history[-1]), model)
+
+    def _fitted(self, problem: Problem, guesses: Sequence[Hmm]) -> tuple[float, Hmm]:
+        if problem.corpus.observed <= 2 * SEARCHED_SYMBOLS or not problem.structure.allows_windows:
+            return self._searched(problem, guesses=guesses)
+        _, model = self._searched(problem.on(sample(problem.corpus, SEARCHED_SYMBOLS)), guesses=guesses)
+        whole = replace(problem, few=True)
+        [fit] = whole.until(Stopping(iterations=2)).baum_welch([after_sample(problem, model, SEARCHED_SYMBOLS)])
+        if fit.history[-1] - fit.history[-2] > problem.stopping.tolerance:
+            [fit] = whole.baum_welch([fit.model])
+        return float(fit.history[-1]), fit.model
 
     def _simpler(self, corpus: Corpus, reference: Hmm) -> tuple[Fit, list[Hmm]]:
         """The fit to gain on, and the models that the search may start from."""
@@ -37,44 +52,51 @@ class Surrogates(Experiment):
 
     def _one_state(self, corpus: Corpus) -> Fit:
         """Free of any constraint, which may allow no such model."""
-        structure = Constraint().structure(1, corpus)
-        start = structure.random_model(corpus, generator(self.seed, SEARCHES))
-        return Problem(corpus, structure, Stopping(), few=True).baum_welch([start])[0]
+        is_seen = corpus.space_state is None or not corpus.unobserved  # then one iteration counts all that there is
+        stopping = Stopping(iterations=1) if is_seen else Stopping()
+        problem = replace(self, constraint=Constraint())._problem(corpus, 1, stopping, few=True)
+        return problem.baum_welch([problem.structure.random_model(problem.corpus, generator(self.seed, SEARCHES))])[0]
+
+
+@lru_cache(maxsize=2)
+def _hub(move: Callable[..., Corpus], corpus: Corpus, seed: int, *arguments: int) -> Corpus:
+    """Besag and Clifford's scheme, for a move that is reversible but may not mix.
+
+    The real data is moved into a hub, and the hub into each surrogate. Under the null, the real data is then to the hub
+    as any surrogate is. So the test is exact, and all may start from the hub's model.
+    """
+    return move(corpus, generator(seed, DRAWS, REAL), *arguments)
 
 
 class Shuffle(Surrogates):
-    def reference(self, corpus: Corpus) -> Hmm:
-        return self._one_state(corpus).model
+    def references(self, corpus: Corpus) -> list[Hmm]:
+        return [self._one_state(corpus).model]
 
     def _drawn(self, corpus: Corpus, reference: Hmm, rng: np.random.Generator) -> Corpus:
-        return resampling.shuffled(corpus, rng)
+        if resampling.has_repeats(corpus):
+            return resampling.shuffled(corpus, rng)
+        return resampling.exchanged(_hub(resampling.exchanged, corpus, self.seed), rng)
 
 
+@dataclass(frozen=True)
 class Chain(Surrogates):
-    """Surrogates with the real data's pairs, by Besag and Clifford's scheme.
+    """Surrogates with the real data's words of `order` + 1 symbols."""
 
-    The real data is swapped into a hub, and the hub into each surrogate. Data that a chain made is then to the hub
-    as any surrogate is, however little the swaps mix. So the test is exact, and all may start from the hub's model.
-    """
+    order: int = 1
 
-    def reference(self, corpus: Corpus) -> Hmm:
-        return self.best(_hub(corpus, self.seed), self.states)
+    def references(self, corpus: Corpus) -> list[Hmm]:
+        return [self.best(_hub(resampling.swapped, corpus, self.seed, self.order), self.states)]
 
     def _drawn(self, corpus: Corpus, reference: Hmm, rng: np.random.Generator) -> Corpus:
-        return resampling.swapped(_hub(corpus, self.seed), rng)
+        return resampling.swapped(_hub(resampling.swapped, corpus, self.seed, self.order), rng, self.order)
 
     def _simpler(self, corpus: Corpus, reference: Hmm) -> tuple[Fit, list[Hmm]]:
         return self._one_state(corpus), [reference]
 
 
-@lru_cache(maxsize=1)
-def _hub(corpus: Corpus, seed: int) -> Corpus:
-    return resampling.swapped(corpus, generator(seed, DRAWS, REAL))
-
-
 class Fewer(Surrogates):
-    def reference(self, corpus: Corpus) -> Hmm:
-        return self.best(corpus, self.states - 1)
+    def references(self, corpus: Corpus) -> list[Hmm]:
+        return [self.best(corpus, self.states - 1)]
 
     def _drawn(self, corpus: Corpus, reference: Hmm, rng: np.random.Generator) -> Corpus:
         return simulated(reference, corpus, rng)

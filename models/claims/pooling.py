@@ -1,68 +1,108 @@
-"""Two texts as one corpus, whose sequences are the units that a comparison deals out afresh."""
+"""Two texts as one corpus, and the ways to deal its units out between them."""
 
 import math
+from collections.abc import Sequence
 from dataclasses import replace
+from itertools import combinations, islice
 from typing import NamedTuple
 
 import numpy as np
 
-from models.arrays import Integers
-from models.claims.resampling import chosen
+from models.arrays import Flags, Integers
+from models.claims.units import BLOCK, SEQUENCE, SUBJECT, Units
 from models.corpus import Corpus
 
 FEWEST_SPLITS = 35  # as of four units against four. With fewer, no p-value is clearly below 0.05
-DOMINANT = 0.9  # a sequence that is so much of its text cannot be weighed against the others
+MANY_SPLITS = 10_000  # fewer are enumerated, so that none is tried twice
 BLOCKS, SHORTEST_BLOCK = 10, 20  # in the shorter text, and in places
-LEAD_IN = 20  # unobserved places before a block, over which a model forgets how real sequences start
-BY_WORDS = ("state", "break")  # in these space modes every word starts afresh, so a block opens with one
+
+
+class Design(NamedTuple):
+    """How many units each text has. The first `pairs` of each are the same subjects, in the same order.
+
+    A split says for each unit, the first text's first, whether it goes to the second. The two of a pair always part.
+    """
+
+    first: int
+    second: int
+    pairs: int = 0
+
+    @property
+    def real(self) -> Flags:
+        return np.arange(self.first + self.second) >= self.first
+
+    @property
+    def splits(self) -> int:
+        """How many there are, up to MANY_SPLITS. One that only exchanges the two texts is the same split."""
+        first, second, pairs = (min(count, MANY_SPLITS) for count in (*self._singles, self.pairs))
+        return min((math.comb(first + second, first) << pairs) // (2 if first == second else 1), MANY_SPLITS)
+
+    @property
+    def _singles(self) -> tuple[int, int]:
+        return self.first - self.pairs, self.second - self.pairs
+
+    def split(self, number: int) -> Flags:
+        """The real one is number 0. The last pair, or else the first unit, stays where that rules out mirror images."""
+        first, second = self._singles
+        deals = math.comb(first + second, first) // (2 if first == second and not self.pairs else 1)
+        swaps, deal = divmod(number, deals)
+        stay = next(islice(combinations(range(first + second), first), deal, None))
+        return self._joined(swaps >> np.arange(self.pairs) & 1 == 1, ~np.isin(np.arange(first + second), stay))
+
+    def random_split(self, rng: np.random.Generator) -> Flags:
+        first, second = self._singles
+        return self._joined(rng.random(self.pairs) < 0.5, rng.permutation(first + second) >= first)
+
+    def _joined(self, swaps: Flags, singles: Flags) -> Flags:
+        first, _ = self._singles
+        return np.concatenate([swaps, singles[:first], ~swaps, singles[first:]])
+
+    def resample(self, rng: np.random.Generator) -> tuple[Integers, Integers]:
+        """Each text's own units, drawn with replacement. A pair is drawn together."""
+        pairs, first, second = (rng.integers(count or 1, size=count) for count in (self.pairs, *self._singles))
+        return np.append(pairs, self.pairs + first), self.first + np.append(pairs, self.pairs + second)
 
 
 class Pooled(NamedTuple):
-    corpus: Corpus
-    first: int  # so many of the sequences are the first text's, and the rest are the second's
-    is_cut: bool  # whether any are blocks
-
-    @property
-    def has_enough(self) -> bool:
-        sizes = [min(size, FEWEST_SPLITS) for size in (self.first, self.corpus.sequences - self.first)]
-        return math.comb(sum(sizes), sizes[0]) // (2 if sizes[0] == sizes[1] else 1) >= FEWEST_SPLITS
+    corpus: Corpus  # its subjects are the units, the first text's first
+    design: Design
+    kind: str
+    are_subjects: bool
+    effective: float  # the units of the text that has fewer
 
 
-def pooled(first: Corpus, second: Corpus, spaces: str, may_cut: bool) -> Pooled:
-    """Of whole sequences where those are enough, and otherwise of long blocks. The texts are in `symbol` mode."""
-    second = second.with_alphabet(first.alphabet)
-    texts = [_filled(first.with_alphabet(second.alphabet)), _filled(second)]
-    whole = _joined(texts, is_cut=False)
-    if not may_cut or (whole.has_enough and all(np.diff(text.bounds).max() < DOMINANT * len(text) for text in texts)):
+def pooled(first: Units, second: Units, spaces: str, may_cut: bool) -> Pooled:
+    """Two texts' subjects, in `symbol` mode. Those of one name are paired.
+
+    Where a text has but one, the units are sequences if those are enough, and otherwise long blocks.
+    """
+    if first.are_several and second.are_several:
+        return _paired(first, second)
+    texts = first.sequences(), second.sequences()
+    whole = _joined(texts)
+    if not may_cut or (whole.design.splits >= FEWEST_SPLITS and all(text.are_several for text in texts)):
         return whole
-    length = max(min(len(text) / max(text.sequences, BLOCKS) for text in texts), SHORTEST_BLOCK)
-    blocks = [_filled(_in_blocks(text, length, keeps_words=spaces in BY_WORDS)) for text in texts]
-    return _joined(blocks, is_cut=sum(text.sequences for text in blocks) > whole.corpus.sequences)
+    length = max(min(len(text.corpus) / max(text.count, BLOCKS) for text in texts), SHORTEST_BLOCK)
+    return _joined([text.blocks(length, spaces) for text in texts])
 
 
-def _filled(corpus: Corpus) -> Corpus:
-    """Without the sequences that hold only gaps and spaces, of which no model can be made."""
-    has_letter = np.logical_or.reduceat(corpus.is_letter() & (corpus.codes != corpus.gap), corpus.bounds[:-1])
-    return chosen(corpus, np.flatnonzero(has_letter))
+def _paired(first: Units, second: Units) -> Pooled:
+    shared = set(first.names or ()) & set(second.names or ())
+
+    def pairs_first(text: Units) -> Units:
+        keys = [(name not in shared, name) for name in text.names or ()]
+        return text.only(np.array(sorted(range(len(keys)), key=keys.__getitem__))) if shared else text
+
+    return _joined([pairs_first(first), pairs_first(second)], len(shared))
 
 
-def _joined(texts: list[Corpus], is_cut: bool) -> Pooled:
-    first, second = texts
+def _joined(texts: Sequence[Units], pairs: int = 0) -> Pooled:
+    second = texts[1].corpus.with_alphabet(texts[0].corpus.alphabet)
+    first, design = texts[0].corpus.with_alphabet(second.alphabet), Design(texts[0].count, texts[1].count, pairs)
     bounds = np.append(first.bounds, len(first) + second.bounds[1:])
-    return Pooled(Corpus(first.alphabet, np.append(first.codes, second.codes), bounds), first.sequences, is_cut)
-
-
-def _in_blocks(corpus: Corpus, length: float, keeps_words: bool) -> Corpus:
-    """Each sequence in even parts of about this length."""
-    lengths = np.diff(corpus.bounds)
-    parts = np.rint(lengths / length).clip(1)
-    cuts: Integers = (
-        np.interp(np.arange(parts.sum()), np.append(0, parts.cumsum()), corpus.bounds).round().astype(np.int64)
-    )
-    if keeps_words:
-        openings = np.union1d(corpus.bounds, np.flatnonzero(~corpus.is_letter()) + 1)
-        return replace(corpus, bounds=np.union1d(corpus.bounds, openings[np.searchsorted(openings, cuts)]))
-    bounds, gaps = np.union1d(corpus.bounds, cuts), np.setdiff1d(cuts, corpus.bounds).repeat(LEAD_IN)
-    return replace(
-        corpus, codes=np.insert(corpus.codes, gaps, corpus.gap), bounds=bounds + np.searchsorted(gaps, bounds)
-    )
+    corpus = Corpus(first.alphabet, np.append(first.codes, second.codes), bounds)
+    if corpus.sequences > design.first + design.second:
+        own, other = (np.arange(each.sequences) if each.subjects is None else each.subjects for each in (first, second))
+        corpus = replace(corpus, subjects=np.append(own, design.first + other))
+    kind = next(kind for kind in (BLOCK, SUBJECT, SEQUENCE) if any(text.kind == kind for text in texts))
+    return Pooled(corpus, design, kind, texts[0].are_subjects, min(text.effective for text in texts))

@@ -1,79 +1,139 @@
-"""Other data like a corpus: its sequences drawn again, or its symbols rearranged. Gaps and lengths always stay."""
+"""Other data like a corpus: its symbols rearranged. Gaps and lengths always stay."""
 
 from dataclasses import replace
 
 import numpy as np
 
-from models.arrays import Integers
+from models.arrays import Flags, Floats, Integers
+from models.compiling import kernel
 from models.corpus import Corpus
 
-MANY_SEQUENCES = 10
-ROUNDS = 32  # of swaps. Twice as many leave next to no triple of a text where it was
+# Rounds of swaps: fewer on a long text, where every piece has others to swap with. A surrogate is two draws from the
+# data, which leave next to no triple of a short text where it was, and a fifth of those of a long one.
+MOST_ROUNDS, FEWEST_ROUNDS, PLACES_IN_ALL_ROUNDS = 32, 4, 4_000_000
 LONGEST_SWAP, RUNS_IN_A_SWAP = 32, 8  # in places, or in runs of one symbol where that is more
+EXCHANGES = 8  # that are proposed for each place of a log without repeats
 
 
-def effective_sequences(corpus: Corpus) -> float:
-    """How many sequences of one length would weigh as these do."""
-    lengths = np.add.reduceat(corpus.codes != corpus.gap, corpus.bounds[:-1]).astype(np.float64)
-    return float(lengths.sum() ** 2 / (lengths @ lengths))
+def _permute_within(rows: Integers, bounds: Integers, chances: Floats) -> None:
+    """Fisher and Yates's shuffle of the rows between each two bounds."""
+    for group in range(len(bounds) - 1):
+        first = bounds[group]
+        for here in range(first + 1, bounds[group + 1]):
+            there = first + int(chances[here] * (here - first + 1))
+            for at in range(rows.shape[1]):
+                rows[here, at], rows[there, at] = rows[there, at], rows[here, at]
 
 
-def has_many_sequences(corpus: Corpus) -> bool:
-    return round(effective_sequences(corpus)) >= MANY_SEQUENCES
+def _permuted_within(rows: Integers, bounds: Integers, rng: np.random.Generator) -> Integers:
+    kernel(_permute_within, rows.itemsize)(rows, bounds, rng.random(len(rows)))
+    return rows
 
 
-def chosen(corpus: Corpus, sequences: Integers) -> Corpus:
-    """The sequences with these numbers, each as often as it is named."""
-    lengths = np.diff(corpus.bounds)[sequences]
-    bounds = np.append(0, lengths.cumsum())
-    places = np.repeat(corpus.bounds[sequences] - bounds[:-1], lengths) + np.arange(bounds[-1])
-    return replace(corpus, codes=corpus.codes[places], bounds=bounds, circular=False)
+def _narrow(corpus: Corpus) -> Integers:
+    """The codes in as few bytes as also hold a sequence's end. A shuffle's time goes with the memory that it spans."""
+    return corpus.codes.astype(np.min_scalar_type(corpus.gap + 1))
 
 
-def resampled(corpus: Corpus, rng: np.random.Generator) -> Corpus:
-    return chosen(corpus, rng.integers(corpus.sequences, size=corpus.sequences))
-
-
-def _permutation_within(groups: Integers, rng: np.random.Generator) -> Integers:
-    """For each place, a random one of the same group."""
-    ranks = np.unique(groups, return_inverse=True)[1]
-    mixed, sources = rng.permutation(len(groups)), np.empty(len(groups), np.int64)
-    sources[_stable_order(ranks)] = mixed[_stable_order(ranks[mixed])]
-    return sources
-
-
-def _stable_order(ranks: Integers) -> Integers:
-    """A stable argsort of numbers below 2³¹, by way of a plain sort, which is many times quicker."""
-    return np.sort(ranks << 32 | np.arange(len(ranks))) & (1 << 32) - 1
+def _may_move(corpus: Corpus) -> Flags:
+    """The observed places, less those of spaces that have a state of their own."""
+    is_observed: Flags = corpus.codes != corpus.gap
+    return is_observed if corpus.space_state is None else is_observed & corpus.is_letter()
 
 
 def shuffled(corpus: Corpus, rng: np.random.Generator) -> Corpus:
-    """Each sequence's symbols in a random order. Spaces stay put where they have a state of their own."""
-    is_observed, codes = corpus.codes != corpus.gap, corpus.codes.copy()
-    places = np.flatnonzero(is_observed if corpus.space_state is None else is_observed & corpus.is_letter())
-    codes[places] = codes[places[_permutation_within(np.searchsorted(corpus.bounds, places, side="right"), rng)]]
-    return replace(corpus, codes=codes)
+    """Each sequence's symbols in a random order."""
+    may_move, codes = _may_move(corpus), _narrow(corpus)
+    bounds = corpus.bounds - np.searchsorted(np.flatnonzero(~may_move), corpus.bounds)
+    codes[may_move] = _permuted_within(codes[may_move].reshape(-1, 1), bounds, rng).ravel()
+    return replace(corpus, codes=codes.astype(np.int32))
 
 
-def swapped(corpus: Corpus, rng: np.random.Generator) -> Corpus:
-    """Other sequences with the very same pairs, which any first-order chain is as likely to make as these.
+def has_repeats(corpus: Corpus) -> bool:
+    """Whether any symbol follows itself. In a log of changes none does."""
+    return bool((corpus.pairs.left == corpus.pairs.right).any())
 
-    A round cuts the data at every so many places. Pieces then change places if they lie between the same two symbols,
-    and have their gaps and sequence ends in the same places. Each round is as likely as the one that undoes it.
+
+def _exchange(codes: Integers, ones: Integers, others: Integers) -> None:
+    """Each two places exchange their symbols, unless that makes a repeat."""
+    for proposal in range(len(ones)):
+        i, j = ones[proposal], others[proposal]
+        a, b = codes[i], codes[j]
+        codes[i], codes[j] = b, a
+        if codes[i - 1] == b or codes[i + 1] == b or codes[j - 1] == a or codes[j + 1] == a:
+            codes[i], codes[j] = a, b
+
+
+def exchanged(corpus: Corpus, rng: np.random.Generator) -> Corpus:
+    """A log without repeats in another order that has none, by steps that are as likely as those that undo them.
+
+    Independent symbols with their repeats collapsed are as likely to come in either order, provided that the last of
+    each sequence stays put, and those beside a gap. Half of the exchanges are of neighbours, as a cycle needs.
     """
     end = corpus.gap + 1
     codes = np.insert(corpus.codes, corpus.bounds, end)
-    layout = np.maximum(codes - corpus.gap + 1, 0).astype(np.uint64)  # 0 for a symbol
+    sequences = np.arange(corpus.sequences).repeat(np.diff(corpus.bounds))
+    places = np.arange(len(corpus)) + sequences + 1
+    may_move = _may_move(corpus) & (codes[places + 1] < corpus.gap) & (codes[places - 1] != corpus.gap)
+    places, sequences = places[may_move], sequences[may_move]
+    sizes = np.bincount(sequences)
+    firsts = sizes.cumsum() - sizes
+    for _ in range(EXCHANGES if len(places) else 0):
+        ones = rng.integers(len(places), size=len(places))
+        first, size = firsts[sequences[ones]], sizes[sequences[ones]]
+        steps = np.where(rng.random(len(ones)) < 0.5, 1, rng.integers(size))
+        kernel(_exchange)(codes, places[ones], places[first + (ones - first + steps) % size])
+    return replace(corpus, codes=codes[codes != end])
+
+
+def _hash_settings(codes: Integers, first: int, order: int, gap: int, weights: Integers, hashes: Integers) -> None:
+    """For each piece, a hash of its first `order` places, of those after it, and of where it has gaps and ends.
+
+    A piece with a gap among the former gets a hash of its own, so that it stays.
+    """
+    length = len(weights) - order - 1
+    for piece in range(len(hashes)):
+        place, total, is_bound = first + piece * length, np.int64(0), np.bool_(False)
+        for at in range(order):
+            before, after = np.int64(codes[place + at]), np.int64(codes[place + length + at])
+            total += before * weights[at] + after * weights[length + at]
+            is_bound |= (before == gap) | (after == gap)
+        for at in range(order, length):
+            total += max(np.int64(codes[place + at]) - gap + 1, 0) * weights[at]
+        hashes[piece] = total + is_bound * (piece + 1) * weights[-1]
+
+
+def swapped(corpus: Corpus, rng: np.random.Generator, order: int) -> Corpus:
+    """Other sequences with the very same words of `order` + 1 symbols, so as likely under any chain of that order.
+
+    A round cuts the data at every so many places. Pieces then change places if they open with the same `order` symbols,
+    are followed by the same, and have their gaps and sequence ends in the same places. Each round is as likely as the
+    one that undoes it, and the rounds come in a random order.
+    """
+    end = corpus.gap + 1
+    codes = np.insert(_narrow(corpus), corpus.bounds, end)
     left, right, frequency, _ = corpus.pairs
     changes = max(float(frequency[left != right].sum()), 1 / len(codes))
     longest = max(2, min(max(LONGEST_SWAP, RUNS_IN_A_SWAP / changes), len(codes) / 4))
-    for _ in range(ROUNDS):
-        length = int(2 * (longest / 2) ** rng.random())
+    rounds = min(max(PLACES_IN_ALL_ROUNDS // len(codes), FEWEST_ROUNDS), MOST_ROUNDS)
+    for part in (rng.permutation(rounds) + rng.random(rounds)) / rounds:
+        length = int(2 * (longest / 2) ** part) + order - 1
         first = int(rng.integers(length))
-        cuts = codes[first::length].astype(np.uint64)
-        span = slice(first, first + (len(cuts) - 1) * length)
-        pieces, weights = codes[span].reshape(-1, length), rng.integers(2**64, size=length + 2, dtype=np.uint64)
-        hashes = cuts[:-1] * weights[0] + cuts[1:] * weights[1] + layout[span].reshape(-1, length) @ weights[2:]
-        movable = np.flatnonzero((cuts[:-1] != corpus.gap) & (cuts[1:] != corpus.gap))
-        pieces[movable] = pieces[movable[_permutation_within(hashes[movable], rng)]]
-    return replace(corpus, codes=codes[codes != end])
+        hashes = np.empty(max((len(codes) - first - order) // length, 0), np.int64)
+        weights = rng.integers(2**63, size=length + order + 1)
+        kernel(_hash_settings, codes.itemsize)(codes, first, order, corpus.gap, weights, hashes)
+        pieces, (alike, bounds) = (
+            codes[first:][: len(hashes) * length].view(f"V{length * codes.itemsize}"),
+            _grouped(hashes),
+        )
+        moved = _permuted_within(pieces[alike].view(codes.dtype).reshape(-1, length), bounds, rng)
+        pieces[alike] = moved.ravel().view(pieces.dtype)
+    return replace(corpus, codes=codes[codes != end].astype(np.int32))
+
+
+def _grouped(hashes: Integers) -> tuple[Integers, Integers]:
+    """An order with equal hashes together, and the bounds of their runs. A plain sort is far quicker than argsort."""
+    low = (1 << len(hashes).bit_length()) - 1
+    order = np.sort(hashes & ~low | np.arange(len(hashes))) & low
+    ordered = hashes[order]
+    return order, np.concatenate([[0], np.flatnonzero(ordered[1:] != ordered[:-1]) + 1, [len(hashes)]])

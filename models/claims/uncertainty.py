@@ -1,27 +1,39 @@
 """What the fits of many replicates say: intervals, p-values, and which numbers of two models differ."""
 
+import math
 from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
-from scipy.optimize import linear_sum_assignment
-from scipy.spatial.distance import cdist
 from scipy.special import ndtr, ndtri, stdtrit
 
 from models.arrays import Flags, Floats, Integers
+from models.claims.equal_fits import matched
 from models.corpus import Corpus
-from models.hmm import Hmm, groups
+from models.hmm import FLOOR, Hmm, groups
 from models.structure import Structure
 
-TAIL = 0.025
+TAIL, FINEST_TAIL = 0.025, 0.005  # the default 200 replicates reach the second
 TIE = 1e-9  # statistics that differ by less are equal but for rounding
 PARAMETERS = ("start", "transition", "emission")
+FOR_EVER = 1 / FLOOR  # the dwell of a state that is never left, while differences are taken
+
+Pair = tuple[Hmm, Hmm]  # the models of two texts
 
 
 class Interval(NamedTuple):
     """Three arrays of one shape."""
 
     estimate: Floats
+    low: Floats
+    high: Floats
+
+
+class Change(NamedTuple):
+    """Four arrays of one shape: the numbers of two models, and an interval for the second's less the first's."""
+
+    first: Floats
+    second: Floats
     low: Floats
     high: Floats
 
@@ -33,13 +45,34 @@ class Difference(NamedTuple):
     p_value: Floats  # NaN for a fixed entry
 
 
-def matched(reference: Hmm, fit: Hmm) -> Hmm:
-    """A fit to other data, with its states in the order of the reference's.
+class Tail(NamedTuple):
+    """How an interval is read from replicates.
 
-    They are known by what they emit now and next, and not by their shares, which vary widely where states last long.
+    A resample of few units varies too little, which Hesterberg's wider percentiles make up for. Below eight units those
+    lie so far out that thousands of replicates would not fix them, so a nearer one is stretched instead.
     """
-    rows = (np.hstack([model.emission, model.transition @ model.emission]) for model in (reference, fit))
-    return fit.reordered(linear_sum_assignment(cdist(*rows, "cityblock") * fit.shares)[1])
+
+    share: float
+    stretch: float
+
+    @classmethod
+    def of(cls, units: float | None) -> "Tail":
+        """`units` is None for simulations."""
+        if units is None:
+            return cls(TAIL, 1)
+        share = max(float(ndtr(-_deviations(units))), FINEST_TAIL)
+        return cls(share, _deviations(units) / -float(ndtri(share)))
+
+    @property
+    def replicates(self) -> int:
+        """With fewer, even the lowest and the highest lie within the tails."""
+        return math.ceil(1 / self.share) - 1
+
+
+def _deviations(units: float) -> float:
+    """How many of a resample's standard deviations a 95% interval reaches. Two units are the least that vary."""
+    units = max(units, 2)
+    return float(math.sqrt(units / (units - 1)) * -stdtrit(units - 1, TAIL))
 
 
 def p_value(statistic: float, nulls: Floats) -> float:
@@ -60,31 +93,82 @@ def _wilson(share: Floats, trials: Floats | int) -> Interval:
     return Interval(share, (centre - reach).clip(0, share), (centre + reach).clip(share, 1))
 
 
-def _percentiles(estimate: Floats, values: Sequence[Floats], tail: float) -> Interval:
-    low, high = np.quantile(values, [tail, 1 - tail], axis=0, method="weibull")
-    return Interval(estimate, np.minimum(low, estimate), np.maximum(high, estimate))
+def _if_seen(model: Hmm, corpus: Corpus, structure: Structure) -> dict[str, Interval]:
+    """The intervals that the numbers would have if the states could be seen. A fixed entry has no width, nor a share.
+
+    No replicate can hold what was never seen, so no interval is narrower than these.
+    """
+    found = {}
+    for name, free, counts in zip(PARAMETERS, _learned(structure), _row_counts(model, corpus), strict=True):
+        estimate = getattr(model, name)
+        room = (estimate * free).sum(axis=-1, keepdims=True)
+        _, low, high = _wilson((estimate * free / np.where(room, room, 1)).clip(0, 1), counts * room)
+        found[name] = Interval(estimate, np.where(free, low * room, estimate), np.where(free, high * room, estimate))
+    return found | {"share": Interval(model.shares, model.shares, model.shares)}
+
+
+def _values(models: Sequence[Hmm], quantity: str) -> Floats:
+    if quantity == "dwell":
+        return _dwells(_values(models, "transition"))
+    return np.array([getattr(model, "shares" if quantity == "share" else quantity) for model in models])
+
+
+def _dwells(transitions: Floats) -> Floats:
+    return 1 / np.maximum(1 - transitions.diagonal(axis1=-2, axis2=-1), 1 / FOR_EVER)
+
+
+def _percentiles(estimate: Floats, values: Floats, tail: Tail) -> Floats:
+    """They are stretched as angles, on which scale a count's noise is the same for any probability."""
+    ends = np.quantile(values, [tail.share, 1 - tail.share], axis=0, method="weibull")
+    centre, angles = (np.arcsin(np.sqrt(each.clip(0, 1))) for each in (estimate, ends))
+    return np.sin((centre + tail.stretch * (angles - centre)).clip(0, np.pi / 2)) ** 2
 
 
 def intervals(
-    model: Hmm, fits: Sequence[Hmm], corpus: Corpus, structure: Structure, units: float | None
+    equal: Sequence[Hmm], fits: Sequence[Hmm], corpus: Corpus, structure: Structure, units: float | None
 ) -> dict[str, Interval]:
-    """95% intervals of the parameters, the shares and the dwells. `units` counts the sequences, if they were resampled.
-
-    A resample of few sequences varies too little, which Hesterberg's wider percentiles make up for. And no replicate
-    can hold what was never seen, so an interval is at least as wide as it would be if the states could be seen.
-    """
-    tail = TAIL if units is None else float(ndtr(np.sqrt(units / (units - 1)) * stdtrit(units - 1, TAIL)))
+    """95% intervals of the first of some equal fits, which all lie inside: of its parameters, shares and dwells."""
     found = {}
-    for name, free, counts in zip(PARAMETERS, _learned(structure), _row_counts(model, corpus), strict=True):
-        estimate, low, high = _percentiles(getattr(model, name), [getattr(fit, name) for fit in fits], tail)
-        room = (estimate * free).sum(axis=-1, keepdims=True)
-        seen = _wilson((estimate * free / np.where(room, room, 1)).clip(0, 1), counts * room)
-        low, high = np.minimum(low, seen.low * room), np.maximum(high, seen.high * room)
-        found[name] = Interval(estimate, np.where(free, low, estimate), np.where(free, high, estimate))
-    found["share"] = _percentiles(model.shares, [fit.shares for fit in fits], tail)
+    for name, (estimate, low, high) in _if_seen(equal[0], corpus, structure).items():
+        inside = np.concatenate([_percentiles(estimate, _values(fits, name), Tail.of(units)), _values(equal, name)])
+        inside = np.where((low < high) | (name == "share"), [low, high, *inside], estimate)
+        found[name] = Interval(estimate, inside.min(axis=0), inside.max(axis=0))
     with np.errstate(divide="ignore"):  # a state that is never left lasts for ever
         found["dwell"] = Interval(*(1 / (1 - rows.diagonal()).clip(0) for rows in found["transition"]))
     return found
+
+
+def difference_intervals(
+    real: Pair,
+    resamples: Sequence[Pair],
+    texts: Sequence[Corpus],
+    structure: Structure,
+    units: float,
+) -> dict[str, Change]:
+    """95% intervals of the second model's numbers less the first's, from resamples of each text.
+
+    A difference is nearly symmetric, so its interval is Student's, which takes far fewer resamples than percentiles do.
+    It is never narrower than Newcombe's would be if the states could be seen.
+    """
+    seen = [_if_seen(model, text, structure) for model, text in zip(real, texts, strict=True)]
+    first, second = (each | {"dwell": Interval(*map(_dwells, each["transition"]))} for each in seen)
+    found = {}
+    for name, one, other in zip(first, first.values(), second.values(), strict=True):
+        estimate = other.estimate - one.estimate
+        ones, others = (_values(side, name) for side in zip(*resamples, strict=True))
+        reach = _deviations(units) * np.sqrt(((others - ones - estimate) ** 2).mean(axis=0))
+        low = estimate - np.maximum(reach, np.hypot(other.estimate - other.low, one.high - one.estimate))
+        high = estimate + np.maximum(reach, np.hypot(other.high - other.estimate, one.estimate - one.low))
+        if name == "dwell":
+            found[name] = Change(*map(_endless, (one.estimate, other.estimate, low, high)))
+        else:
+            found[name] = Change(one.estimate, other.estimate, low.clip(-1), high.clip(max=1))
+    return found
+
+
+def _endless(dwells: Floats) -> Floats:
+    """Infinite where it comes from a state that is never left."""
+    return np.where(np.abs(dwells) > FOR_EVER / 100, np.copysign(np.inf, dwells), dwells)
 
 
 def owners(model: Hmm) -> Integers:
@@ -107,9 +191,7 @@ def same_groups(model: Hmm, fits: Sequence[Hmm]) -> float:
     return float(np.median([frequencies @ (owners(matched(model, fit)) == own) for fit in fits]))
 
 
-def differences(
-    pooled: Hmm, pairs: Sequence[tuple[Hmm, Hmm]], corpus: Corpus, structure: Structure
-) -> dict[str, Difference]:
+def differences(pooled: Hmm, pairs: Sequence[Pair], corpus: Corpus, structure: Structure) -> dict[str, Difference]:
     """How each entry differs in the first pair of models.
 
     Each is set against the largest difference of any entry in the other pairs, as Westfall and Young do. So where two

@@ -6,10 +6,9 @@ from dataclasses import dataclass, replace
 
 import pyarrow as pa
 
-from models.claims.experiments import REAL, Experiment, Replicate
+from models.claims.experiments import REAL, Experiment
 from models.corpus import Corpus
 from models.errors import SweepError
-from models.hmm import Hmm
 from models.search.methods import BAUM_WELCH
 from sweep import resources
 from sweep.checks import Names
@@ -26,7 +25,7 @@ from sweep.tables.claim_rows import Claim, Replicated
 
 SUMMING_BYTES = 80  # for each entry of each replicate's model: two of them as stored, as sorted, and stacked
 DRAWING_BYTES = 48  # for each place: the orders that a shuffle sorts
-ANSWERED = ("spaces", "states", "against", "other")  # a table holds the latest answer for each of these
+ANSWERED = ("spaces", "states", "against", "order", "other")  # a table holds the latest answer for each of these
 
 
 @dataclass(frozen=True)
@@ -39,34 +38,32 @@ class Claims:
     progress: ReplicateProgress
 
     def bootstrap(self, text: str | None) -> pa.Table:
-        claim, bootstrap, corpus = claim_design.bootstrap(self.results, text, self.question)
+        claim, bootstrap, corpus, units, equal = claim_design.bootstrap(self.results, text, self.question)
         with self._replicated("intervals", corpus, {claim: bootstrap}) as found:
-            return self._store("intervals", claim, claim_rows.intervals(claim, bootstrap, corpus, found[claim][1]))
+            rows = claim_rows.intervals(claim, bootstrap, corpus, units, equal, found[claim])
+            return self._store("intervals", claim, rows)
 
-    def surrogates(self, text: str | None, against: Names | None) -> pa.Table:
-        experiments, corpus = claim_design.surrogates(self.results, text, against, self.question)
+    def surrogates(self, text: str | None, against: Names | None, order: int | None) -> pa.Table:
+        experiments, corpus = claim_design.surrogates(self.results, text, against, order, self.question)
         with self._replicated("tests", corpus, experiments) as found:
-            tests = {claim: claim_rows.surrogate_test(claim, replicates) for claim, (_, replicates) in found.items()}
+            tests = {claim: claim_rows.surrogate_test(claim, corpus, each.in_order) for claim, each in found.items()}
             return pa.concat_tables(self._store("tests", claim, rows) for claim, rows in tests.items())
 
-    def compare(self, texts: Sequence[str]) -> pa.Table:
-        claim, comparison, pool = claim_design.comparison(self.results, texts, self.question)
+    def compare(self, texts: Sequence[str], unpaired: bool) -> pa.Table:
+        claim, comparison, pool = claim_design.comparison(self.results, texts, unpaired, self.question)
         with self._replicated("tests", pool.corpus, {claim: comparison}) as found:
-            pooled, replicates = found[claim]
-            self._store(
-                "differences", claim, claim_rows.differences(claim, comparison, pool.corpus, pooled, replicates)
-            )
-            return self._store("tests", claim, claim_rows.pooled_test(claim, comparison, pool, replicates))
+            self._store("differences", claim, claim_rows.differences(claim, comparison, pool, found[claim]))
+            return self._store("tests", claim, claim_rows.pooled_test(claim, comparison, pool, found[claim].in_order))
 
     @contextmanager
     def _replicated(
         self, table: str, corpus: Corpus, experiments: Mapping[Claim, Experiment]
-    ) -> Iterator[dict[Claim, tuple[Hmm, list[Replicate]]]]:
-        """Each claim's reference and replicates, the real data first. Meanwhile no other command writes the text."""
+    ) -> Iterator[dict[Claim, Replicated]]:
+        """Each claim's references and replicates. Meanwhile no other command writes the text."""
         first = next(iter(experiments))
         placement = self._placement(first, corpus)
         with self.results.store.claimed([first.text]):
-            wanted = {claim: range(self._count(table, claim) + 1) for claim in experiments}
+            wanted = {claim: each.numbers(self._count(table, claim)) for claim, each in experiments.items()}
             self._fit_missing(experiments, wanted, corpus, placement)
             stored = self.results.store.read("replicates", first.text)
             yield {claim: Replicated.of(claim, stored).of_numbers(wanted[claim]) for claim in experiments}
@@ -82,10 +79,10 @@ class Claims:
 
         stored, plans, to_do = store.read("replicates", text), [], 0
         for claim, experiment in experiments.items():
-            reference, replicates = Replicated.of(claim, stored)
+            references, replicates = Replicated.of(claim, stored)
             missing = set(wanted[claim]) - replicates.keys()
             self.progress.expect(len(wanted[claim]) - 1, len(missing - {REAL}))
-            plans.append(plan_replicates(Replicates(claim, experiment, reference), missing, corpus, keep))
+            plans.append(plan_replicates(Replicates(claim, experiment, references), missing, corpus, keep))
             to_do += len(missing) * work(experiment, corpus)
         schedule, place = Schedule(together(plans)), replace(place, small=to_do < SMALL_WORK)
         with self.progress, store.in_background():

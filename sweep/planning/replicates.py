@@ -19,16 +19,16 @@ JOB_WORK, LARGEST_JOB = SMALL_WORK / 20, 10
 class Done(NamedTuple):
     numbers: Sequence[int]
     rows: bytes  # a Parquet file
-    reference: Hmm
+    references: Sequence[Hmm]
 
 
 @dataclass(frozen=True)
 class Replicates:
-    """Some replicates of a claim. Without a reference, the job finds that instead."""
+    """Some replicates of a claim. Without references, the job finds those instead."""
 
     claim: Claim
     experiment: Experiment
-    reference: Hmm | None
+    references: Sequence[Hmm]
     numbers: Sequence[int] = ()
 
     @property
@@ -37,16 +37,16 @@ class Replicates:
 
     @property
     def priority(self) -> float:
-        """The others wait for a reference."""
-        return float(self.reference is None)
+        """The others wait for the references."""
+        return float(not self.references)
 
     def run(self, corpus: Corpus, node: str) -> Done:
-        if (reference := self.reference) is None:
-            rows = reference_rows(self.claim, reference := self.experiment.reference(corpus))
+        if not (references := self.references):
+            rows = reference_rows(self.claim, references := self.experiment.references(corpus))
         else:
-            fitted = {number: self.experiment.replicate(corpus, reference, number) for number in self.numbers}
+            fitted = {number: self.experiment.replicate(corpus, references, number) for number in self.numbers}
             rows = replicate_rows(self.claim, fitted)
-        return Done(self.numbers, encoded("replicates", rows), reference)
+        return Done(self.numbers, encoded("replicates", rows), references)
 
 
 def work(experiment: Experiment, corpus: Corpus) -> int:
@@ -57,15 +57,15 @@ def work(experiment: Experiment, corpus: Corpus) -> int:
 def plan_replicates(
     job: Replicates, missing: Collection[int], corpus: Corpus, keep: Callable[[Done], None]
 ) -> Task[None]:
-    """`job` has the stored reference, if there is one."""
+    """`job` has the stored references, if there are any."""
 
-    def kept(job: Replicates) -> Task[Hmm]:
+    def kept(job: Replicates) -> Task[Sequence[Hmm]]:
         [done] = yield [job]
         keep(done)
-        return done.reference
+        return done.references
 
-    if job.reference is None:
-        [reference] = yield [kept(job)]
-        job = replace(job, reference=reference)
+    if not job.references:
+        [references] = yield [kept(job)]
+        job = replace(job, references=references)
     size, numbers = min(math.ceil(JOB_WORK / work(job.experiment, corpus)), LARGEST_JOB), sorted(missing)
     yield [kept(replace(job, numbers=numbers[first : first + size])) for first in range(0, len(numbers), size)]

@@ -85,12 +85,12 @@ class Text:
     def names(self) -> Names:
         """Those of `corpus`, where a piece has the names of the sequence that it was cut from."""
         whole, corpus = self.unbroken, self.corpus
-        if corpus is whole:
+        if self.reading.gaps != "break":
             return Names(self.sequence_names, self.subject_names)
         starts = np.flatnonzero(whole.codes != whole.gap)[corpus.bounds[:-1]]
         sources = (np.searchsorted(whole.bounds, starts, side="right") - 1).tolist()
         subjects = self.subject_names
-        if subjects is None and corpus.subjects is not None:  # only a name can say which pieces belong together
+        if subjects is None:  # only a name can say which pieces belong together
             subjects = [str(number + 1) for number in range(whole.sequences)]
         return Names(*(each and [each[at] for at in sources] for each in (self.sequence_names, subjects)))
 

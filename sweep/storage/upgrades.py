@@ -6,6 +6,7 @@ from dataclasses import asdict
 from typing import Any
 
 import pyarrow as pa
+import pyarrow.compute as pc
 
 from sweep.readers.reading import Reading
 from sweep.settings import Settings
@@ -19,6 +20,10 @@ EARLIER_VALUES: dict[tuple[str, str], Callable[[pa.Table], Any]] = {
     ("runs", "leaving"): lambda rows: rows["shares"],
     ("requests", "folds"): lambda rows: [0] * len(rows),
     ("selection", "recommended"): lambda rows: rows["selected"],
+    ("intervals", "unit"): lambda rows: ["sequence" if each else None for each in rows["resampled"].to_pylist()],
+    ("tests", "order"): lambda rows: [1 if each == "chain" else None for each in rows["against"].to_pylist()],
+    ("tests", "unit"): lambda rows: pc.if_else(rows["blocks"], "block", "sequence"),
+    ("tests", "alone"): lambda rows: rows["blocks"],
 }
 
 

@@ -1,14 +1,40 @@
 """Whether two texts differ, and where."""
 
+import math
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
-from sweep.report.claims.phrases import LEVEL, opening, p_phrase, state_name
+from sweep.report.claims.phrases import LEVEL, interval_digits, opening, p_phrase, p_with_limit, state_name
 from sweep.report.glyphs import glyph
 from sweep.report.table import Table, numbers, words
 from sweep.tables.schema import Row
+from sweep.wording import counted, with_and
 
-STATE_SYMBOLS, LISTED_DIFFERENCES = 4, 6
+STATE_SYMBOLS, NAMING_SYMBOLS, LISTED_DIFFERENCES = 4, 3, 6
+MOSTLY = 2 / 3  # a state is named by the symbols that make up so much of what it emits
+COMMON, HARDLY = 0.01, 0.02  # a symbol's share of one text, and relative to that its share of the other
+OWN_CODE = 0.1  # the share of each text, in common symbols that the other hardly has, from which they are two codes
+
+
+def change(row: Row) -> str:
+    """Such as "−0.20 (−0.26 to −0.14)". An older release stored no interval."""
+    difference, low, high = row["other_estimate"] - row["estimate"], row["low"], row["high"]
+    if math.isnan(difference):  # neither ever leaves the state
+        return ""
+    if low is None:
+        return _signed(difference, 3)
+    estimate, low, high = (_signed(value, interval_digits(low, high, 6)) for value in (difference, low, high))
+    return f"{estimate} ({low} to {high})"
+
+
+def _signed(value: float, digits: int) -> str:
+    return f"{value:+,.{digits}f}".replace("-", "−").replace("inf", "∞")
+
+
+def _values(row: Row) -> list[str]:
+    """Those of the two texts."""
+    values = row["estimate"], row["other_estimate"]
+    return [f"{value:.3g}" if value < 100 else f"{value:,.0f}".replace("inf", "∞") for value in values]
 
 
 class Contrast:
@@ -17,57 +43,119 @@ class Contrast:
     def __init__(self, test: Row, rows: Sequence[Row]) -> None:
         self.test, self.rows, self.texts = test, rows, (test["text"], test["other"])
         self._states = {row["state"]: row for row in rows}
+        self._of: dict[str, list[Row]] = defaultdict(list)
+        for row in rows:
+            self._of[row["quantity"]].append(row)
         tested = [row for row in rows if row["p_value"] is not None]
         self.ranked = sorted(tested, key=lambda row: (row["p_value"] > LEVEL, -row["distance"]))
         self.clear = [row for row in self.ranked if row["p_value"] <= LEVEL] if test["p_value"] <= LEVEL else []
 
     def finding(self) -> str:
-        both = f"{opening(self.test)} and {self.texts[1]}"
-        p = f"p = {p_phrase(self.test['p_value'])}"
-        if self.test["p_value"] > LEVEL:
-            return f"{both} do not clearly differ ({p}): one model may serve for both."
-        where = f"most in the chance of {self.entry(self.clear[0])}" if self.clear else "in no one number clearly"
-        return f"{both} need separate models ({p}). They differ {where}."
+        test, both = self.test, f"{opening(self.test)} and {self.texts[1]}"
+        if codes := self._codes():
+            return f"{both} are evidently in different codes: {codes}. So their models differ, whatever they say."
+        basis = f"{self._units()}; {p_with_limit(test)}"
+        alone = " This is about this data alone, and not about other subjects." if test["alone"] else ""
+        if (least := 1 / (test["replicates"] + 1)) > LEVEL:
+            return (
+                f"{both} have too few subjects to test ({self._units()}; p = {p_phrase(test['p_value'])}): no p can "
+                f"reach {LEVEL}, since the least that is possible is {p_phrase(least)}.{alone}"
+            )
+        if test["p_value"] > LEVEL:
+            return f"{both} do not clearly differ ({basis}): one model may serve for both.{alone}"
+        return f"{both} need separate models ({basis}). They differ {self._where()}.{alone}"
+
+    def _where(self) -> str:
+        if not self.clear:
+            return "in no one number clearly"
+        row = self.clear[0]
+        values = with_and([f"{value} in {text}" for value, text in zip(_values(row), self.texts, strict=True)])
+        return f"most in the chance of {self.entry(row, self._described)}: {values}, a difference of {change(row)}"
+
+    def _units(self) -> str:
+        (first, second), unit, pairs = self.test["units"], self.test["unit"], self.test["pairs"]
+        if pairs == first == second:
+            return f"{counted(pairs, unit)}, paired by name"
+        return f"{first:,} and {counted(second, unit)}" + (f", {pairs:,} of them paired by name" if pairs else "")
+
+    def _codes(self) -> str:
+        """Why the two alphabets cannot mean the same, or nothing if they may."""
+        shares: dict[str, list[float]] = defaultdict(lambda: [0, 0])
+        for row in self._of["emission"]:
+            for side, column in enumerate(("estimate", "other_estimate")):
+                shares[row["target"]][side] += self._of["share"][row["state"]][column] * row[column]
+        said = []
+        for side, text in enumerate(self.texts):
+            own = {
+                symbol: both[side]
+                for symbol, both in shares.items()
+                if both[side] >= COMMON and both[1 - side] < HARDLY * both[side]
+            }
+            if sum(own.values()) < OWN_CODE:
+                return ""
+            commonest = sorted(own, key=own.__getitem__, reverse=True)[:NAMING_SYMBOLS]
+            said.append(f"{sum(own.values()):.0%} of {text} (such as {', '.join(map(glyph, commonest))})")
+        return f"{with_and(said)} are symbols that the other hardly uses"
 
     def notes(self) -> list[str]:
-        first, second = self.test["units"]
-        if not self.test["blocks"]:
-            return [f"Each replicate dealt out the {first + second:,} whole sequences afresh, {first:,} to {second:,}."]
-        return [
-            f"With so few sequences, each replicate dealt out {first + second:,} long blocks instead. "
-            "So this is about these very sequences, and not about others of their kinds."
-        ]
+        test = self.test
+        if test["pairs"]:
+            return [
+                "Subjects of one name were taken to be the same, and swapped texts; any others were dealt out afresh. "
+                "If they are different subjects, give --unpaired."
+            ]
+        said = [f"Each replicate dealt out the {counted(sum(test['units']), test['unit'])} afresh."]
+        return said + (["They are parts of too few subjects to speak for others."] if test["blocks"] else [])
 
-    def entry(self, row: Row) -> str:
-        state = f"state {state_name(row)}"
+    def _numbered(self, state: int) -> str:
+        return f"state {state_name(self._states[state])}"
+
+    def _described(self, state: int) -> str:
+        """By what it emits, since its number is that of a pooled model which is shown nowhere else."""
+        if self._states[state]["name"] is not None:
+            return self._numbered(state)
+        named, total = [], 0.0
+        for chance, symbol in self._likeliest(state)[:NAMING_SYMBOLS]:
+            if total < MOSTLY:
+                named.append(f"{glyph(symbol)} {chance:.0%}")
+            total += chance
+        return f"the state that emits {with_and(named)}"
+
+    def _likeliest(self, state: int) -> list[tuple[float, str]]:
+        rows = (row for row in self._of["emission"] if row["state"] == state)
+        return sorted((((row["estimate"] + row["other_estimate"]) / 2, row["target"]) for row in rows), reverse=True)
+
+    def entry(self, row: Row, called: Callable[[int], str] | None = None) -> str:
+        """`called` names a state, by default as the table of states does."""
+        called = called or self._numbered
+        state = called(row["state"])
         if row["quantity"] == "start":
             return f"starting in {state}"
         if row["quantity"] == "emission":
             return f"{glyph(row['target'])} from {state}"
         if (target := int(row["target"])) == row["state"]:
             return f"staying in {state}"
-        return f"going from {state} to {state_name(self._states[target])}"
+        return f"going from {state} to {called(target)}"
 
     def differences(self) -> Table[str]:
         rows = [
-            [self.entry(row), f"{row['estimate']:.3g}", f"{row['other_estimate']:.3g}", p_phrase(row["p_value"])]
+            [self.entry(row), *_values(row), change(row), p_phrase(row["p_value"])]
             for row in self.clear[:LISTED_DIFFERENCES]
         ]
-        return Table(words("the chance of") + numbers(*self.texts, "p, among all"), rows)
+        return Table(words("the chance of") + numbers(*self.texts, "difference (95%)", "p, among all"), rows)
 
     def states(self) -> Table[str]:
         """What the states are, since they are those of a pooled model that is shown nowhere else."""
-        emitted = defaultdict(list)
-        for row in self.rows:
-            if row["quantity"] == "emission":
-                emitted[row["state"]].append(((row["estimate"] + row["other_estimate"]) / 2, row["target"]))
         rows = []
-        shares = [row for row in self.rows if row["quantity"] == "share"]
-        for row in shares:
-            likeliest = sorted(emitted[row["state"]], reverse=True)[:STATE_SYMBOLS]
+        for row in self._of["share"]:
+            likeliest = self._likeliest(row["state"])[:STATE_SYMBOLS]
             symbols = ", ".join(f"{glyph(symbol)} {chance:.0%}" for chance, symbol in likeliest if chance >= 0.01)
             rows.append([state_name(row), symbols, f"{row['estimate']:.3f}", f"{row['other_estimate']:.3f}"])
         return Table(words("state", "emits most") + numbers(*(f"share of {text}" for text in self.texts)), rows)
+
+    def dwells(self) -> Table[str]:
+        rows = [[state_name(row), *_values(row), change(row)] for row in self._of["dwell"]]
+        return Table(words("state") + numbers(*(f"dwell in {text}" for text in self.texts), "difference (95%)"), rows)
 
     def scores(self) -> Table[str]:
         rows = [

@@ -1,20 +1,18 @@
 """What a bootstrap found."""
 
-import math
 from collections import defaultdict
 from collections.abc import Sequence
 from functools import partial
 
-from sweep.report.claims.phrases import opening, state_name
+from sweep.report.claims.phrases import interval_digits, opening, state_name
 from sweep.report.glyphs import glyph
 from sweep.report.names import ModelSize
 from sweep.report.states import are_bases
 from sweep.report.table import Table, numbers, words
 from sweep.tables.schema import Row
-from sweep.wording import with_and
+from sweep.wording import counted, with_and
 
 FIRM = 0.95  # the share of replicates in which a symbol must keep its group
-ENOUGH_FOR_TAILS = 39  # replicates; with fewer, even the lowest and the highest hold less than 95% between them
 WIDE = 0.5  # a probability that may be so far from its estimate is unknown
 NAMED_SYMBOLS = 8
 DWELL = "Dwell is the mean length of a stay in a state."
@@ -27,8 +25,7 @@ def outdated(size: ModelSize) -> str:
 def with_interval(row: Row, most_digits: int = 6) -> str:
     """Such as "0.25 (0.21–0.30)", with two digits of the interval's width."""
     values = [row[column] for column in ("estimate", "low", "high")]
-    width = (row["high"] if row["high"] < math.inf else 2 * row["low"]) - row["low"]
-    digits = min(max(1 - math.floor(math.log10(width)), 0), most_digits) if 0 < width < math.inf else 3
+    digits = interval_digits(row["low"], row["high"], most_digits)
     estimate, low, high = (f"{value:,.{digits}f}" if value < 1e9 else "∞" for value in values)
     return estimate if low == high else f"{estimate} ({low}–{high})"
 
@@ -46,13 +43,18 @@ class Intervals:
         self.has_groups = self.first["states"] > 1 and not are_bases([row["target"] for row in self.of["group"]])
 
     def finding(self) -> str:
-        said = f"{opening(self.first)} {self._precision()}"
+        said = f"{opening(self.first)} {self._precision()}{self._basis()}"
         if self.has_groups:
             loose = [glyph(row["target"]) for row in self.of["group"] if row["estimate"] < FIRM]
             said += f"; the group is in doubt for {_some(loose)}" if loose else "; every symbol keeps its group"
         if self._is_too_large:
             said += ". But fewer states are recommended, so some of these may be noise that the replicates only repeat"
         return f"{said}."
+
+    def _basis(self) -> str:
+        count, unit, alone = (self.first[column] for column in ("resampled", "unit", "alone"))
+        source = counted(count, unit) if count else "simulations"
+        return f" (from {source}{', and so for this data alone' if alone else ''})"
 
     def _precision(self) -> str:
         reaches = {quantity: max(map(_reach, self.of[quantity])) for quantity in ("transition", "emission")}
@@ -63,16 +65,13 @@ class Intervals:
         return ", but ".join(parts) or "has only its start to determine"
 
     def notes(self) -> list[str]:
-        count, sequences = self.first["replicates"], self.first["resampled"]
-        if sequences:
-            said = [f"The 95% intervals come from {count:,} resamples of the {sequences:,} sequences."]
+        count, units = self.first["replicates"], self.first["resampled"]
+        if units:
+            said = [f"The 95% intervals come from {count:,} resamples of the {counted(units, self.first['unit'])}."]
         else:
-            said = [
-                f"The sequences are too few to resample, so the 95% intervals come from {count:,} simulations of the "
-                "model. They assume that it is true."
-            ]
-        if count < ENOUGH_FOR_TAILS:
-            said.append(f"With fewer than {ENOUGH_FOR_TAILS} replicates they are too narrow: raise --replicates.")
+            said = [f"The 95% intervals come from {count:,} simulations of the model, and assume that it is true."]
+        if self.first["alone"]:
+            said.append("There are too few subjects to resample, so they do not allow for how others would differ.")
         return said
 
     def table(self) -> Table[str]:

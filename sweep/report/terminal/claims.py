@@ -23,7 +23,7 @@ def show(results: StoredResults, text: str, claims: set[str]) -> None:
     if found.surrogates:
         _print([gains.table(found.surrogates)], gains.notes(found.surrogates))
     for contrast in found.contrasts:
-        where = [contrast.differences(), contrast.states()] if contrast.clear else []
+        where = [*([contrast.differences()] if contrast.clear else []), contrast.states(), contrast.dwells()]
         notes = contrast.notes() + gains.notes([contrast.test])
         _print([gains.table([contrast.test]), *where, contrast.scores()], notes)
 

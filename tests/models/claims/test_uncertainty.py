@@ -23,14 +23,7 @@ def model(stay=0.8, emission=((0.7, 0.3, 0), (0.1, 0.4, 0.5))):
 
 
 def intervals(fits, structure=None, units=None):
-    return uncertainty.intervals(model(), fits, CORPUS, structure or Structure.of(2, CORPUS), units)
-
-
-def test_states_are_matched_by_what_they_emit_however_their_shares_turn_out():
-    lasting = np.array([[0.999, 0.001], [0.001, 0.999]]), np.array([[0.3, 0.3, 0.4], [0.4, 0.3, 0.3]])
-    reference, fit = (Hmm(shares, *lasting, shares) for shares in np.array([[0.8, 0.2], [0.2, 0.8]]))
-    for order in ([0, 1], [1, 0]):
-        assert uncertainty.matched(reference, fit.reordered(np.array(order))).shares.tolist() == [0.2, 0.8]
+    return uncertainty.intervals([model()], fits, CORPUS, structure or Structure.of(2, CORPUS), units)
 
 
 def test_a_p_value_counts_the_real_data_and_ties():
@@ -40,11 +33,32 @@ def test_a_p_value_counts_the_real_data_and_ties():
 
 def test_an_interval_holds_95_percent_of_the_fits_and_more_where_the_sequences_are_few():
     fits = list(map(model, np.random.default_rng(0).normal(0.8, 0.02, 4000)))
-    for units, reach in ((None, 1.960), (10, 2.262 * np.sqrt(10 / 9))):  # the normal's, and Student's with 9 degrees
+    for units, reach in ((None, 1.960), (10, 2.262 * np.sqrt(10 / 9)), (4, 3.182 * np.sqrt(4 / 3))):  # z, and t
         found = intervals(fits, units=units)
         _, low, high = (part[0, 0] for part in found["transition"])
         assert high - low == pytest.approx(2 * reach * 0.02, rel=MONTE_CARLO)
         assert [part[0] for part in found["dwell"]] == pytest.approx([5, 1 / (1 - low), 1 / (1 - high)])
+
+
+def test_a_tail_says_how_many_replicates_reach_it_and_the_default_always_does():
+    assert [uncertainty.Tail.of(units).replicates for units in (None, 10, 4)] == [39, 116, 199]
+
+
+def test_an_interval_takes_in_every_equal_fit():
+    found = uncertainty.intervals([model(), model(0.95)], [model()] * 50, CORPUS, Structure.of(2, CORPUS), None)
+    assert found["dwell"].high[0] == pytest.approx(20)
+
+
+def test_the_interval_of_a_difference_is_students_and_never_narrower_than_counts_would_give():
+    rng, structure = np.random.default_rng(0), Structure.of(2, CORPUS)
+    resamples = [(model(rng.normal(0.8, 0.03)), model(rng.normal(0.6, 0.04))) for _ in range(4000)]
+    found = uncertainty.difference_intervals((model(), model(0.6)), resamples, [CORPUS] * 2, structure, 10)
+    reach = 2.262 * np.sqrt(10 / 9) * 0.05
+    assert [end[0, 0] + 0.2 for end in found["transition"][2:]] == pytest.approx([-reach, reach], rel=MONTE_CARLO)
+    assert found["dwell"].low[0] < 2.5 - 5 < found["dwell"].high[0] < 0
+    assert found["emission"].low[0, 2] < 0 < found["emission"].high[0, 2]
+    endless = uncertainty.difference_intervals((model(), model(1)), resamples, [CORPUS] * 2, structure, 10)["dwell"]
+    assert endless.second[0] == endless.high[0] == np.inf
 
 
 def test_what_no_fit_ever_saw_is_not_taken_for_impossible():

@@ -2,16 +2,21 @@
 
 import json
 import random
+import re
 import shutil
 import signal
 import subprocess
+from functools import partial
+from itertools import groupby
 from unittest.mock import patch
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 import pytest
 from buckets import s3_server
 from clusters import NODE, nodes
+from scipy.special import expit, logit
 from support import ROOT, command, hmmsweep, in_process, model_of, random_words, wait_for
 
 import sweep
@@ -20,19 +25,20 @@ from sweep import SweepError
 from sweep.report.claims.intervals import outdated
 from sweep.report.claims.stored import StoredClaims
 from sweep.report.names import ModelSize
+from sweep.tables.schema import SCHEMAS
 
 EMISSION = [[0.55, 0.35, 0.05, 0.05], [0.05, 0.05, 0.35, 0.55]]
 STICKY = model_of("abcd", [0.5, 0.5], [[0.9, 0.1], [0.1, 0.9]], EMISSION)
 RESTLESS = model_of("abcd", [0.5, 0.5], [[0.6, 0.4], [0.1, 0.9]], EMISSION)
 CHAIN = model_of("abcd", [0.25] * 4, (0.1 + 0.6 * np.roll(np.eye(4), 1, axis=1)).tolist(), np.eye(4).tolist())
+SMALL = {"states": 2, "restarts": 8, "methods": "baum-welch", "refine": False, "folds": 0, "orders": 0}
 QUICK = {"replicates": 19, "report": False}
 SAME_FIT = 1e-3  # of log_prob, between two searches that reach one optimum
 
 
 def swept(out, texts, **options):
-    small = {"states": 2, "restarts": 8, "methods": "baum-welch", "refine": False, "folds": 0, "orders": 0}
     with in_process():
-        return sweep.run(*texts.values(), name=list(texts), out=out, report=False, **small | options)
+        return sweep.run(*texts.values(), name=list(texts), out=out, report=False, **SMALL | options)
 
 
 def with_gaps(sequences):
@@ -131,8 +137,8 @@ def test_compare_finds_a_difference_and_where_it_lies_though_the_alphabets_diffe
 
 def test_compare_finds_none_between_like_texts_and_cuts_a_long_one(results):
     assert results.compare(["alike", "many"], **QUICK).p_value[0] > 0.05
-    [test] = results.compare("long", "alike", **QUICK).itertuples()
-    assert (test.p_value > 0.05, test.blocks, list(test.units)) == (True, True, [25, 25])
+    [test] = results.compare("long", "many", **QUICK).itertuples()
+    assert (test.p_value > 0.05, test.blocks, list(test.units)) == (True, True, [25, 30])
 
 
 def test_where_blocks_open_is_no_difference_between_two_texts(tmp_path):
@@ -148,6 +154,138 @@ def test_where_blocks_open_is_no_difference_between_two_texts(tmp_path):
     with in_process():
         assert results.compare("in step", "out of step", states=3, **QUICK).p_value[0] > 0.05
         assert results.compare("whole", "cut", states=2, **QUICK).p_value[0] > 0.05
+
+
+def study(out, stays, count, sessions=2, names=None, **options):
+    """Two groups of animals that differ in how long they stay, each animal with several sessions."""
+    rng, rows = np.random.default_rng(0), []
+    habits = rng.normal(0, 0.8, 2 * count)
+    for group, stay in zip("AB", stays, strict=True):
+        for animal in names[group] if names else range(count * (group == "B"), count * (1 + (group == "B"))):
+            own = expit(logit(stay) + habits[animal])
+            model = STICKY | {"transition": [[own, 1 - own], [0.2, 0.8]]}
+            for session, symbols in enumerate(sweep.sample(model, 150, sessions, seed=int(rng.integers(1e9)))):
+                rows += [(group, f"rat {animal}", session, symbol) for symbol in symbols]
+    pd.DataFrame(rows, columns=["group", "animal", "session", "act"]).to_csv(out / "rats.csv", index=False)
+    reading = {"column": "act", "by": ["animal", "session"], "split": "group"}
+    with in_process():
+        return sweep.run(out / "rats.csv", out=out / "results", report=False, **reading | SMALL | options)
+
+
+def test_claims_deal_out_whole_subjects_and_say_how_many(tmp_path):
+    results = study(tmp_path, (0.9, 0.9), 4, sessions=3)
+    with in_process():
+        rows = results.bootstrap("rats-A", **QUICK)
+        [test] = results.compare(report=False).itertuples()
+    assert (set(rows.resampled), set(rows.unit), set(rows.replicates)) == ({4}, {"subject"}, {199})
+    assert (list(test.units), test.pairs, test.replicates, test.exhaustive) == ([4, 4], 0, 34, True)
+    assert len({test.statistic, *test.null_values}) == 35
+    assert "from 4 subjects)" in sentences(results, "rats-A")
+    assert "do not clearly differ (4 and 4 subjects; p = " in sentences(results, "rats-A")
+
+
+def test_with_three_subjects_no_p_can_be_small_and_the_claims_are_about_those_alone(tmp_path):
+    results = study(tmp_path, (0.97, 0.3), 3, sessions=4)
+    with in_process():
+        results.bootstrap("rats-A", **QUICK)
+        assert results.compare(**QUICK).p_value[0] == 0.1
+    assert "from 12 sequences, and so for this data alone" in sentences(results, "rats-A")
+    assert "no p can reach 0.05, since the least that is possible is 0.1" in sentences(results, "rats-A")
+
+
+def test_subjects_of_one_name_are_paired_which_narrows_the_intervals(tmp_path):
+    results = study(tmp_path, (0.9, 0.7), 6, sessions=6, names={"A": range(6), "B": range(5, -1, -1)})
+
+    def staying():
+        [row] = results.differences.query("quantity == 'transition' and state == 0 and target == '0'").itertuples()
+        return row
+
+    with in_process():
+        [paired], narrow = results.compare(report=False).itertuples(), staying()
+        said = sentences(results, "rats-A")
+        [unpaired], wide = results.compare(unpaired=True, **QUICK).itertuples(), staying()
+    assert (paired.pairs, paired.p_value, unpaired.pairs) == (6, 1 / 32, 0)
+    assert wide.low < narrow.low < narrow.other_estimate - narrow.estimate < narrow.high < min(wide.high, 0)
+    assert "(6 subjects, paired by name; p = 0.031, the least that all 32 splits can give)" in said
+    assert re.search(r"the state that emits a \d+% and b \d+%.*: [\d.]+ in rats-A and [\d.]+ in rats-B, a diff", said)
+    assert (
+        results.differences.query("quantity == 'dwell'")[["low", "high"]].notna().to_numpy().tolist()
+        == [[True] * 2] * 2
+    )
+
+
+def test_a_text_that_was_stored_without_its_subjects_asks_for_its_sweep_again(tmp_path):
+    results = study(tmp_path, (0.9, 0.9), 4)
+    older = results.store.read("texts", "rats-A").to_pylist()[0] | {"sequence_names": None, "subject_names": None}
+    results.store.replace("texts", "rats-A", pa.Table.from_pylist([older], SCHEMAS["texts"]))
+    for claim in (partial(results.bootstrap, "rats-A"), results.compare):
+        with pytest.raises(SweepError, match="repeat its sweep on the file"):
+            claim(**QUICK)
+    with in_process():
+        assert study(tmp_path, (0.9, 0.9), 4).compare(**QUICK).unit[0] == "subject"
+        whole = swept(tmp_path / "whole", {"whole": sweep.sample(STICKY, 20, 12)}, gaps="break")
+        assert set(whole.bootstrap(**QUICK).resampled) == {12}
+
+
+def test_compare_takes_the_larger_count_and_so_tells_bouts_from_none(tmp_path):
+    steady = STICKY | {"transition": [[0.5, 0.5]] * 2}
+    texts = {"none": sweep.sample(steady, 100, 12, seed=1), "bouts": sweep.sample(STICKY, 100, 12, seed=2)}
+    results = swept(tmp_path, texts, states="1..2")
+    with in_process():
+        [test] = results.compare(**QUICK).itertuples()
+    assert (results.best(text="none").states, test.states, test.p_value) == (1, 2, 0.05)
+    assert "p = 0.05, the least that 19 replicates can give" in sentences(results, "bouts")
+
+
+def test_two_alphabets_that_share_only_some_signs_are_called_different_codes(tmp_path):
+    texts = {"one": sweep.sample(STICKY, 50, 8), "other": sweep.sample(STICKY | {"alphabet": list("xacb")}, 50, 8)}
+    results = swept(tmp_path, texts)
+    with in_process():
+        results.compare(**QUICK)
+    assert re.search(
+        r"different codes: \d+% of one \(such as d\) and \d+% of other \(such as x\)", sentences(results, "one")
+    )
+
+
+def test_intervals_take_in_the_fits_of_any_seed_where_two_waves_cannot_fix_a_dwell(tmp_path):
+    model = model_of("ab", [0.6, 0.4], [[0.9, 0.1], [0.2, 0.8]], [[0.8, 0.2], [0.2, 0.8]])
+    panel, found = {"panel": sweep.sample(model, 2, 5000)}, []
+    for seed in (0, 1):
+        results = swept(tmp_path / str(seed), panel, restarts=50, seed=seed)
+        with in_process():
+            found.append(results.bootstrap(**QUICK).query("quantity == 'transition'"))
+    for own, other in (found, found[::-1]):
+        assert ((own.low.to_numpy() <= other.estimate) & (other.estimate <= own.high.to_numpy())).all()
+        assert (own.high - own.low).min() > 0.15
+
+
+def test_chain_surrogates_have_the_best_chains_order_unless_one_is_given(tmp_path):
+    rng = np.random.default_rng(0)
+    text = [symbol for first in rng.choice(list("ab"), 400) for symbol in (first, "x", first.upper())]
+    results = swept(tmp_path, {"echo": text}, states=6, orders="0..3")
+    with in_process():
+        [best], [first] = (
+            results.surrogates(against="chain", order=order, **QUICK).itertuples() for order in (None, 1)
+        )
+    assert (best.order, best.p_value > 0.05, first.order, first.p_value) == (2, True, 1, 0.05)
+    assert results.tests.order.tolist() == [1, 2]
+    assert "its surrogates of order 2" in sentences(results, "echo")
+
+
+def test_a_log_of_changes_has_no_order_for_lacking_repeats(tmp_path):
+    rng = np.random.default_rng(0)
+    logs = {"random": rng.choice(list("abcd"), 1000), "bouts": sweep.sample(STICKY, 1500)[0]}
+    results = swept(tmp_path, {name: [symbol for symbol, _ in groupby(map(str, log))] for name, log in logs.items()})
+    with in_process():
+        assert [results.surrogates(name, "shuffle", **QUICK).p_value[0] > 0.05 for name in logs] == [True, False]
+    assert "only that no symbol follows itself" in sentences(results, "random")
+
+
+def test_a_very_long_text_is_searched_on_a_sample_and_scored_whole(results):
+    with patch.object(nulls, "SEARCHED_SYMBOLS", 600):
+        [test] = results.surrogates("many", "shuffle", **QUICK).itertuples()
+    gain = results.best(2, text="many").log_prob - results.best(1, text="many").log_prob
+    assert (test.statistic, test.p_value) == (pytest.approx(gain, abs=SAME_FIT), 0.05)
 
 
 def test_a_short_cipher_has_intervals_for_its_emissions_alone(tmp_path):
@@ -212,6 +350,8 @@ def test_a_structure_holds_in_every_replicate_and_may_rule_out_a_shuffle(tmp_pat
         ("surrogates", ["many"], {"replicates": 18}, "too few for any p-value"),
         ("surrogates", ["many"], {"states": 1}, "no gain to test"),
         ("surrogates", ["many", "pooled"], {}, "no choice 'pooled'"),
+        ("surrogates", ["many", "shuffle"], {"order": 2}, "add chain to --against"),
+        ("surrogates", ["many"], {"order": 0}, "--order must be from 1"),
         ("compare", ["many", "foreign"], {}, "no symbols in common"),
         ("compare", ["many", "many"], {}, "two different texts"),
         ("compare", [], {}, "two different texts"),

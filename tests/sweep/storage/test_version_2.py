@@ -73,13 +73,23 @@ def test_a_model_is_exported_and_scores_its_text_as_it_did(name, source, folder)
         )
 
 
-def test_the_commands_that_made_it_fit_nothing_again(folder):
+def test_the_sweeps_that_made_it_fit_nothing_again(folder):
     calls = {"column": "call", "by": "bird", "split": "flock", "states": "1..2", "generations": 2}
     with in_process() as jobs:
         sweep.run(OLD / "calls.csv", out=folder, **calls, **SMALL)
-        results = sweep.run(OLD / "stages.txt", format="chars", structure=OLD / "structure.json", out=folder, **SMALL)
-        results.bootstrap("stages", replicates=19, report=False)
+        sweep.run(OLD / "stages.txt", format="chars", structure=OLD / "structure.json", out=folder, **SMALL)
     assert jobs == []
+
+
+def test_a_claim_starts_afresh_and_replaces_the_old_answer(folder):
+    old = sweep.load(folder).intervals
+    with in_process():
+        new = sweep.load(folder).bootstrap("stages", replicates=19, report=False)
+    assert set(sweep.load(folder).intervals.claim) == set(new.claim) != set(old.claim)
+    assert (list(new.estimate[new.quantity != "group"]), set(new.unit)) == (
+        list(old.estimate[old.quantity != "group"]),
+        set(old.unit),
+    )
 
 
 @pytest.mark.parametrize("version", ["version-1", "version-2"])

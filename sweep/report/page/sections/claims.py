@@ -110,7 +110,8 @@ def section(study: Study) -> Section:
         tests = list(group)
         blocks += [Note(f"Against surrogates, at {size.phrase}", "heading"), _gains(tests)]
         for test in tests:
-            blocks += [Note(visible(gains.finding(test))), *_null(test, test["against"])]
+            order = f"-{test['order']}" if (test["order"] or 1) > 1 else ""
+            blocks += [Note(visible(gains.finding(test))), *_null(test, test["against"] + order)]
     return Section("Tests", blocks)
 
 
@@ -186,6 +187,8 @@ def _contrast(contrast: Contrast) -> list[Block]:
         _gains([test]),
         *_null(test, both),
         contrast.states().captioned("The states here are those of one model for both texts, refitted to each."),
+        contrast.dwells().captioned("The mean length of a stay in each state, and the second text's less the first's."),
+        *([contrast.differences().captioned("The clear differences, with their sizes.")] if contrast.clear else []),
         where,
         contrast.scores().captioned("Each text under its own model and under the other's, both smoothed."),
     ]
