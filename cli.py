@@ -249,13 +249,16 @@ def report(
     folder: options.Results = "results",
     text: options.SomeTexts = None,
     figures: Annotated[str | None, Option(metavar="FORMAT", help="Also write each figure as svg, png or pdf.")] = None,
+    only: Annotated[
+        list[str] | None, Option(metavar="PATTERN", help="Only the figures so named, as in graph-*-3. May be repeated.")
+    ] = None,
 ) -> None:
     """Write report.html from a results folder."""
     from sweep import api
 
     results = api.load(folder)
     beside = f", and its figures are in {results.store.place.address('figures')}" if figures else ""
-    say(f"The report is {results.report(figures, text)}{beside}")
+    say(f"The report is {results.report(figures, text, only, progress=True)}{beside}")
 
 
 @app.command(rich_help_panel=READ)

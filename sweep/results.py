@@ -118,14 +118,17 @@ class Results(StoredResults):
                 store.mark(f"\0{REPORT}", page(), self.texts)
         return store.place.address(REPORT)
 
-    def report(self, figures: str | None = None, text: Names | None = None) -> Path | str:
+    def report(
+        self, figures: str | None = None, text: Names | None = None, only: Names | None = None, progress: bool = False
+    ) -> Path | str:
         """Write `report.html`, and with "svg", "png" or "pdf" each figure as a file. Returns the page's path.
 
-        With `text`, the page is on those texts alone, and is named after them.
+        With `text`, the page is on those texts alone, and is named after them. `only` has patterns for the names of the
+        figures to write.
         """
         from sweep.report.page.document import write_report
 
-        return write_report(self, figures, text)
+        return write_report(self, figures, text, only, progress)
 
     def bootstrap(self, text: str | None = None, **options: Any) -> "pd.DataFrame":
         """A 95% interval for each number of the best model, as its rows of `intervals`.

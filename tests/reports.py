@@ -4,6 +4,7 @@ import shutil
 from functools import cache
 
 import numpy as np
+import pandas as pd
 import pyarrow as pa
 from support import in_process
 
@@ -16,6 +17,7 @@ HOSTILE_TOKENS = ["</script>", "a.b", "[red]", "<!--", "__proto__", "{{7*7}}", "
 PLAIN_NAME = "herbal"
 TWINS, TWIN_RESTARTS, MOVED = ("first", "second"), 12, "3"
 CAREER = ["school"] * 32 + ["employment"] * 40
+GENOME_ENDS = [3000, 5000, 6000]
 _folders = {}
 
 
@@ -59,6 +61,11 @@ def twins(tmp_path_factory):
     return _folders["twins"]
 
 
+def _as_table(careers):
+    rows = [(f"person {at}", activity) for at, career in enumerate(careers) for activity in career]
+    return pd.DataFrame(rows, columns=["person", "activity"])
+
+
 def careers(out):
     """Two groups of people who follow one career, with a result of each claim."""
     rng = np.random.default_rng(0)
@@ -68,11 +75,49 @@ def careers(out):
     ]
     quick = {"states": 4, "report": False}
     with in_process():
-        results = sweep.run(*groups, name=TWINS, methods="baum-welch", restarts=4, refine=False, out=out, **quick)
+        results = sweep.run(
+            *map(_as_table, groups),
+            column="activity",
+            by="person",
+            name=TWINS,
+            methods="baum-welch",
+            restarts=4,
+            refine=False,
+            out=out,
+            **quick,
+        )
         results.bootstrap(TWINS[0], replicates=19, **quick)
         results.surrogates(TWINS[0], replicates=19, **quick)
         results.compare(replicates=19, **quick)
     return results
+
+
+def assorted(out):
+    """Too many texts for a page to detail, of different lengths, scripts and kinds."""
+    rng, corpus = np.random.default_rng(0), sweep.read().corpus
+    prose = "".join(corpus.alphabet[code] for code in corpus.codes[:6000])
+
+    def written_in(letters):
+        return list(prose[:2000].translate(dict(zip(range(ord("a"), ord("z") + 1), letters, strict=True))))
+
+    def word(at):
+        return (
+            "<rare>"
+            if rng.random() < 0.3
+            else ["(", ")", *(f"w{each}" for each in range(98))][at % 2 + 2 * rng.integers(50)]
+        )
+
+    strong = np.repeat([0.4, 0.1, 0.4], np.diff([0, *GENOME_ENDS]))
+    texts = {f"part {at}": list(prose[1000 * at : 1000 * at + 1000]) for at in range(4)} | {
+        "glyphs": [*prose[:99], "@152;", *prose[99:1500]],
+        "russian": written_in("абцдефгхийклмнопщрстувшжыз"),
+        "hindi": written_in("ाबचदेफगहिजकलमनोपृरसतुवौंयू"),
+        "genome": [rng.choice(list("ACGT"), p=[0.5 - gc, gc, gc, 0.5 - gc]) for gc in strong],
+        "words": list(map(word, range(6000))),
+    }
+    quick = {"states": 2, "methods": "baum-welch", "restarts": 8, "refine": False, "orders": "0..2", "report": False}
+    with in_process():
+        return sweep.run(*([own] for own in texts.values()), name=list(texts), out=out, **quick)
 
 
 def of_64_states(out):

@@ -1,66 +1,125 @@
-"""The verdicts on many texts, cut down to a row of a table each."""
+"""Many texts beside each other: a row of a table for each, or for each distinct verdict."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Sequence
-from typing import NamedTuple
+from functools import cached_property
 
+from models.constraints import Sized
+from models.corpus import Corpus
+from models.order.entropy import Entropies, entropies
 from sweep.report import advice, names
-from sweep.report.table import Table, numbers, words
+from sweep.report.table import Table, number, numbers, words
 from sweep.report.text_scores import Choice, TextScores
-from sweep.tables.best import lowest_bic
 from sweep.wording import counted
 
-TALLIED, EXAMPLES = 24, 2  # the most answers that get a row, and the texts that are named in each
-EXPLAINED = "States is the count to use for a hidden model. A verdict in doubt says what to run next."
+ROWS = 24  # the most texts, or else distinct verdicts, that get a row each on a first screen
+EXAMPLES = 2  # the texts that are named for each verdict
+UNEQUAL = 1.25  # times as long. Of 40,000 letters of prose, that moves h3 by about 0.02
+STATES_EXPLAINED = "States is the count to use for a hidden model, and ≥ means that no more were tried."
+EXPLAINED = (
+    "h1 is the entropy of a symbol, h2 that given the symbol before, and h3 given two, in bits. They come from plain "
+    "counts, so a large alphabet makes them too low. Held-out is the bits a symbol that the best kind of model needs "
+    f"for symbols kept out of its fit. The order is the best Markov chain's. {STATES_EXPLAINED}"
+)
 
 
-class Answer(NamedTuple):
-    """The cells of one verdict."""
+class Answer:
+    """One text, with the models that explain one set of its symbols. Each part is read when first needed."""
 
-    text: str
-    leader: str = "no hidden models"
-    states: str = ""
-    bic_states: str = ""
-    hits: str = ""
-    run_next: str = ""  # nothing, unless it is in doubt
+    def __init__(self, text_scores: TextScores, family: str) -> None:
+        self.text_scores, self.family = text_scores, family
+        self.name = text_scores.text + names.mode_suffix(family)
+        self.choice: Choice | None = next((each for each in text_scores.choices if each.family == family), None)
 
-    @classmethod
-    def of(cls, text_scores: TextScores, choice: Choice | None) -> "Answer":
-        run_next = "the same command" if text_scores.missing else ""
-        if not choice:
-            return cls(text_scores.text, run_next=run_next)
-        is_independent, by_bic = choice.leader.is_independent, lowest_bic(choice.rows)
-        return cls(
-            text=text_scores.text,
-            leader=names.model_name(choice.leader),
-            states="1" if is_independent else names.ModelSize.of(choice.model).count_label,
-            bic_states="1" if choice.bic_leader.is_independent else names.ModelSize.of(by_bic).count_label,
-            hits="" if is_independent else names.hits(choice.model),
-            run_next=run_next or " ".join(advice.options(choice)),
-        )
+    @cached_property
+    def corpus(self) -> Corpus:
+        return self.text_scores.results.corpus(self.text_scores.text, self.family)
+
+    @cached_property
+    def entropies(self) -> Entropies:
+        return entropies(self.corpus)
+
+    @cached_property
+    def order(self) -> int | None:
+        if self.choice:
+            return self.choice.order
+        tables = self.text_scores.results.order_tables(self.text_scores.text).get(self.family)
+        found = tables and self.text_scores.order_findings(self.family, tables)
+        return found.order if found and found.scored else None
+
+    @property
+    def held_out_bits(self) -> float | None:
+        score = self.choice.leader.held_out if self.choice else None
+        return None if score is None else abs(score)
+
+    @property
+    def kind(self) -> str:
+        """That of the model which predicts best."""
+        if not self.choice:
+            return ""
+        return "none" if self.choice.leader.is_independent else self.choice.leader.kind
+
+    @property
+    def states(self) -> str:
+        if not (choice := self.choice):
+            return ""
+        if choice.leader.is_independent:
+            return "1"
+        is_open = choice.model["states"] == choice.tried[-1] and not isinstance(self.text_scores.constraint, Sized)
+        return ("≥" if is_open else "") + names.ModelSize.of(choice.model).count_label
 
 
-def by_text(answers: Sequence[Answer]) -> Table[str]:
-    rows = [[each.text, each.leader, each.states, each.hits, "yes" if each.run_next else ""] for each in answers]
-    return Table(words("text", "predicts best") + numbers("states", "hits", "in doubt"), rows)
+def by_text(answers: Sequence[Answer], noun: str = "text") -> Table[str]:
+    rows = [
+        [
+            each.name,
+            f"{each.corpus.observed:,}",
+            f"{each.corpus.distinct:,}",
+            *(number(bits, ".2f") for bits in (*each.entropies, each.held_out_bits)),
+            number(each.order, "d"),
+            each.states,
+            each.kind,
+        ]
+        for each in answers
+    ]
+    measures = numbers("length", "alphabet", *Entropies._fields, "held-out", "order", "states")
+    return Table(words(noun) + measures + words("best"), rows).without_empty_columns()
 
 
 def tally(answers: Sequence[Answer], noun: str = "text") -> Table[str]:
-    """A row for each distinct answer, the commonest first."""
+    """A row for each distinct verdict, the commonest first."""
     alike = defaultdict(list)
     for each in answers:
-        alike[each.leader, each.states].append(each)
+        alike[names.model_name(each.choice.leader) if each.choice else "no hidden models", each.states].append(each)
     commonest = sorted(alike.items(), key=lambda item: -len(item[1]))
-    if rest := [each for _, own in commonest[TALLIED:] for each in own]:
-        commonest[TALLIED:] = [(("rarer answers", ""), rest)]
-    rows = []
-    for (leader, states), own in commonest:
-        in_doubt, examples = sum(bool(each.run_next) for each in own), ", ".join(each.text for each in own[:EXAMPLES])
-        rows.append([f"{len(own):,}", leader, states, f"{in_doubt:,}", examples])
-    return Table(numbers(f"{noun}s") + words("predicts best") + numbers("states", "in doubt") + words("such as"), rows)
+    if rest := [each for _, own in commonest[ROWS:] for each in own]:
+        commonest[ROWS:] = [(("rarer answers", ""), rest)]
+    rows = [
+        [f"{len(own):,}", leader, states, ", ".join(each.text_scores.text for each in own[:EXAMPLES])]
+        for (leader, states), own in commonest
+    ]
+    return Table(numbers(f"{noun}s") + words("predicts best") + numbers("states") + words("such as"), rows)
 
 
-def unfinished(found: Sequence[TextScores], noun: str = "text") -> str:
-    """A sentence, or nothing."""
-    count = sum(bool(text_scores.missing) for text_scores in found)
-    return f"The sweep of {counted(count, noun)} is unfinished." if count else ""
+def unequal_lengths(found: Sequence[TextScores], noun: str = "text") -> str:
+    """Two sentences, or nothing."""
+    lengths = [text_scores.rows("texts", ["symbols"])[0]["symbols"] for text_scores in found]
+    if max(lengths) < UNEQUAL * min(lengths):
+        return ""
+    return (
+        f"The lengths differ, from {min(lengths):,} to {max(lengths):,} symbols, and a longer {noun} tends to get a "
+        f"higher h2, h3, order and count of states. To compare at one length, sweep with --first {min(lengths)} "
+        "into another --out."
+    )
+
+
+def what_next(found: Sequence[TextScores], noun: str = "text") -> tuple[str, str] | None:
+    """A sentence and its command, if anything is unfinished or in doubt."""
+    results = found[0].results
+    if unfinished := sum(bool(text_scores.missing) for text_scores in found):
+        return f"The sweep of {counted(unfinished, noun)} is unfinished. To finish it:", advice.command(results, [])
+    advised = (tuple(advice.options(choice)) for text_scores in found for choice in text_scores.choices)
+    for options, count in Counter(filter(None, advised)).most_common(1):
+        said = f"To follow the commonest advice ({counted(count, 'verdict')}) for every {noun} of the folder:"
+        return said, advice.command(results, options)
+    return None

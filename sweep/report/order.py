@@ -86,12 +86,12 @@ class OrderFindings:
                 f"That is {BY_HELD_OUT if self.by == 'held_out' else by_bic}. The criteria, the grammar and the "
                 "context tree use only unbroken stretches, which are too short to show it."
             )
-            return [self._best_chain(), reason]
+            return [self.best_chain(self.order), reason]
         if len(self._tried) == 1:
             return [
                 f"Only order {self.scored[0]} was scored; finding the order takes more --orders, or longer sequences."
             ]
-        return [self._best_chain(), self._agreement()]
+        return [self.best_chain(self.order), self._agreement()]
 
     def details(self) -> list[str]:
         """The doubts, and then the chain, the grammar and the tree."""
@@ -111,8 +111,8 @@ class OrderFindings:
         unscored = {row["order"] for row in self.largest} - set(self.scored)
         return [row["order"] for row in self.chain_scores if row["order"] not in unscored]
 
-    def _best_chain(self) -> str:
-        order, sequences = self.order, self.largest[0]["sequences"]
+    def best_chain(self, order: int) -> str:
+        sequences = self.largest[0]["sequences"]
         data = counted(self.symbols, "symbol") + (f" in {sequences:,} sequences" if sequences > 1 else "")
         before = "the symbol before it" if order == 1 else f"the {order} symbols before it"
         meaning = f"it predicts each symbol from {before}" if order else "earlier symbols do not help it to predict"

@@ -39,6 +39,8 @@ def of_counts(choice: Choice) -> Table[str]:
 
 def _pair_fits(choice: Choice) -> dict[tuple[str, int], float]:
     """The lowest pair score from R at each count. Where some methods aim at it, at the counts that they fitted."""
+    if not choice.text_scores.is_writing and METHODS[choice.model["method"]].full_model:
+        return {}
     optima = choice.text_scores.rows("optima", ["spaces", "states", "method", "rank", "pair_score_r"])
     tops = sorted((row for row in optima if row["rank"] == 1), key=lambda row: -row["pair_score_r"])
     aimed = {(row["spaces"], row["states"]) for row in tops if not METHODS[row["method"]].full_model}

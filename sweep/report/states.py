@@ -6,19 +6,24 @@ from typing import NamedTuple
 
 import numpy as np
 
-from models.arrays import Floats, Integers
+from models.arrays import Flags, Floats, Integers
 from models.corpus import Corpus
 from models.hmm import Hmm, groups
+from sweep.readers.finishing import RARE
 from sweep.report.table import Table, numbers, words
 from sweep.wording import counted
 
 EMITTED, COVERED = 6, 0.95  # a state's likeliest symbols: at most so many, and none once they make up so much of it
+WORDS, LEAST_WORD = 18, 0.0001  # the same of a vocabulary: at most so many, and none that is less likely
+NAMED, NAME_LETTERS, NAME_COVERS = 5, 20, 0.8  # the same in its name, which ends in … if they make up less
 ENRICHED, LEAST_RATIO, LEAST_EMISSION = 4, 1.05, 0.01
 OWN = 2 / 3  # a symbol is shared if its main state emits less of it than this
 LEAST_SKEW = 0.01  # in G + C, from that of the whole
 NEVER = 1e-9  # a fitted probability that is this small rests on its floor
+CUT_SHORT = 0.8  # of a stay's length in the model: where those in the data are shorter, that is said
 FEW_SEGMENTS = 20
 SMALL_ALPHABET = 40  # of a larger one, a group's rare symbols are only counted
+STAY_HEADINGS = numbers("start", "end", "length") + words("state")
 GROUP_RULE = "A symbol is in the group of the state that emits most of it"
 
 
@@ -35,13 +40,28 @@ class Chip(NamedTuple):
 class Profile(NamedTuple):
     """What one state does, as the cells of its row. Symbols are keyed by their codes."""
 
+    gist: str  # what it emits, in a few letters
     share: str
     emits: dict[int, Chip]  # the likeliest first
     enriched: dict[int, Chip]  # times their share of all symbols; those that most set the state apart first
     composition: str  # for DNA and RNA, such as "GC-rich (54.6% GC)"
     lasts: str  # the mean length of a stay, in symbols
+    seen: str  # that in the data, where the ends of the sequences make it much less
     rate: str  # the chance of leaving, at each step
-    following: dict[int, str]  # the state that most often comes next, and how often; nothing if it never leaves
+    following: dict[int, str]  # the likeliest other state, and its chance at each step; nothing if it never leaves
+
+    @property
+    def stay(self) -> str:
+        """Both lengths in one cell."""
+        return f"{self.lasts} ({self.seen} in the data)" if self.seen else self.lasts
+
+
+class StateName(NamedTuple):
+    tag: str  # the user's name for it, or else its number
+    gist: str
+
+    def __str__(self) -> str:
+        return f"{self.tag}: {self.gist}"
 
 
 class Group(NamedTuple):
@@ -52,22 +72,72 @@ class Group(NamedTuple):
     borrowed: list[int]  # its likeliest symbols of other groups, where its own are less than half of what it emits
 
 
-def profiles(model: Hmm, alphabet: Sequence[str], label: Callable[[str], str]) -> list[Profile]:
-    """`label` writes a symbol in the room that there is."""
+def state_names(
+    model: Hmm, alphabet: Sequence[str], label: Callable[[str], str], given: Sequence[str] | None = None
+) -> list[StateName]:
+    """Where a symbol could be taken for a state's number, the states are S0, S1 and so on."""
+    prefix = "S" if any(map(str.isdigit, alphabet)) else ""
+    tags = map(label, given) if given else (f"{prefix}{state}" for state in range(model.size))
+    return [StateName(tag, own.gist) for tag, own in zip(tags, profiles(model, alphabet, label), strict=True)]
+
+
+def profiles(
+    model: Hmm, alphabet: Sequence[str], label: Callable[[str], str], corpus: Corpus | None = None
+) -> list[Profile]:
+    """`label` writes a symbol in the room that there is. `corpus` is what the model was fitted to."""
     overall, found = model.shares @ model.emission, []
-    for share, emission, moves in zip(model.shares, model.emission, exits(model), strict=True):
-        leaving, enriched = float(moves.sum()), _enriched(emission, overall)
+    is_rare, are_words = _is_rare(alphabet), is_vocabulary(overall, alphabet)
+    seen = _stays_seen(model, corpus) if corpus else np.full(model.size, np.inf)
+    for state, (emission, moves) in enumerate(zip(model.emission, exits(model), strict=True)):
+        leaving, enriched = float(moves.sum()), _enriched(emission * ~is_rare, overall)
+        likeliest = _likeliest(emission, is_rare, are_words)
+        emits = {code: emitted(label(alphabet[code]), emission[code]) for code in likeliest}
+        composition = _composition(emission, overall, alphabet)
         profile = Profile(
-            share=percent(share),
-            emits={code: emitted(label(alphabet[code]), chance) for code, chance in _likeliest(emission).items()},
+            gist=composition if composition and len(emits) == len(alphabet) else _gist(emits.values()),
+            share=percent(model.shares[state]),
+            emits=emits,
             enriched={code: Chip(label(alphabet[code]), _times(ratio)) for code, ratio in enriched.items()},
-            composition=_composition(emission, overall, alphabet),
+            composition=composition,
             lasts=_lasts(leaving),
+            seen=_lasts(1 / seen[state]) if 0 < seen[state] < CUT_SHORT / max(leaving, NEVER) else "",
             rate=_rate(leaving),
-            following={int(moves.argmax()): percent(moves.max() / leaving)} if leaving >= NEVER else {},
+            following={int(moves.argmax()): chance_in_percent(moves.max())} if leaving >= NEVER else {},
         )
         found.append(profile)
     return found
+
+
+def _gist(chips: Iterable[Chip]) -> str:
+    """A number is quoted, so that it reads as a symbol."""
+    named: list[str] = []
+    covered = 0.0
+    for chip in chips:
+        if (
+            covered >= NAME_COVERS
+            or len(named) == NAMED
+            or (named and len(" ".join([*named, chip.label])) > NAME_LETTERS)
+        ):
+            break
+        named.append(f"“{chip.label}”" if chip.label.isdigit() else chip.label)
+        covered += chip.fill
+    return " ".join(named if covered >= NAME_COVERS else [*named, "…"])
+
+
+def _stays_seen(model: Hmm, corpus: Corpus) -> Floats:
+    """Each state's places in the data over its stays there, as the fit expects them. Many may be cut short."""
+    stays = corpus.sequences * model.start + (len(corpus) - corpus.sequences) * model.leaving @ exits(model)
+    return len(corpus) * model.shares / np.maximum(stays, NEVER)
+
+
+def _is_rare(alphabet: Sequence[str]) -> Flags:
+    return np.array([symbol == RARE for symbol in alphabet])
+
+
+def is_vocabulary(frequencies: Floats, alphabet: Sequence[str]) -> bool:
+    """Whether the symbols are like words: too many of them are in common use for a few to describe a state."""
+    ordered = np.sort(frequencies[~_is_rare(alphabet)])
+    return bool(ordered[-SMALL_ALPHABET:].sum() < 0.9 * ordered.sum())
 
 
 def exits(model: Hmm) -> Floats:
@@ -96,10 +166,12 @@ def transition_table(names: Sequence[str], cells: Iterable[Iterable[str]]) -> Ta
     return Table(words("from") + numbers(*(f"→ {name}" for name in names)), rows, "Transitions")
 
 
-def _likeliest(emission: Floats) -> dict[int, float]:
-    codes = np.argsort(-emission, kind="stable")[:EMITTED]
-    codes = codes[: np.searchsorted(np.cumsum(emission[codes]), COVERED) + 1]
-    return {int(code): float(emission[code]) for code in codes}
+def _likeliest(emission: Floats, is_rare: Flags, are_words: bool = False) -> list[int]:
+    """The symbol that stands for all rare ones says least of a state, so it comes last, unless it is all."""
+    codes = np.argsort(-emission, kind="stable")[: WORDS if are_words else EMITTED]
+    enough = np.searchsorted(np.cumsum(emission[codes]), COVERED) + 1
+    codes = codes[: max(np.count_nonzero(emission[codes] >= LEAST_WORD), 1) if are_words else enough]
+    return sorted(codes.tolist(), key=lambda code: is_rare[code] and enough > 1)
 
 
 def _enriched(emission: Floats, overall: Floats) -> dict[int, float]:
@@ -125,11 +197,12 @@ def _composition(emission: Floats, overall: Floats, alphabet: Sequence[str]) -> 
     return f"{own:.1%} GC" if abs(skew) < LEAST_SKEW else f"{'GC' if skew > 0 else weak}-rich ({own:.1%} GC)"
 
 
-def grouped(model: Hmm) -> list[Group]:
+def grouped(model: Hmm, alphabet: Sequence[str] = ()) -> list[Group]:
     membership, found = model.membership, []
-    for state, codes in enumerate(groups(model)):
-        emission = model.emission[state]
-        likeliest = list(_likeliest(emission))[: EMITTED // 2] if emission[codes].sum() < 0.5 else []
+    is_rare = _is_rare(alphabet or [""] * model.emission.shape[1])
+    for state, by_frequency in enumerate(groups(model)):
+        emission, codes = model.emission[state], by_frequency[np.argsort(is_rare[by_frequency], kind="stable")]
+        likeliest = _likeliest(emission, is_rare)[: EMITTED // 2] if emission[codes].sum() < 0.5 else []
         shared = set(codes[membership[state, codes] < OWN].tolist())
         found.append(Group(codes, shared, [code for code in likeliest if code not in codes]))
     return found
@@ -141,26 +214,47 @@ def percent(share: float) -> str:
     return f"{share:.1%}" if is_near_an_end else f"{share:.0%}"
 
 
+def chance_in_percent(chance: float) -> str:
+    """With two digits, however small it is."""
+    return percent(chance) if chance >= 0.1 else f"{100 * chance:.{1 - math.floor(math.log10(100 * chance))}f}%"
+
+
 def _times(ratio: float) -> str:
     if ratio < 2:
         return f"×{ratio:.2f}"
     return f"×{ratio:.1f}" if ratio < 10 else f"×{ratio:.0f}"
 
 
-def probability(value: float) -> str:
+def probability(value: float, decimals: int = 3) -> str:
     """With two significant digits of its distance from 0 or from 1, so that a rate of 0.0001 can be read."""
     if (distance := min(value, 1 - value)) < NEVER:
         return str(round(value))
     if value < 1e-5:
         return f"{value:.1e}"
-    decimals = max(3, 1 - math.floor(math.log10(distance)))
+    decimals = max(decimals, 1 - math.floor(math.log10(distance)))
     return f"{value:.{decimals}f}"
+
+
+def has_segments(model: Hmm, corpus: Corpus) -> bool:
+    """Whether there is one sequence, in which the state seldom changes."""
+    expected = len(corpus) * float(model.shares @ (1 - model.transition.diagonal()))
+    return model.size > 1 and corpus.sequences == 1 and expected <= 3 * FEW_SEGMENTS
+
+
+def segment_table(path: Integers, names: Sequence[str], most: int) -> Table[str]:
+    """The first so many stays of one sequence."""
+    ends = np.append(np.flatnonzero(np.diff(path)) + 1, len(path)).tolist()
+    rows = [
+        [f"{before + 1:,}", f"{end:,}", f"{end - before:,}", names[path[before]]]
+        for before, end in zip([0, *ends], ends[:most], strict=False)
+    ]
+    cut = f"; these are the first {most}, and decode --segments gives all" if len(ends) > most else ""
+    return Table(STAY_HEADINGS, rows, f"The path has {counted(len(ends), 'segment')}{cut}")
 
 
 def segments(model: Hmm, corpus: Corpus, names: Sequence[str]) -> str:
     """A sentence on where the state changes, for one sequence in which it seldom does. Otherwise nothing."""
-    expected = len(corpus) * float(model.shares @ (1 - model.transition.diagonal()))
-    if model.size == 1 or corpus.sequences > 1 or expected > 3 * FEW_SEGMENTS:
+    if not has_segments(model, corpus):
         return ""
     from models.inference import viterbi
 

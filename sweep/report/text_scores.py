@@ -11,6 +11,7 @@ from models import scores
 from models.constraints import Constraint, Language
 from sweep.report.glyphs import visible
 from sweep.report.order import OrderFindings
+from sweep.report.states import is_vocabulary
 from sweep.settings import SPACE_MODES
 from sweep.storage import catalog
 from sweep.storage.derived import Tables
@@ -76,6 +77,18 @@ class TextScores:
     @property
     def what_was_read(self) -> str:
         return visible(self.rows("texts", ["summary"])[0]["summary"])
+
+    @cached_property
+    def is_prose(self) -> bool:
+        return catalog.stored_reading(self.results.store, self.text).format in ("text", "ivtff")
+
+    @cached_property
+    def is_writing(self) -> bool:
+        """Whether it is made of letters or words, for which groups of symbols and scores of pairs were devised."""
+        if self.is_prose:
+            return True
+        corpus = self.results.corpus(self.text)
+        return corpus.space is not None or is_vocabulary(corpus.frequencies, corpus.alphabet)
 
     @property
     def is_cipher(self) -> bool:

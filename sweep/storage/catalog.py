@@ -13,6 +13,7 @@ import pyarrow as pa
 from models.constraints import Constraint
 from models.corpus import Corpus
 from models.errors import SweepError
+from models.order.entropy import entropies
 from sweep.readers.reading import Reading
 from sweep.readers.text import Names, Text
 from sweep.settings import Settings
@@ -94,7 +95,7 @@ def store_text(store: Store, text: Text) -> None:
 def _as_row(text: Text) -> pa.Table:
     corpus = text.corpus
     facts = {"text": text.name, "reading": json.dumps(asdict(text.reading)), "encoding": text.encoding}
-    facts |= {"digest": text.digest, "summary": text.summary(), **text.names._asdict()}
+    facts |= {"digest": text.digest, "summary": text.summary(), **text.names._asdict(), **entropies(corpus)._asdict()}
     row = {**facts, "symbols": corpus.observed, "circular": corpus.circular, "alphabet": corpus.alphabet}
     lists = {
         name: pa.ListArray.from_arrays([0, len(values)], values)

@@ -59,6 +59,9 @@ SCHEMAS = {
         bounds=INTEGERS,
         sequence_names=STRINGS,
         subject_names=STRINGS,
+        h1=FLOAT,
+        h2=FLOAT,
+        h3=FLOAT,
     ),
     "requests": _schema(**_setting_columns(), finished=FLAG),
     "runs": _schema(

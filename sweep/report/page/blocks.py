@@ -8,7 +8,7 @@ from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
 
-from sweep.report.states import Chip, Profile
+from sweep.report.states import Chip, Profile, StateName
 from sweep.report.table import Table
 
 Item = TypeVar("Item")
@@ -36,6 +36,15 @@ class Figure:
     margin: int = 66  # the pixels that a panel's axis takes beside it
 
     @property
+    def kind(self) -> str:
+        return self.name.partition("-")[0]
+
+    @property
+    def has_sequences(self) -> bool:
+        """Whether it is a picture of many, of which the reader can pick one."""
+        return "picture" in self.data
+
+    @property
     def settings(self) -> Spec:
         size = {"width": self.size[0], "height": self.size[1]} if self.size else {}
         return {"params": [{"name": name, "value": value} for name, value in self.params.items()], **size}
@@ -60,10 +69,31 @@ class Note(NamedTuple):
     style: str = "plain"  # or "heading", "lead", "aside", "command" or "warning"
 
 
+class Link(NamedTuple):
+    """To another view of the page."""
+
+    text: str
+    choices: Mapping[str, str]  # the pickers' values, and `section`: that of a section or a landmark
+
+
+class Landmark(NamedTuple):
+    """Blocks that a link can lead to."""
+
+    name: str
+    blocks: Sequence["Block"]
+
+
+class Folded(NamedTuple):
+    """Blocks that are shown once the reader asks for them."""
+
+    title: str
+    blocks: Sequence["Block"]
+
+
 class StateKey(NamedTuple):
     """How a state is told from the others."""
 
-    name: str  # or else its number
+    name: StateName
     colour: int  # a place in STATE_COLOURS
 
 
@@ -128,7 +158,8 @@ class Beside(NamedTuple):
     style: str = "tables"  # or "answer"
 
 
-Block = Figure | Note | Table[str] | Profiles | Groups | Passage | Picker | When | Section | Beside
+Nest = When | Section | Landmark | Folded
+Block = Figure | Note | Link | Table[str] | Profiles | Groups | Passage | Picker | Beside | Nest
 
 
 class Chapter(NamedTuple):
@@ -143,7 +174,7 @@ class Chapter(NamedTuple):
     @property
     def figures(self) -> dict[str, Figure]:
         """By the stems of their files."""
-        return {self.stem(figure): figure for figure in figures_in(self.sections)}
+        return {self.stem(figure): figure for figure in figures_in([*self.answer, *self.sections])}
 
     def stem(self, figure: Figure) -> str:
         return figure.name if self.slug == COMPARISON else f"{self.slug}-{figure.name}"
@@ -153,8 +184,12 @@ def figures_in(blocks: Iterable[Block]) -> Iterator[Figure]:
     for block in blocks:
         if isinstance(block, Figure):
             yield block
-        elif isinstance(block, When | Section):
+        elif isinstance(block, Nest):
             yield from figures_in(block.blocks)
+
+
+def folded_unless(is_wanted: bool, title: str, blocks: Sequence[Block]) -> list[Block]:
+    return list(blocks) if is_wanted or not blocks else [Folded(title, blocks)]
 
 
 def columns_of(rows: Sequence[Mapping[str, Any]], digits: int = 8) -> Dataset:

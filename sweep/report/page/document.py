@@ -1,8 +1,9 @@
 """The report: one self-contained page, and each figure as a file."""
 
 import json
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
+from fnmatch import fnmatchcase
 from importlib.metadata import version
 from importlib.util import cache_from_source
 from itertools import chain
@@ -17,10 +18,13 @@ from sweep.checks import Names, choice
 from sweep.files import replacing
 from sweep.report.glyphs import visible
 from sweep.report.page import outline
-from sweep.report.page.blocks import COMPARISON, Chapter, Picker, Spec
+from sweep.report.page.blocks import COMPARISON, Chapter, Figure, Picker, Spec
 from sweep.report.page.study import Study
 from sweep.report.page.style import STATE_COLOURS, typeset
 from sweep.report.page.texts import overview
+from sweep.report.states import STAY_HEADINGS
+from sweep.report.table import Table
+from sweep.report.terminal.progress import FigureProgress
 from sweep.storage.folder import StoredResults
 from sweep.storage.store import slug
 
@@ -44,21 +48,59 @@ def _studies(results: StoredResults, texts: Sequence[str]) -> Iterator[Study]:
     yield from (Study(results, text, like=first) for text in texts[1:])
 
 
-def write_report(results: StoredResults, figures: str | None = None, text: Names | None = None) -> Path | str:
+def write_report(
+    results: StoredResults,
+    figures: str | None = None,
+    text: Names | None = None,
+    only: Names | None = None,
+    progress: bool = False,
+) -> Path | str:
     """A page on only some texts has a name of its own, and leaves that on all of them alone."""
     kind = None if figures is None else choice("--figures", figures, FORMATS)
+    patterns = [only] if isinstance(only, str) else list(only or ())
+    if patterns and not kind:
+        raise SweepError("--only picks among the figures' files; give --figures svg, png or pdf with it")
     place, named = results.store.place, results.named(text) if text else []
     name = f"report-{slug(' '.join(named))}.html" if named else "report.html"
     with place.steady():
         shown = chapters(results, named)
         place.write(name, render(shown).encode())
         if kind:
-            is_cut = not named and len(results.texts) > IN_DETAIL
-            unshown = map(outline.chapter, _studies(results, results.texts)) if is_cut else ()
-            for each in chain(shown, unshown):
-                for stem, figure in each.figures.items():
-                    place.write(f"figures/{stem}.{kind}", image(figure.spec(each.title), kind))
+            unshown = results.texts if not named and len(results.texts) > IN_DETAIL else []
+            every = chain(shown, map(outline.chapter, _studies(results, unshown)) if unshown else ())
+            bar = FigureProgress(progress)
+            with bar:
+                for stem, spec in _wanted(every, len(shown) + len(unshown), patterns, bar):
+                    place.write(f"figures/{stem}.{kind}", image(spec, kind))
+                    bar.advance()
     return place.address(name)
+
+
+def _wanted(
+    every: Iterable[Chapter], count: int, patterns: Sequence[str], bar: FigureProgress
+) -> Iterator[tuple[str, Spec]]:
+    """The figures of so many chapters that match a pattern, or without patterns all, each with its file's stem."""
+    kinds, unmatched = set(), list(patterns)
+    for number, chapter in enumerate(every, 1):
+        figures = chapter.figures
+        kinds |= {figure.kind for figure in figures.values()}
+        matched = {pattern: _matching(figures, pattern) for pattern in patterns or ["*"]}
+        unmatched = [pattern for pattern in unmatched if not matched[pattern]]
+        stems = dict.fromkeys(chain.from_iterable(matched.values()))
+        bar.expect(len(stems), count - number)
+        yield from ((stem, figures[stem].spec(chapter.title)) for stem in stems)
+    if unmatched:
+        there = f"their names start with {', '.join(sorted(kinds))}" if kinds else "there are none"
+        raise SweepError(f"--only {unmatched[0]} matches no figure; {there}")
+
+
+def _matching(figures: Mapping[str, Figure], pattern: str) -> list[str]:
+    """The pattern is a shell's, for a file's stem, for the figure's name in it, or for the first word of that."""
+    return [
+        stem
+        for stem, figure in figures.items()
+        if any(fnmatchcase(name, pattern) for name in (stem, figure.name, figure.kind))
+    ]
 
 
 def image(spec: Spec, kind: str) -> bytes:
@@ -81,6 +123,7 @@ def render(shown: Sequence[Chapter]) -> str:
         chapters=shown,
         switch=Picker("text", "Show", options, shown[0].slug) if len(shown) > 1 else None,
         colours=STATE_COLOURS,
+        stays=Table(STAY_HEADINGS, []),
         payload=_payload(shown),
         vega=_vega(),
         notices=(ASSETS / "notices.txt").read_text(encoding="utf-8"),
@@ -98,6 +141,7 @@ def _payload(shown: Sequence[Chapter]) -> str:
             "data": {dataset: place[id(columns)] for dataset, columns in figure.data.items()},
             "settings": figure.settings,
             "heading": figure.heading(subject),
+            "kind": figure.kind,
             "least": figure.least,
             "margin": figure.margin,
         }

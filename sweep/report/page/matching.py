@@ -6,10 +6,11 @@ from itertools import count
 import numpy as np
 
 from models.arrays import Floats, Integers
-from models.corpus import Corpus
+from models.corpus import SPACE, Corpus
 from models.hmm import FLOOR, Hmm
 
 TELLING = 300  # the commonest symbols, which are enough to tell states apart
+IN_COMMON = 0.5  # of each text, the least that must be in symbols which the other has too
 
 
 def commonest(corpus: Corpus, most: int) -> Integers:
@@ -18,6 +19,28 @@ def commonest(corpus: Corpus, most: int) -> Integers:
 
 def telling_symbols(corpus: Corpus) -> list[str]:
     return [corpus.alphabet[code] for code in commonest(corpus, TELLING)]
+
+
+def overlap(first: Corpus, second: Corpus) -> bool:
+    """Whether they have enough symbols in common for their states to be matched. The space alone is not enough."""
+    own, other = (
+        {
+            symbol: count
+            for symbol, count in zip(each.alphabet, each.counts.tolist(), strict=True)
+            if count and symbol != SPACE
+        }
+        for each in (first, second)
+    )
+    shared = own.keys() & other.keys()
+    return all(sum(counts[symbol] for symbol in shared) >= IN_COMMON * sum(counts.values()) for counts in (own, other))
+
+
+def of_one_alphabet(corpora: Sequence[Corpus]) -> list[int]:
+    """The places of the largest set of them whose alphabets overlap with that of its first."""
+    sets: dict[int, list[int]] = {}
+    for at, corpus in enumerate(corpora):
+        sets.setdefault(next((first for first in sets if overlap(corpora[first], corpus)), at), []).append(at)
+    return max(sets.values(), key=len)
 
 
 def excess(joint: Floats) -> Floats:

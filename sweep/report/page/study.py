@@ -8,15 +8,14 @@ from typing import NamedTuple
 from models.arrays import Floats
 from models.corpus import Corpus
 from models.hmm import Hmm
-from sweep.readers.text import Names
 from sweep.report import states
+from sweep.report.claims.contrast import Contrast
 from sweep.report.claims.stored import StoredClaims
 from sweep.report.names import ModelSize
 from sweep.report.page import matching
 from sweep.report.page.blocks import StateKey
 from sweep.report.page.style import METHOD_NAMES, STATE_COLOURS, token
 from sweep.report.text_scores import Choice, TextScores
-from sweep.storage import catalog
 from sweep.storage.folder import StoredResults
 from sweep.storage.model import Model
 from sweep.storage.run_index import Entry, fetch
@@ -39,11 +38,11 @@ class Fits(NamedTuple):
     best: dict[str, Hmm]  # by method
     runner_up: dict[str, Hmm]
     keys: list[StateKey]
-    rows: Names = Names()  # of the stored sequences
+    is_writing: bool = True
 
     @property
     def names(self) -> list[str]:
-        return [key.name for key in self.keys]
+        return [str(key.name) for key in self.keys]
 
     @property
     def colours(self) -> list[str]:
@@ -58,6 +57,12 @@ class Fits(NamedTuple):
     def pair_fits_first(self) -> list[tuple[str, Hmm]]:
         """Each method's best, in Zandbergen's order."""
         return list(reversed(self.best.items()))
+
+
+def stored_contrasts(results: StoredResults, texts: Sequence[str]) -> list[Contrast]:
+    """Those of which one of these texts is the first."""
+    compared = (text for text in texts if results.store.files("replicates", text))
+    return [contrast for text in compared for contrast in StoredClaims.of(results, text).contrasts]
 
 
 class Study:
@@ -78,9 +83,13 @@ class Study:
             comparable(mode)[0]: self.text_scores.order_findings(mode, tables)
             for mode, tables in results.order_tables(text).items()
         }
-        self.names = catalog.stored_names(results.store, text)
         base = results.corpus(text)
         self.corpora = {mode: base.with_spaces(mode) for mode in dict.fromkeys(["symbol", *self.modes, *self.orders])}
+
+    @property
+    def contrasts(self) -> list[Contrast]:
+        """The comparisons that it is in, on either side."""
+        return [each for each in stored_contrasts(self.results, self.results.texts) if self.text in each.texts]
 
     @property
     def families(self) -> list[str]:
@@ -150,11 +159,14 @@ class Study:
         The smallest takes them from the text that this one is like, or else from another mode.
         """
         symbols = matching.telling_symbols(self.corpora["symbol"])
+        like = (
+            self.like if self.like and matching.overlap(self.like.corpora["symbol"], self.corpora["symbol"]) else None
+        )
         found = dict[ModelSize, list[int]]()
         for size, model in self.shown.items():
             study, earlier = self, [other for other in found if other.spaces == size.spaces]
-            if not earlier and self.like and size.spaces in self.like.modes:
-                study, earlier = self.like, self.like.sizes(size.spaces)
+            if not earlier and like and size.spaces in like.modes:
+                study, earlier = like, like.sizes(size.spaces)
             if not (earlier := earlier or list(found)):
                 found[size] = list(range(model.size))
                 continue
@@ -164,8 +176,11 @@ class Study:
         return found
 
     def keys(self, size: ModelSize) -> list[StateKey]:
-        names = self.constraint.structure(size.states, self.corpora[size.spaces]).names
-        return [StateKey(token(names[at]) if names else str(at), own) for at, own in enumerate(self.colours[size])]
+        corpus = self.corpora[size.spaces]
+        given = self.constraint.structure(size.states, corpus).names
+        return list(
+            map(StateKey, states.state_names(self.shown[size], corpus.alphabet, token, given), self.colours[size])
+        )
 
     def fits(self, size: ModelSize) -> Fits:
         """Read anew for each size and not kept, since the models of a large alphabet are large."""
@@ -181,4 +196,4 @@ class Study:
                 best[method] = model if model is shown else aligned(shown, model)
             else:
                 runner_up[method] = aligned(best[method], model, kinds)
-        return Fits(size, corpus, row, shown, best, runner_up, self.keys(size), self.names)
+        return Fits(size, corpus, row, shown, best, runner_up, self.keys(size), self.text_scores.is_writing)

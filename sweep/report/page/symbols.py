@@ -9,7 +9,7 @@ from models.arrays import Integers
 from models.corpus import Corpus
 from models.hmm import Hmm
 from sweep.report import states
-from sweep.report.page.blocks import Groups, StateKey, StateRow
+from sweep.report.page.blocks import Block, Groups, StateKey, StateRow, folded_unless
 from sweep.report.page.style import token
 from sweep.report.states import Chip
 from sweep.wording import counted
@@ -17,7 +17,11 @@ from sweep.wording import counted
 GROUP_SYMBOLS, FEWEST = 30, 3
 RARE = 10  # times that a symbol occurs
 ALL_STATES = 16
-SHARED = f"A symbol in brackets is shared: other states emit over {1 - states.OWN:.0%} of it."
+SHARED = f"An unshaded symbol is shared: other states emit over {1 - states.OWN:.0%} of it."
+
+
+def folded_groups(is_writing: bool, blocks: Sequence[Block]) -> list[Block]:
+    return folded_unless(is_writing, "The symbols, in groups by their main state", blocks)
 
 
 def main_states(model: Hmm) -> Integers:
@@ -39,7 +43,7 @@ def _worth_listing(codes: Integers, corpus: Corpus) -> Integers:
 def groups_of(model: Hmm, corpus: Corpus, keys: Sequence[StateKey], moved: Collection[int] = ()) -> list[StateRow]:
     """Zandbergen's groups, with the shared symbols and the `moved` ones marked."""
     found = []
-    for key, share, group in zip(keys, model.shares, states.grouped(model), strict=True):
+    for key, share, group in zip(keys, model.shares, states.grouped(model, corpus.alphabet), strict=True):
         chips = [
             Chip(token(corpus.alphabet[code]), shared=code in group.shared, differs=code in moved)
             for code in _worth_listing(group.codes, corpus).tolist()
@@ -54,7 +58,7 @@ def groups_of(model: Hmm, corpus: Corpus, keys: Sequence[StateKey], moved: Colle
 
 
 def in_columns(caption: str, columns: Mapping[str, Sequence[StateRow]]) -> Groups:
-    """With the key to the brackets where it is needed, and of many states only those that have a group."""
+    """With the key to the shading where it is needed, and of many states only those that have a group."""
     rows = list(zip_longest(*columns.values()))
     if len(rows) > ALL_STATES:
         kept = [at for at, row in enumerate(rows) if any(group.symbols for group in row)]
@@ -68,7 +72,7 @@ def in_columns(caption: str, columns: Mapping[str, Sequence[StateRow]]) -> Group
 def emissions_of(model: Hmm, corpus: Corpus, keys: Sequence[StateKey]) -> list[StateRow]:
     """Each state's likeliest symbols, and how long it lasts."""
     rows = []
-    for key, own in zip(keys, states.profiles(model, corpus.alphabet, token), strict=True):
-        remark = ", ".join(filter(None, [own.composition, f"lasts {own.lasts}"]))
+    for key, own in zip(keys, states.profiles(model, corpus.alphabet, token, corpus), strict=True):
+        remark = ", ".join(filter(None, [own.composition, f"lasts {own.stay}"]))
         rows.append(StateRow(key, own.share, list(own.emits.values()), remark))
     return rows

@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 
+from models.order.entropy import Entropies, entropies
 from models.scores import baselines
 from sweep.readers.text import Text
 from sweep.report.glyphs import GAP, glyph, glyphs
@@ -50,6 +51,7 @@ def facts(text: Text, spaces: str) -> dict[str, Any]:
         "frequencies": corpus.frequencies.tolist(),
         "first_symbols": [None if code == corpus.gap else corpus.alphabet[code] for code in first],
         "left_out": list(text.left_out),
+        **entropies(corpus)._asdict(),
         "baseline_log_prob": baseline.log_prob,
         "nominal_log_prob": baseline.nominal_log_prob,
         "baseline_pair_score": baseline.pair_score,
@@ -82,6 +84,8 @@ def _overview(found: dict[str, Any], has_words: bool) -> list[tuple[str, str]]:
         "sequences": f"{found['sequences']:,}",
         "starts": opening + (" …" if found["symbols"] + found["unobserved"] > len(first) else ""),
         "left out": "; ".join(found["left_out"]) or "nothing",
+        "entropies": ", ".join(f"{name} {found[name]:.4f}" for name in Entropies._fields if found[name] is not None)
+        + " bits",
         "baseline log_prob": f"{found['baseline_log_prob']:.6f} bits a symbol",
         "nominal log_prob": f"{found['nominal_log_prob']:.6f} bits a symbol",
         "baseline pair score": "none, as there are no pairs" if pair_score is None else f"{pair_score:.6f}",

@@ -4,6 +4,7 @@ import math
 import time
 from abc import ABC, abstractmethod
 from collections.abc import Mapping, Sequence
+from datetime import timedelta
 
 from rich import progress
 
@@ -20,7 +21,8 @@ LINE_SECONDS = 5
 
 class Bar(ABC):
     def __init__(self, shown: bool) -> None:
-        self._shown, self._spoke = shown, time.monotonic()
+        self._shown = shown
+        self._began = self._spoke = time.monotonic()
         self._done = self._total = 0
         self._has_worked = False
         columns = (
@@ -62,6 +64,13 @@ class Bar(ABC):
             self._spoke = time.monotonic()
             self.say(self._status())
 
+    def _time_left(self) -> str:
+        """At the pace so far, as the end of a status."""
+        if not 0 < self._done < self._total:
+            return ""
+        seconds = (time.monotonic() - self._began) * (self._total / self._done - 1)
+        return f", about {timedelta(seconds=math.ceil(seconds))} left"
+
     @abstractmethod
     def _status(self) -> str: ...
 
@@ -77,6 +86,21 @@ class ReplicateProgress(Bar):
 
     def _status(self) -> str:
         return f"{self._done:,}/{self._total:,} replicates"
+
+
+class FigureProgress(Bar):
+    """Texts are read one at a time, so those to come are taken to have as many figures as the last."""
+
+    def expect(self, figures: int, texts_to_come: int) -> None:
+        self._total = self._done + figures * (1 + texts_to_come)
+        self.refresh()
+
+    def advance(self) -> None:
+        self._done += 1
+        self.refresh()
+
+    def _status(self) -> str:
+        return f"{self._done:,}/{self._total:,} figures{self._time_left()}"
 
 
 class Progress(Bar):

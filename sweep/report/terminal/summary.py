@@ -2,6 +2,8 @@
 
 from collections.abc import Sequence
 from dataclasses import asdict
+from functools import partial
+from itertools import chain
 from typing import Any
 
 from models.errors import SweepError
@@ -40,11 +42,11 @@ def show(results: StoredResults, texts: Sequence[str], introduced: bool = False,
         if not introduced:
             print_sentences(*(text_scores.what_was_read for text_scores in found))
         parts = [_Summary.verdicts, _Summary.broadest_states, _Summary.chosen_states, _Summary.scores]
-        if out.is_terminal:
-            parts.reverse()
-        for part in parts:
-            for summary in summaries:
-                part(summary)
+        steps = [[partial(part, summary) for summary in summaries] for part in parts]
+        if len(found) > 1:
+            steps.insert(1, [partial(many_texts.show_table, found)])
+        for step in chain.from_iterable(reversed(steps) if out.is_terminal else steps):
+            step()
         out.print()
 
 
@@ -121,7 +123,7 @@ class _Summary:
 
     def _worth_grouping(self, choice: Choice) -> list[Model]:
         """Beyond the count that the data bear out, the groups are noise."""
-        if self.text_scores.is_cipher:
+        if self.text_scores.is_cipher or not (self.text_scores.is_writing or self.states):
             return []
         most = self.states or 0
         if not choice.leader.is_independent:

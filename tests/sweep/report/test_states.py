@@ -9,6 +9,7 @@ from support import hmmsweep, model_of
 import sweep
 from models.hmm import Hmm
 from sweep.report import states
+from sweep.report.glyphs import glyph
 from sweep.report.states import Chip
 
 SHARES = np.array([0.5, 0.5])
@@ -21,7 +22,23 @@ def test_a_state_is_what_it_emits_and_how_long_it_lasts():
     first, second = states.profiles(RARE_OWNER, "xyq", str.upper)
     assert list(first.emits.items()) == [(1, Chip("Y", "50%", 0.5)), (0, Chip("X", "45%", 0.45))]
     assert first.enriched == {2: Chip("Q", "×2.0"), 1: Chip("Y", "×1.05")}
-    assert (first.lasts, first.rate, second.lasts, second.following) == ("10,000", "0.00010", "2.0", {0: "100%"})
+    assert (first.lasts, first.rate, second.lasts, second.following) == ("10,000", "0.00010", "2.0", {0: "50%"})
+
+
+@pytest.mark.parametrize(
+    ("alphabet", "emission", "name"),
+    [
+        (["rest", "walk"], [0.9, 0.1], "0: rest"),
+        (" tnsrldm", [0.37, *[0.09] * 7], "0: ␣ t n s r …"),
+        ("012", [0.4, 0.6, 0], "S0: “1” “0”"),
+        (["<rare>", "the", "a"], [0.7, 0.2, 0.1], "0: the a <rare>"),
+        ("ACGT", [0.15, 0.35, 0.35, 0.15], "0: 70.0% GC"),
+        ("ACGT", [0, 0, 1, 0], "0: G"),
+    ],
+)
+def test_a_state_is_named_by_most_of_what_it_emits(alphabet, emission, name):
+    model = Hmm(np.ones(1), np.eye(1), np.array([emission]), np.ones(1))
+    assert list(map(str, states.state_names(model, alphabet, glyph))) == [name]
 
 
 def test_a_group_marks_what_is_shared_and_what_the_state_mostly_emits():

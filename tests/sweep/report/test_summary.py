@@ -55,6 +55,13 @@ def test_the_verdict_and_the_states_open_a_pipe_and_end_a_terminal(swept, screen
     assert max(map(len, shown)) <= WIDTH
 
 
+def test_groups_and_pair_scores_are_left_out_of_the_summary_of_what_is_not_writing(swept, screen, tmp_path):
+    prose = sweep.run("ab cd abc dab " * 60, out=tmp_path, **SMALL)
+    for results, is_writing in ((swept, False), (prose, True)):
+        shown = "\n".join(screen(summary.show, results, results.texts))
+        assert ["groups of symbols" in shown, "pair fit" in shown] == [is_writing] * 2
+
+
 def test_any_stored_count_can_be_described(swept, screen):
     assert "sequences, the best model: 3 states" in screen(summary.show, swept, swept.texts, states=3)
     with pytest.raises(SweepError, match="it has 2, 3"):

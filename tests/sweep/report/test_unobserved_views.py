@@ -82,5 +82,5 @@ def test_a_sweep_of_texts_with_gaps_is_shown_and_reported(tmp_path, capsys):
     assert printed.count("The verdict on") == len(texts)
     assert "unused" not in printed
     assert "unused" not in re.sub(r'<script type="module">.*', "", document.render(report), flags=re.DOTALL)
-    compared = {row[0]: (row[3], row[4], row[-2]) for row in report[0].sections[-1].blocks[-1].rows}
+    compared = {row[0]: (row[1], row[2], row[-3]) for row in report[0].answer[0].rows}
     assert compared == {name: (f"{corpus.observed:,}", "2", "1") for name, corpus in corpora.items()}

@@ -59,6 +59,15 @@ def test_it_opens_whole_and_is_shown_and_reported_without_being_changed(folder):
     assert before.items() < contents(folder).items()
 
 
+def test_its_texts_gain_the_entropies_that_a_new_one_is_stored_with(folder, tmp_path):
+    sweep.orders(OLD / "stages.txt", format="chars", out=tmp_path / "new")
+    shown = json.loads(hmmsweep("inspect", OLD / "stages.txt", "--format", "chars", "--json").stdout)
+    columns = ["h1", "h2", "h3"]
+    old, new = (sweep.load(each).table("texts", "stages", columns).to_pylist() for each in (folder, tmp_path / "new"))
+    assert old == new == [{name: shown[name] for name in columns}]
+    assert shown["h1"] > shown["h3"] > 0
+
+
 @pytest.mark.parametrize(("name", "source"), [("calls.json", "calls.csv"), ("stages.json", "stages.txt")])
 def test_a_model_is_exported_and_scores_its_text_as_it_did(name, source, folder):
     old = json.loads((OLD / name).read_text())

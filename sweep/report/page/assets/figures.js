@@ -23,12 +23,17 @@ function fitted(spec, room, { least, margin }) {
   return { ...spec, columns, concat: spec.concat.map((panel) => narrowed(panel, columns)), config };
 }
 
-async function draw(element, room = element.clientWidth) {
-  if (!room || element.room === room) return;
+function draw(element, room = element.clientWidth) {
+  if (room && element.room !== room) element.drawing = drawIn(element, room);
+  return element.drawing;
+}
+
+async function drawIn(element, room) {
   element.room = room;
   const figure = figures[element.dataset.figure];
   const holder = document.createElement("div");
   const drawn = await vegaEmbed(holder, fitted(specification(figure), room, figure), OPTIONS);
+  if ("picture" in figure.data) await answerThePointer(element, drawn.view);
   if (element.room !== room) return drawn.finalize();
   element.drawn?.finalize();
   element.drawn = drawn;

@@ -1,4 +1,4 @@
-const tables = [...document.querySelectorAll(".numbers")];
+const tables = [...document.querySelectorAll(".numbers")].filter((table) => !table.closest(".finder"));
 const unstack = () => tables.forEach((table) => table.classList.remove("stacked"));
 
 // A table that is wider than its room is stacked: each row becomes a list of its cells, with their headings.
@@ -19,3 +19,4 @@ addEventListener("beforeprint", () => {
 });
 addEventListener("afterprint", fitTables);
 addEventListener("resize", fitTables);
+addEventListener("toggle", fitTables, { capture: true });

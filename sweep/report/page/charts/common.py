@@ -17,6 +17,7 @@ Arguments = ParamSpec("Arguments")
 
 # Altair only writes the charts. It may know a later Vega-Lite than vl-convert's, which draws them.
 SCHEMA = "https://vega.github.io/schema/vega-lite/v6.json"
+WHOLE, BITS, SCORE, CHANCE = ",.0f", ",.4f", ".6~f", ".3~r"  # the formats of numbers in tooltips
 FONT = "Noto Sans, Segoe UI, Helvetica, Arial, sans-serif"
 _LABELS = {"labelColor": INK, "labelFontSize": 11, "titleColor": INK, "titleFontSize": 12, "titleFontWeight": "normal"}
 _SUBTITLE = {
@@ -112,6 +113,11 @@ def ring(base: alt.Chart, chosen: str = "datum.selected") -> alt.Chart:
     return base.transform_filter(chosen).mark_point(size=260, color=INK, strokeWidth=1.2, opacity=1)
 
 
-def tooltips(*fields: str) -> list[alt.Tooltip]:
-    """Values as they are stored. Vega-Lite would round a number to fewer digits."""
-    return [alt.Tooltip(f"{field}:N") for field in fields]
+def tooltips(**fields: str | tuple[str, str]) -> list[alt.Tooltip]:
+    """Each field's title, with the format of a number."""
+    return [
+        alt.Tooltip(f"{field}:N", title=told)
+        if isinstance(told, str)
+        else alt.Tooltip(f"{field}:Q", title=told[0], format=told[1])
+        for field, told in fields.items()
+    ]

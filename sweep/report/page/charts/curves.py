@@ -1,16 +1,18 @@
 """Scores against the state count, the order and the amount of data."""
 
-from collections.abc import Sequence
-
 import altair as alt
 
 from sweep.report.page.blocks import Spec
 from sweep.report.page.charts.common import (
+    BITS,
+    SCORE,
+    WHOLE,
     abreast,
     chart,
     data_scale,
     dataset,
     integer_axis,
+    labelled,
     layered,
     ring,
     span,
@@ -49,7 +51,7 @@ def _score(field: str, title: str) -> alt.Y:
     return alt.Y(f"{field}:Q", title=title, scale=data_scale(padding=14), axis=alt.Axis(format=DIGITS))
 
 
-def _levels(name: str, y: alt.Y) -> alt.Chart:
+def _levels(name: str, y: alt.Y, told: tuple[str, str]) -> alt.Chart:
     """A line across the panel for each row of a dataset, which has a `model` and a `value`."""
     dashes = alt.StrokeDash(
         "model:N",
@@ -57,11 +59,15 @@ def _levels(name: str, y: alt.Y) -> alt.Chart:
         title=None,
         legend=alt.Legend(symbolSize=700, clipHeight=12),
     )
-    return dataset(name).mark_rule(color=MUTED, strokeWidth=1.4).encode(y, dashes, tooltip=tooltips("model", "value"))
+    return (
+        dataset(name)
+        .mark_rule(color=MUTED, strokeWidth=1.4)
+        .encode(y, dashes, tooltip=tooltips(model="model", value=told))
+    )
 
 
-def _curve(base: alt.Chart, series: tuple[alt.Color, alt.Shape], fields: Sequence[str]) -> list[alt.Chart]:
-    tipped = base.encode(tooltip=tooltips(*fields))
+def _curve(base: alt.Chart, series: tuple[alt.Color, alt.Shape], tooltip: list[alt.Tooltip]) -> list[alt.Chart]:
+    tipped = base.encode(tooltip=tooltip)
     points = tipped.mark_point(filled=True, size=50, opacity=1).encode(*series)
     return [base.mark_line(strokeWidth=1.6).encode(series[0]), points, ring(tipped)]
 
@@ -78,7 +84,9 @@ def selection(choosers: tuple[str, ...], doubling: bool) -> Spec:
             if name == "held_out"
             else []
         )
-        layers = _levels(f"{name}_rivals", y), *bars, *_curve(base, series, ["model", "states", "value"])
+        told = ("bits a symbol", BITS) if name == "held_out" else (title, WHOLE)
+        tooltip = tooltips(model="model", states="states", value=told)
+        layers = _levels(f"{name}_rivals", y, told), *bars, *_curve(base, series, tooltip)
         panels.append(layered(*layers, title=title, width=PANEL, height=240))
     return abreast(panels)
 
@@ -91,12 +99,14 @@ def scores(methods: tuple[str, ...], modes: int, doubling: bool) -> Spec:
     colour = alt.Color("method:N", scale=alt.Scale(domain=names, range=colours), title=None)
     legend = alt.Legend(title="--spaces") if modes > 1 else None
     shape = alt.Shape("spaces:N", scale=alt.Scale(range=SHAPES), sort="descending", legend=legend)
-    tooltip, panels = tooltips("method", "spaces", "states", *SCORES, "pair_score_r"), []
+    told = {"log_prob": ("bits a symbol", BITS), "pair_score": ("pair score", SCORE)}
+    tooltip = tooltips(method="method", spaces="spaces", states="states", **told, pair_score_r=("from R", SCORE))
+    panels = []
     for score, title in SCORES.items():
         best = dataset("best").encode(integer_axis("states", "states", doubling), _score(score, title), colour)
         lines = best.mark_line(strokeWidth=1.6).encode(detail=alt.Detail("spaces:N"))
         points = best.mark_point(filled=True, size=50, opacity=1).encode(shape, tooltip=tooltip)
-        levels = _levels(f"{score}_baselines", _score("value", title))
+        levels = _levels(f"{score}_baselines", _score("value", title), told[score])
         panels.append(layered(levels, lines, points, width=WIDE_PANEL, height=260))
     return abreast(panels)
 
@@ -109,7 +119,7 @@ def criteria(names: tuple[str, ...]) -> Spec:
         x = integer_axis("order", "depth" if name == "grammar" else "order")
         base = dataset(name).encode(x, alt.Y("drawn:Q", title="bits a symbol", scale=span(f"{name}_range")))
         tipped = base.transform_calculate(drawn=f"max(datum.drawn, {name}_range[0])")
-        tipped = tipped.encode(tooltip=tooltips("order", "value"))
+        tipped = tipped.encode(tooltip=tooltips(order="order", value=("bits a symbol", ".5~g")))
         points = tipped.mark_point(filled=True, size=50, opacity=1, color=SERIES[0], shape=shape)
         line = base.mark_line(color=SERIES[0], strokeWidth=1.6, clip=True)
         panels.append(layered(line, points, ring(tipped), title=CRITERIA[name], width=PANEL, height=150))
@@ -124,7 +134,9 @@ def learning(unit: str) -> Spec:
     (colour, shape), panels = _series("order", "orders", "order or depth"), []
     for name in ("markov", "grammar"):
         base = dataset(name).encode(x, alt.Y("drawn:Q", title="bits a symbol", scale=span("value_range")))
-        seen = base.transform_filter("!datum.off").encode(tooltip=tooltips("order", "sequences", "symbols", "value"))
+        sizes = {name: (name, WHOLE) for name in ("sequences", "symbols")}
+        seen = base.transform_filter("!datum.off")
+        seen = seen.encode(tooltip=tooltips(order="order", **sizes, value=("bits a symbol", BITS)))
         points = seen.mark_point(filled=True, size=55, opacity=1).encode(colour, shape)
         lines = base.mark_line(strokeWidth=1.6, clip=True).encode(colour)
         panels.append(layered(lines, points, ring(seen), title=name, width=WIDE_PANEL, height=260))
@@ -132,19 +144,24 @@ def learning(unit: str) -> Spec:
 
 
 @chart
-def gains(panels: tuple[str, ...], named: bool, doubling: bool) -> Spec:
-    """Datasets: those of `states` and `order` that `panels` names. Parameter: `texts`, if they are few and `named`."""
+def gains(panels: tuple[str, ...], doubling: bool) -> Spec:
+    """Datasets: those of `states` and `order` that `panels` names. Parameter: `texts`."""
     titles, drawn = {"states": "Hidden models", "order": "Markov chains"}, []
     for name in panels:
         x = integer_axis(name, name, doubling and name == "states")
-        fields = ["text", name, "gain"]
         base = dataset(name).encode(x, _score("gain", "bits a symbol gained"))
-        if named:
-            layers = _curve(base, _series("text", "texts"), fields)
-        else:
-            tipped = base.encode(tooltip=tooltips(*fields))
-            lines = base.mark_line(color=MUTED, strokeWidth=0.8, opacity=0.3).encode(detail=alt.Detail("text:N"))
-            chosen = tipped.transform_filter("datum.selected").mark_circle(size=30, color=SERIES[0], opacity=0.6)
-            layers = [lines, tipped.mark_circle(size=8, color=MUTED, opacity=0.3), chosen]
+        tooltip = tooltips(text="name", **{name: name}, gain=("bits a symbol gained", BITS))
+        layers = _curve(base, _series("text", "texts"), tooltip)
         drawn.append(layered(*layers, title=titles[name], width=WIDE_PANEL, height=260))
     return abreast(drawn)
+
+
+@chart
+def entropies() -> Spec:
+    """A row for each text. Dataset: `bits`. Parameters: the names of the `texts` and of the `measures`."""
+    y = alt.Y("row:Q", title=None, scale=span("[length(texts), 0]"), axis=labelled("texts", labelLimit=260, grid=True))
+    x = alt.X("bits:Q", title="bits a symbol", scale=data_scale(padding=14), axis=alt.Axis(grid=True, tickCount=8))
+    colour, shape = _series("measure", "measures")
+    base = dataset("bits").transform_calculate(text="texts[floor(datum.row)]")
+    tooltip = tooltips(text="name", measure="measure", bits=("bits a symbol", BITS))
+    return layered(base.mark_point(size=70, strokeWidth=2, opacity=1).encode(x, y, colour, shape, tooltip=tooltip))

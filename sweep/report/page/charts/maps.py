@@ -10,19 +10,21 @@ from typing import Any
 import altair as alt
 
 from sweep.report.page.blocks import Spec
-from sweep.report.page.charts.common import abreast, chart, dataset, labelled, layered, span, written
+from sweep.report.page.charts.common import abreast, chart, dataset, labelled, layered, span, tooltips, written
 from sweep.report.page.style import INK
 
 NEVER = "#c3c8ce"
 STRIP = 6  # pixels of the band that gives each row's or column's state
 PANEL = 300
+NEXT_STATE = "next state"
 STRONG, WEAK = (2, 4, 8), (1.2, 1.5)  # the ratios marked on a relative map's legend; its colours end at the last
 
 
 def _axes(across: str, down: str, width: str = "width") -> tuple[alt.X, alt.Y]:
-    """A label is turned if its letters do not fit above its column."""
+    """A symbol is turned if its letters do not fit above its column, and the states' names if any does not."""
     room = f"max({width} / length(columns) / (0.62 * font), 1)"
-    turned = f"length(replace(columns[floor(datum.value)], '◌', '')) > {room}"
+    letters = "length(replace(columns[floor(datum.value)], '◌', ''))"
+    turned = f"""{"extent(pluck(columns, 'length'))[1]" if across == NEXT_STATE else letters} > {room}"""
     turn: dict[str, Any] = {
         "labelAngle": alt.ExprRef(expr=f"{turned} ? 270 : 0"),
         "labelAlign": alt.ExprRef(expr=f"{turned} ? 'left' : 'center'"),
@@ -31,7 +33,7 @@ def _axes(across: str, down: str, width: str = "width") -> tuple[alt.X, alt.Y]:
     text: dict[str, Any] = {
         "labelFontSize": alt.ExprRef(expr="font"),
         "labelPadding": STRIP + 6,
-        "labelLimit": 130,
+        "labelLimit": 190,
         "titlePadding": 6,
     }
     return (
@@ -79,8 +81,7 @@ def probabilities(across: str, numbered: bool) -> Spec:
     scale = alt.Scale(range=["#f7f8fa", "#8494ad", "#14213d"], type="sqrt", domain=[0, 0.25, 1], interpolate="lab")
     marks = [0, 0.1, 0.25, 0.5, 1]
     legend = alt.Legend(title="probability", gradientLength=180, gradientThickness=9, values=marks, format=".2~f")
-    names = {"row": "state", "column": across, "value": "probability"}
-    matrix = _matrix().encode(tooltip=[alt.Tooltip(f"{field}:N", title=name) for field, name in names.items()])
+    matrix = _matrix().encode(tooltip=tooltips(row="state", column=across, value="probability"))
     cells = matrix.mark_rect(aria=False, stroke="white", strokeWidth=0.7)
     cells = cells.encode(
         *_axes(across, "state"), alt.Fill("value:Q", scale=scale, legend=legend), x2=alt.X2("x2"), y2=alt.Y2("y2")
@@ -93,8 +94,7 @@ def probabilities(across: str, numbered: bool) -> Spec:
 def memberships(down: str) -> Spec:
     """A row for each text. Dataset: `matrix`, whose values are states. Parameter: their `colours`."""
     matrix = _matrix().transform_filter("isValid(datum.value)").transform_calculate(text="'' + datum.value")
-    names = {"row": down, "column": "symbol", "value": "group"}
-    matrix = matrix.encode(tooltip=[alt.Tooltip(f"{field}:N", title=name) for field, name in names.items()])
+    matrix = matrix.encode(tooltip=tooltips(row=down, column="symbol", value="group"))
     fill = alt.ExprRef(expr="colours[datum.value]")
     cells = matrix.mark_rect(aria=False, fill=fill, stroke="white", strokeWidth=0.7, fillOpacity=0.6)
     return layered(
@@ -129,12 +129,7 @@ def pairs(titles: tuple[str, ...], ratios: tuple[float, ...]) -> Spec:
 
     Parameters: each symbol's `places` and `shares`, and the colours' `extent`.
     """
-    tooltip = [
-        alt.Tooltip("row:N", title="first"),
-        alt.Tooltip("column:N", title="second"),
-        alt.Tooltip("value:Q", title="share of pairs", format=".3~p"),
-        alt.Tooltip("ratio:Q", title="times chance", format=".3~g"),
-    ]
+    tooltip = tooltips(row="first", column="second", value=("share of pairs", ".3~p"), ratio=("times chance", ".3~g"))
     matrix = _matrix("places[datum.j]", "places[datum.i]").mark_rect(aria=False)
     matrix = matrix.transform_calculate(ratio="datum.value / shares[datum.i] / shares[datum.j]")
     cells = written(

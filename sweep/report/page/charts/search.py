@@ -7,6 +7,7 @@ import altair as alt
 from models.search.methods import GA, METHODS
 from sweep.report.page.blocks import Spec
 from sweep.report.page.charts.common import (
+    SCORE,
     abreast,
     chart,
     data_scale,
@@ -35,6 +36,10 @@ def _score(method: str) -> alt.Y:
     return alt.Y("score:Q", title=_objective(method), scale=data_scale(), axis=alt.Axis(format=DIGITS))
 
 
+def _told(method: str) -> tuple[str, str]:
+    return METHODS[method].objective.title, SCORE
+
+
 def _side_by_side(panels: Mapping[str, Sequence[alt.Chart]], height: int) -> Spec:
     size = {"width": min(1080 // len(panels) - 75, 640), "height": height}
     return abreast([layered(*layers, title=METHOD_NAMES[method], **size) for method, layers in panels.items()])
@@ -57,7 +62,7 @@ def runs(methods: tuple[str, ...], origins: tuple[str, ...]) -> Spec:
             start=f"{ORIGINS}[datum.origin]", states="counts[floor(datum.place)]"
         )
         points = base.mark_point(filled=True, size=size, opacity=0.8, aria=False)
-        tooltip = tooltips("states", "score", "start", "run_id")
+        tooltip = tooltips(states="states", score=_told(method), start="origin", run_id="run")
         panels[method] = [points.encode(x, _score(method), colour, shape, tooltip=tooltip)]
     return _side_by_side(panels, height=300)
 
@@ -71,7 +76,8 @@ def hits(methods: tuple[str, ...]) -> Spec:
         x = alt.X("gap:Q", title=title, scale=scale, axis=axis)
         whole_numbers = alt.Axis(tickMinStep=1, format=",d", labelExpr="datum.value % 1 ? '' : datum.label")
         y = alt.Y("hits:Q", title="random restarts", axis=whole_numbers)
-        base = dataset(method).encode(x, y, tooltip=tooltips("rank", "score", "gap", "hits", "run_id"))
+        tooltip = tooltips(rank="rank", score=_told(method), gap=("behind", SCORE), hits="restarts", run_id="run")
+        base = dataset(method).encode(x, y, tooltip=tooltip)
         stems = base.mark_rule(color=METHOD_COLOURS[method]).encode(y2=alt.Y2Datum(0))
         points = base.mark_circle(size=50, opacity=1, color=METHOD_COLOURS[method])
         panels[method] = [stems, points, ring(base, "datum.rank == 1")]
@@ -85,13 +91,13 @@ def _progress(method: str, x: alt.X, name: str) -> list[alt.Chart]:
         .transform_window(next_step="lead(step)", next_score="lead(score)", groupby=[name])
         .transform_filter("isValid(datum.next_step)")
         .transform_calculate(steps="datum.step + ' to ' + datum.next_step")
-        .transform_calculate(scores="datum.score + ' to ' + datum.next_score")
+        .transform_calculate(scores=f"format(datum.score, '{SCORE}') + ' to ' + format(datum.next_score, '{SCORE}')")
         .encode(
             x,
             _score(method),
             x2=alt.X2("next_step"),
             y2=alt.Y2("next_score"),
-            tooltip=tooltips(name, "steps", "scores"),
+            tooltip=tooltips(**{name: name}, steps="steps", scores=METHODS[method].objective.title),
         )
     )
     colour = alt.ExprRef(expr=f"datum.best ? '{METHOD_COLOURS[method]}' : '{OTHERS}'")
@@ -121,5 +127,6 @@ def islands() -> Spec:
     colour = alt.Color("outcome:N", scale=alt.Scale(domain=outcomes, range=[SERIES[2], INK]), title=None)
     shape = alt.Shape("outcome:N", scale=alt.Scale(domain=outcomes, range=["triangle-right", "cross"]), title=None)
     points = moves.mark_point(filled=True, size=55, opacity=0.85, xOffset=alt.ExprRef(expr="datum.accepted ? 5 : -5"))
-    tipped = points.encode(colour, shape, tooltip=tooltips("epoch", "source", "target", "score", "outcome"))
+    tooltip = tooltips(epoch="epoch", source="from island", target="to island", score=_told(GA.name), outcome="outcome")
+    tipped = points.encode(colour, shape, tooltip=tooltip)
     return _side_by_side({GA.name: [*_progress(GA.name, x, "island"), tipped]}, height=230)

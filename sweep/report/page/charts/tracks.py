@@ -3,7 +3,7 @@
 import altair as alt
 
 from sweep.report.page.blocks import Spec
-from sweep.report.page.charts.common import chart, dataset, labelled, layered, span, tooltips
+from sweep.report.page.charts.common import WHOLE, chart, dataset, labelled, layered, span, tooltips
 from sweep.report.page.style import FAINT, MUTED
 
 FILLED = 0.86  # of a lane's height
@@ -18,7 +18,7 @@ def _position(title: str) -> alt.X:
 @chart
 def lanes(across: str) -> Spec:
     """A lane for each state. Dataset: `stretches`. Parameters: `colours`, and the `tops` of the lanes."""
-    y = alt.Y("floor:Q", title="state", scale=span("[length(labels), 0]"), axis=labelled("labels", labelLimit=200))
+    y = alt.Y("floor:Q", title="state", scale=span("[length(labels), 0]"), axis=labelled("labels", labelLimit=240))
     floors = alt.Chart(alt.sequence(0, 1)).transform_calculate(floor="sequence(1, length(labels) + 1)")
     colour = alt.ExprRef(expr="colours[datum.lane]")
     stretches = dataset("stretches").transform_calculate(
@@ -29,7 +29,11 @@ def lanes(across: str) -> Spec:
     )
     bars = stretches.mark_rect(aria=False, fill=colour, stroke=colour, strokeWidth=0.5)
     bars = bars.encode(
-        _position(across), y, x2=alt.X2("end"), y2=alt.Y2("top"), tooltip=tooltips("state", "start", "end", "share")
+        _position(across),
+        y,
+        x2=alt.X2("end"),
+        y2=alt.Y2("top"),
+        tooltip=tooltips(state="state", start=("from", WHOLE), end=("to", WHOLE), share=("share of these", ".0%")),
     )
     floors = floors.transform_flatten(["floor"])
     tops = floors.transform_calculate(top="tops[datum.floor - 1]", middle="datum.floor - 0.5").transform_filter(
@@ -41,27 +45,19 @@ def lanes(across: str) -> Spec:
 
 
 @chart
-def rows(across: str, down: str, colours: tuple[str, ...], names: tuple[str, ...]) -> Spec:
-    """A row for each sequence. Datasets: `picture`, with its `url`, and `sequences`. Parameter: the `rows`' labels.
+def rows(across: str, down: str, colours: tuple[str, ...]) -> Spec:
+    """A row for each sequence. Dataset: `picture`, with its `url`. Parameter: the `rows`' labels.
 
-    `names` are the columns of `sequences` that say which each is.
+    The page's script reads the picture for its tooltips, with the datasets `sequences` and `order`.
     """
     corners = {"before": "0", "end": "places", "top": "0", "floor": "length(rows)"}
     y = alt.Y("top:Q", title=down, scale=span("[length(rows), 0]"), axis=labelled("rows"))
-    picture = dataset("picture").transform_calculate(**corners).mark_image(aspect=False, smooth=False, aria=False)
-    sequences = dataset("sequences").transform_window(floor="row_number()")
-    sequences = sequences.transform_calculate(before="0", top="datum.floor - 1", mostly="labels[datum.state]")
+    picture = dataset("picture").transform_calculate(**corners)
+    picture = picture.mark_image(aspect=False, smooth=False, aria=False, tooltip="a sequence")
     scale = alt.Scale(domain=list(range(len(colours))), range=colours)
     columns = alt.ExprRef(expr="width < 400 ? 2 : 4")
     legend = alt.Legend(
         title="state", labelExpr="labels[datum.value]", symbolLimit=0, columns=columns, titleOrient="top"
     )
-    unseen = sequences.mark_rect(opacity=0, aria=False).encode(  # it is there for its legend and its tooltips
-        alt.X("before:Q"),
-        alt.X2("length"),
-        alt.Y("top:Q"),
-        alt.Y2("floor"),
-        alt.Fill("state:N", scale=scale, legend=legend),
-        tooltip=tooltips(*names, "length", "mostly"),
-    )
-    return layered(picture.encode(_position(across), y, alt.X2("end"), alt.Y2("floor"), alt.Url("url:N")), unseen)
+    key = alt.Chart(alt.sequence(0, 0, as_="state")).mark_rect().encode(alt.Fill("state:N", scale=scale, legend=legend))
+    return layered(picture.encode(_position(across), y, alt.X2("end"), alt.Y2("floor"), alt.Url("url:N")), key)

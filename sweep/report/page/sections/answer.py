@@ -1,12 +1,16 @@
 """The first screen: the verdict, and the broadest division of the symbols."""
 
+from collections.abc import Sequence
+
 from models.corpus import Corpus
 from models.hmm import Hmm
 from sweep.report import advice, states
+from sweep.report.claims.contrast import Contrast
 from sweep.report.glyphs import visible
 from sweep.report.names import ModelSize, mode_prefix
-from sweep.report.page.blocks import Beside, Block, Groups, Note
+from sweep.report.page.blocks import STATES, Beside, Block, Groups, Link, Note
 from sweep.report.page.sections import cipher
+from sweep.report.page.sections.whole_path import SEGMENTS_LANDMARK
 from sweep.report.page.study import Study
 from sweep.report.page.style import with_dotted_circles
 from sweep.report.page.symbols import emissions_of, groups_of, in_columns
@@ -19,7 +23,8 @@ FEW_STATES = 5
 
 
 def blocks(study: Study) -> list[Block]:
-    columns = [column for column in (verdicts(study), divisions(study, above_its_states=True)) if column]
+    said = [*verdicts(study), *comparisons(study.contrasts), *_to_segments(study)]
+    columns = [column for column in (said, divisions(study, above_its_states=True)) if column]
     key = cipher.answer(study, study.chosen(study.modes[0])) if study.text_scores.is_cipher and study.selection else []
     return [what_was_read(study), Beside(columns, "answer"), *key]
 
@@ -37,7 +42,23 @@ def verdicts(study: Study) -> list[Block]:
     for spaces, orders in study.orders.items():
         if not study.choice(spaces):
             found.append(Note(mode_prefix(spaces, len(study.orders)) + " ".join(orders.answer()), "lead"))
-    return found + [Note(visible(sentence)) for sentence in study.claims.sentences()]
+    return found + [Note(visible(sentence)) for sentence in study.claims._replace(contrasts=[]).sentences()]
+
+
+def comparisons(contrasts: Sequence[Contrast]) -> list[Block]:
+    return [Note(visible(contrast.finding())) for contrast in contrasts]
+
+
+def _to_segments(study: Study) -> list[Block]:
+    """Those of the model to use, or else of the smallest that has any."""
+    choice = next(iter(study.text_scores.choices), None)
+    if not choice or choice.leader.is_independent:
+        return []
+    for size in [ModelSize.of(choice.model), *study.sizes(*choice.modes)]:
+        if states.has_segments(study.shown[size], study.corpora[size.spaces]):
+            text = f"At {size.phrase} the sequence falls into long segments: see where each starts and ends"
+            return [Link(text, {STATES: size.key, "section": SEGMENTS_LANDMARK})]
+    return []
 
 
 def _verdict(choice: Choice, prefix: str) -> list[Block]:
@@ -59,7 +80,7 @@ def divisions(study: Study, above_its_states: bool) -> list[Block]:
         return []
     title = f"The {'model to use' if broadest == chosen else 'broadest division'}: {broadest.phrase}"
     corpus = study.corpora[chosen.spaces]
-    if not _divides(study.shown[broadest], corpus):
+    if not (study.text_scores.is_writing and _divides(study.shown[broadest], corpus)):
         caption = "Each state's share, what it emits, and for how many symbols a stay lasts on average."
         column = emissions_of(study.shown[broadest], corpus, study.keys(broadest))
         return [] if broadest == chosen and above_its_states else [Groups(caption, {title: column})]
@@ -74,7 +95,7 @@ def divisions(study: Study, above_its_states: bool) -> list[Block]:
 def _divides(model: Hmm, corpus: Corpus) -> bool:
     """Whether its states differ in their symbols, and not only in degree."""
     shared = [code for group in states.grouped(model) for code in group.shared]
-    return not states.are_bases(corpus.alphabet) and corpus.frequencies[shared].sum() <= MOSTLY_SHARED
+    return not states.are_bases(corpus.alphabet) and bool(corpus.frequencies[shared].sum() <= MOSTLY_SHARED)
 
 
 def beside_the_verdict(study: Study, size: ModelSize) -> list[Block]:

@@ -6,12 +6,13 @@ import numpy as np
 
 from models.arrays import Flags, Floats
 from sweep.report import states
+from sweep.report.claims.intervals import Intervals, with_interval
 from sweep.report.page.blocks import Block, Dataset, Figure, Note, Profiles
 from sweep.report.page.charts import maps
 from sweep.report.page.matching import commonest
 from sweep.report.page.study import Fits
-from sweep.report.page.style import METHOD_NAMES, cut_note, label, token, typeset
-from sweep.report.page.symbols import groups_of, in_columns, main_states
+from sweep.report.page.style import METHOD_NAMES, cut_note, label, margin_for, token, typeset
+from sweep.report.page.symbols import folded_groups, groups_of, in_columns, main_states
 from sweep.report.table import number
 
 MAP_SYMBOLS = 44
@@ -21,12 +22,24 @@ LEAST_NUMBER, LEAST_EXIT = 0.0005, 0.01  # what is worth a number: as a probabil
 BANDS = "A symbol's band has the colour of the state that emits most of it."
 
 
-def profiles(fits: Fits) -> list[Block]:
+def profiles(fits: Fits, intervals: Intervals | None = None) -> Profiles:
+    rows = states.profiles(fits.shown, fits.corpus.alphabet, token, fits.corpus)
     caption = (
-        "× is times the symbol's overall frequency. A stay lasts so many symbols on average, "
-        "and ends at that rate with each symbol. Next is the state that most often follows."
+        "× is times the symbol's overall frequency. A stay lasts so many symbols on average, and ends at that rate "
+        "with each symbol. Next is the likeliest other state, with its chance at each symbol."
     )
-    return [Profiles(fits.size.phrase, caption, fits.keys, states.profiles(fits.shown, fits.corpus.alphabet, token))]
+    if any(row.seen for row in rows):
+        caption += (
+            " Where the sequences' ends cut many stays short, that length is extrapolated, and the mean in the data is "
+            "beside it."
+        )
+    if intervals:
+        shares, stays = (
+            [with_interval(row, most_digits=3) for row in intervals.of[name]] for name in ("share", "dwell")
+        )
+        rows = [row._replace(share=share, lasts=stay) for row, share, stay in zip(rows, shares, stays, strict=True)]
+        caption += " In brackets are the 95% intervals."
+    return Profiles(fits.size.phrase, caption, fits.keys, rows)
 
 
 def blocks(fits: Fits) -> list[Block]:
@@ -37,7 +50,7 @@ def blocks(fits: Fits) -> list[Block]:
     )
     caption = f"{states.GROUP_RULE}; the commonest come first."
     listed = [in_columns(caption, {"Zandbergen's groups": groups})] if fits.has_groups else []
-    return [Note(opening), *listed, *_symbol_maps(fits), _transitions(fits)]
+    return [Note(opening), *folded_groups(fits.is_writing, listed), *_symbol_maps(fits), _transitions(fits)]
 
 
 def _matrix(values: Floats, numbered: Flags, near_one: int) -> Dataset:
@@ -74,6 +87,7 @@ def _map(
         params={"rows": fits.names, "columns": list(labels), "font": font},
         size=(width * len(labels), height * rows),
         least=(46 if numbered else font + 1) * len(labels),
+        margin=margin_for(fits.names),
     )
 
 
@@ -100,4 +114,6 @@ def _transitions(fits: Fits) -> Figure:
     values = _matrix(matrix, (matrix >= LEAST_NUMBER) | (matrix >= LEAST_EXIT * exits), near_one=6)
     title = "Transitions, P(next state | state)"
     caption = "The chance of going from the row's state to the column's."
-    return _map(fits, "next state", fits.names, fits.colours, values, name="transition", title=title, caption=caption)
+    return _map(
+        fits, maps.NEXT_STATE, fits.names, fits.colours, values, name="transition", title=title, caption=caption
+    )

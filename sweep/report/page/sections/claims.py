@@ -8,8 +8,7 @@ import numpy as np
 from sweep.report import states
 from sweep.report.claims import gains
 from sweep.report.claims.contrast import Contrast
-from sweep.report.claims.intervals import DWELL, FIRM, Intervals, outdated, with_interval
-from sweep.report.claims.phrases import state_name
+from sweep.report.claims.intervals import FIRM, Intervals, outdated, with_interval
 from sweep.report.claims.stored import StoredClaims
 from sweep.report.glyphs import visible
 from sweep.report.names import ModelSize
@@ -18,6 +17,7 @@ from sweep.report.page.charts import error_bars
 from sweep.report.page.matching import commonest
 from sweep.report.page.study import Fits, Study
 from sweep.report.page.style import cut_note, label, shortened
+from sweep.report.page.symbols import folded_groups
 from sweep.report.table import Table
 from sweep.storage.folder import StoredResults
 from sweep.storage.store import slug
@@ -30,16 +30,20 @@ SQUEEZED = 0.65  # of its width, the least that a figure with labels is given
 BINS, FAR = 24, 2  # a real gain that lies so many spans beyond the nulls is off the scale
 
 
+def intervals_at(study: Study, size: ModelSize) -> Intervals | None:
+    return next((each for each in study.claims.intervals if each.size == size), None)
+
+
 def intervals(study: Study, fits: Fits) -> list[Block]:
     """For the section of the best model."""
     heading = Note("How sure these numbers are", "heading")
     if fits.size in study.claims.outdated:
         return [heading, Note(outdated(fits.size), "warning")]
-    if not (found := next((each for each in study.claims.intervals if each.size == fits.size), None)):
+    if not (found := intervals_at(study, fits.size)):
         return []
     opening = Note(visible(" ".join([found.finding(), *found.notes()])))
-    table = found.table().captioned(f"Each state, with its 95% intervals. {DWELL}")
-    return [heading, opening, table, *_firmness(found, fits), *_transitions(found, fits), *_emissions(found, fits)]
+    firmness = folded_groups(fits.is_writing, _firmness(found, fits))
+    return [heading, opening, *firmness, *_transitions(found, fits), *_emissions(found, fits)]
 
 
 def _figure(fits: Fits, chart: Spec, rows: Sequence[Row], labels: dict[str, str], cell: int, **words: str) -> Figure:
@@ -77,7 +81,7 @@ def _firmness(found: Intervals, fits: Fits) -> list[Figure]:
 
 
 def _transitions(found: Intervals, fits: Fits) -> list[Block]:
-    rows, names = found.of["transition"], list(map(state_name, found.of["share"]))
+    rows, names = found.of["transition"], fits.names
     if len(names) <= TABLED_STATES:
         cells = [list(map(with_interval, own)) for _, own in groupby(rows, lambda row: row["state"])]
         caption = "The chance of going from the row's state to the column's, with its 95% interval."

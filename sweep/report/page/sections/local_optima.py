@@ -130,7 +130,7 @@ def _runner_up(fits: Fits, cell: Cell, optima: Sequence[Row]) -> Block:
         f"{name}: the runner-up {standing} in {cell.traits.objective.title}, "
         f"and explains {differing:.1%} of the symbols differently."
     )
-    if not fits.has_groups:
+    if not (fits.has_groups and fits.is_writing):
         return Note(opening)
     if not (moved := moved_symbols(best, second, corpus)):
         return Note(f"{opening} Its groups are the same: only the probabilities differ.")

@@ -17,6 +17,7 @@ from sweep.report.page.style import METHOD_NAMES, cut_note, label
 from sweep.report.page.symbols import main_states
 
 PAIR_SYMBOLS = 30
+TALL_SCRIPTS, TALL = "\u0590", 1.5  # from this character on, a letter with its marks needs so many times its size
 SCALES = {"relative": "relative to chance", "absolute": "absolute"}
 ORDERS = {"state": "by state", "frequency": "by frequency", "alphabetical": "alphabetical"}
 
@@ -44,7 +45,10 @@ class PairMaps:
     """The pairs of a corpus's commonest symbols."""
 
     def __init__(self, corpus: Corpus) -> None:
-        self.corpus, self.codes = corpus, commonest(corpus, PAIR_SYMBOLS)
+        common = "".join(corpus.alphabet[code] for code in commonest(corpus, PAIR_SYMBOLS))
+        leading = TALL if any(char >= TALL_SCRIPTS and char.isalpha() for char in common) else 1
+        self.corpus, self.codes = corpus, commonest(corpus, round(PAIR_SYMBOLS / leading))
+        self.font = min(13, round(maps.PANEL / len(self.codes) / leading))
         self.labels = [label(corpus.alphabet[code]) for code in self.codes]
         self.shares = corpus.frequencies[self.codes]
         observed = observed_pairs(corpus, self.codes)
@@ -85,11 +89,11 @@ class PairMaps:
         for at, panel in enumerate(panels):
             data[f"matrix{at}"] = panel.matrix
             data[f"edge{at}"] = {"colour": [panel.colours[place] for place in ranked]} if panel.colours else {}
-        width, labels = maps.PANEL / len(self.codes), [self.labels[place] for place in ranked]
+        labels = [self.labels[place] for place in ranked]
         params = {
             "rows": labels,
             "columns": labels,
-            "font": min(13, round(width)),
+            "font": self.font,
             "places": np.argsort(ranked).tolist(),
             "shares": [rounded(share, digits=4) for share in self.shares.tolist()],
             "extent": self.extent,

@@ -12,6 +12,7 @@ from sweep.report.page.style import token
 
 SYMBOLS, LETTERS, LINES = 480, 720, 8  # the most that are shown
 WORD = 4  # letters; where any symbol is so long, one that repeats is written once
+SPACED = 0.1  # the share of symbols with several letters from which all are spaced out; fewer are bracketed
 END, CUT = "¶", "…"
 SUBSCRIPTS = str.maketrans("0123456789", "₀₁₂₃₄₅₆₇₈₉")
 
@@ -46,12 +47,18 @@ def _opening(corpus: Corpus) -> Corpus:
 def _cuts(corpus: Corpus, path: Integers) -> Integers:
     """The bounds of what is written as one piece: a symbol, or within a sequence a run of gaps or of one word."""
     codes = corpus.codes
-    are_words = any(len(corpus.alphabet[code]) >= WORD for code in np.unique(codes) if code != corpus.gap)
+    are_words = _is_spaced(corpus) and any(
+        len(corpus.alphabet[code]) >= WORD for code in np.unique(codes) if code != corpus.gap
+    )
     goes_on = are_words & (np.diff(path[: len(codes)], prepend=-1) == 0)
     is_cut = np.ones(len(corpus) + 1, bool)
     is_cut[1:-1] = (codes[1:] != codes[:-1]) | ~(goes_on | (codes == corpus.gap))[1:]
     is_cut[corpus.bounds] = True
     return np.flatnonzero(is_cut)
+
+
+def _is_spaced(corpus: Corpus) -> bool:
+    return bool(corpus.frequencies @ [len(symbol) > 1 for symbol in corpus.alphabet] >= SPACED)
 
 
 def _state(path: Integers) -> int | None:
@@ -61,8 +68,9 @@ def _state(path: Integers) -> int | None:
 def _texts(corpus: Corpus, cuts: Integers) -> list[str]:
     """The pieces, for as long as there is room."""
     codes = corpus.codes[cuts[:-1]].tolist()
+    spacing = " " if _is_spaced(corpus) else ""
     symbols = {code: corpus.alphabet[code] for code in codes if code != corpus.gap}
-    spacing = " " if any(len(symbol) > 1 for symbol in symbols.values()) else ""
+    symbols = {code: symbol if spacing or len(symbol) == 1 else f"‹{symbol}›" for code, symbol in symbols.items()}
     texts = [
         (_repeated(symbols[code], end - first) if code in symbols else _gaps(end - first)) + spacing
         for code, (first, end) in zip(codes, pairwise(cuts.tolist()), strict=True)

@@ -2,7 +2,9 @@
 
 import base64
 import io
+from collections import Counter
 from collections.abc import Sequence
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
@@ -11,12 +13,14 @@ from PIL import Image, ImageColor
 from models.arrays import Integers
 from models.corpus import Corpus
 from models.hmm import Hmm
+from sweep.readers.text import Names
 from sweep.report import states
-from sweep.report.page.blocks import Block, Dataset, Figure, Note, thinned
+from sweep.report.glyphs import visible
+from sweep.report.page.blocks import Block, Dataset, Figure, Landmark, thinned
 from sweep.report.page.charts import tracks
 from sweep.report.page.sections.passage import passage
 from sweep.report.page.study import Fits
-from sweep.report.page.style import label, margin_for, shortened
+from sweep.report.page.style import margin_for, shortened
 
 DECODED = 2e10  # the most places × (states² + 400) that are decoded for one model: a few seconds
 POSTERIORS = 25_000_000  # the most places × states that are held at once
@@ -24,12 +28,11 @@ ASTRAY = 0.25  # the share of places by which a path may miss the shares of the 
 SEGMENTS, WINDOWS, BARS = 500, 120, 2400  # the most that are drawn: exactly, or else in a lane and in all lanes
 SHORTEST = 20  # places in a window
 ROWS, COLUMNS, PIXELS = 1000, 1000, 300_000  # the most of a picture of many sequences
-NUMBERED_ROWS = 40
+SHORT_ROWS = 10_000  # the most of sequences so short that they fit in those pixels
+SEGMENTS_LANDMARK, TABLED_SEGMENTS = "segments", 100
+NAMED_ROWS, LONGEST_NAME = 40, 22
 LASTING = 5  # symbols; where a stay is longer on average, sorting many sequences brings out their kinds
 WIDTH, PICTURE_WIDTH = 940, 640  # pixels. A picture loads too late to be drawn again for printing, so it fits paper
-ROW_NAME = 18  # letters
-HINT = 26  # letters of a state's label
-HINTED, HINTED_CHANCE = 3, 0.1  # the most symbols in that label, and how likely each must be
 TALLEST_ROW, ROWS_HEIGHT = 22, 480  # pixels, for one sequence and for all
 
 
@@ -49,6 +52,39 @@ class StatePath(NamedTuple):
         return f"{how} Only the first {len(self.path):,} of {len(whole):,} places are drawn."
 
 
+class Sequences:
+    """Those of a corpus that are drawn. The figures of all its state counts share their names and lengths."""
+
+    def __init__(self, corpus: Corpus, names: Names | None = None) -> None:
+        is_lined_up = names and all(len(own) == corpus.sequences for own in names if own)  # a space mode may lose some
+        self.corpus, self.names = corpus, names if names and is_lined_up else Names()
+
+    def head(self, corpus: Corpus) -> "Sequences":
+        """Those of the corpus's first places."""
+        if corpus is self.corpus:
+            return self
+        return Sequences(corpus, Names(*(own and own[: corpus.sequences] for own in self.names)))
+
+    @cached_property
+    def drawn(self) -> Integers:
+        most = np.clip(PIXELS // np.diff(self.corpus.bounds).max(), ROWS, SHORT_ROWS)
+        return np.array(thinned(range(self.corpus.sequences), int(most)))
+
+    @cached_property
+    def dataset(self) -> Dataset:
+        """The pieces of a sequence that was cut at its gaps are told apart by a number."""
+        (own, subjects), drawn = self.names, self.drawn.tolist()
+        names, pieces = [], Counter[str]()
+        for at in drawn:
+            name = visible(own[at]) if own else str(at + 1)
+            pieces[name] += 1
+            names.append(name if pieces[name] == 1 else f"{name} ({pieces[name]})")
+        found: Dataset = {"names": names, "lengths": np.diff(self.corpus.bounds)[drawn].tolist()}
+        if subjects and self.corpus.subjects is not None:
+            found["subjects"] = [visible(subjects[at]) for at in drawn]
+        return found
+
+
 def decoded(model: Hmm, whole: Corpus) -> StatePath:
     """The one likeliest path shuns states that switch often, however much likelier they are in all."""
     from models.inference import posteriors, viterbi
@@ -61,26 +97,16 @@ def decoded(model: Hmm, whole: Corpus) -> StatePath:
     return StatePath(corpus, posteriors(model, corpus.codes, corpus.bounds).argmax(axis=1), is_likeliest=False)
 
 
-def blocks(fits: Fits) -> list[Block]:
+def blocks(fits: Fits, sequences: Sequences) -> list[Block]:
     if fits.shown.size == 1:
         return []
     found = decoded(fits.shown, fits.corpus)
     corpus, path, how = found.corpus, found.path, found.caption(fits.corpus)
     is_one = corpus.sequences == 1 or corpus.spaces == "break"  # whose sequences are words
-    figure = _lanes(fits, path, how) if is_one else _rows(fits, corpus, path, how)
-    segments = states.segments(fits.shown, corpus, fits.names) if found.is_likeliest and corpus is fits.corpus else ""
-    return [figure, *([Note(segments)] if segments else []), passage(corpus, path)._replace(states=fits.keys)]
-
-
-def _labels(fits: Fits) -> list[str]:
-    """Each state's name, with a hint of what it is."""
-    labels = []
-    for name, state in zip(fits.names, states.profiles(fits.shown, fits.corpus.alphabet, label), strict=True):
-        common = {code for code, chip in state.emits.items() if chip.fill >= HINTED_CHANCE}
-        telling = [chip.label for code, chip in state.enriched.items() if code in common]
-        hint = state.composition or " ".join(telling[:HINTED])
-        labels.append(shortened(f"{name}: {hint}" if hint else name, HINT))
-    return labels
+    drawn: list[Block] = [_lanes(fits, path, how) if is_one else _rows(fits, sequences.head(corpus), path, how)]
+    if states.has_segments(fits.shown, fits.corpus):
+        drawn = [Landmark(SEGMENTS_LANDMARK, [*drawn, states.segment_table(path, fits.names, TABLED_SEGMENTS)])]
+    return [*drawn, passage(corpus, path)._replace(states=fits.keys)]
 
 
 def _across(corpus: Corpus) -> str:
@@ -92,7 +118,7 @@ def _lanes(fits: Fits, path: Integers, how: str) -> Figure:
     is_exact = len(changes) < SEGMENTS
     windows = np.linspace(0, len(path), min(WINDOWS, BARS // count, len(path) // SHORTEST + 1) + 1).round().astype(int)
     stretches = _stretches(path, np.concatenate([[0], changes, [len(path)]]) if is_exact else windows, count)
-    tops, labels = np.zeros(count), _labels(fits)
+    tops, labels = np.zeros(count), fits.names
     np.maximum.at(tops, stretches["lane"], stretches["share"])
     bars = f"A bar is a state's share of about {windows[1]:,} places. A full lane is 100%, or the share at its right."
     return Figure(
@@ -127,65 +153,39 @@ def _stretches(path: Integers, bounds: Integers, count: int) -> Dataset:
     return {name: values.tolist() for name, values in columns.items()}
 
 
-def _rows(fits: Fits, corpus: Corpus, path: Integers, how: str) -> Figure:
-    drawn, count = np.array(thinned(range(corpus.sequences), ROWS)), fits.shown.size
+def _rows(fits: Fits, sequences: Sequences, path: Integers, how: str) -> Figure:
+    corpus, drawn, count = sequences.corpus, sequences.drawn, fits.shown.size
     starts, lengths = corpus.bounds[drawn], np.diff(corpus.bounds)[drawn]
     longest = int(lengths.max())
     columns = min(longest, COLUMNS, PIXELS // len(drawn))
     places = ((np.arange(columns) + 0.5) * longest / columns).astype(int)
     cells = np.where(places < lengths[:, None], path.take(starts[:, None] + places, mode="clip"), count)
     mostly = np.array([np.bincount(path[first : first + n]).argmax() for first, n in zip(starts, lengths, strict=True)])
-    is_sorted = len(drawn) > NUMBERED_ROWS and LASTING * np.count_nonzero(np.diff(path)) < len(path)
+    is_sorted = len(drawn) > NAMED_ROWS and LASTING * np.count_nonzero(np.diff(path)) < len(path)
     order = np.lexsort((*cells.T[::-1], mostly)) if is_sorted else np.arange(len(drawn))
-    height = max(min(TALLEST_ROW, ROWS_HEIGHT // len(drawn)), 1)
-    numbered = set() if is_sorted else set(range(0, len(drawn), _numbering_step(height)))
+    height = min(TALLEST_ROW, ROWS_HEIGHT // len(drawn)) * len(drawn) or min(len(drawn), ROWS)
+    is_named = len(drawn) <= NAMED_ROWS
+    labels = [shortened(name, LONGEST_NAME) for name in sequences.dataset["names"]] if is_named else [""]
     caption = f"A row for each of {corpus.sequences:,} sequences."
     if len(drawn) < corpus.sequences:
         caption += f" Only {len(drawn):,} are drawn, evenly spaced."
     if columns < longest:
-        caption += f" Of every {longest:,} places, {columns:,} are drawn."
-    named = _names(fits, drawn[order].tolist())
-    sequences = named | {"length": lengths[order].tolist(), "state": mostly[order].tolist()}
-    rows = [shortened(str(name), ROW_NAME) if at in numbered else "" for at, name in enumerate(named["sequence"])]
+        caption += f" Of every {longest:,} places, {columns:,} are drawn, so a stay's ends are only near."
+    down = "sequences, sorted by their main state" if is_sorted else "sequence" if is_named else "sequences, in order"
     return Figure(
         name=f"path-{fits.size.key}",
         title=f"The {fits.size.phrase} along each sequence",
         caption=f"{caption} {how}",
-        chart=tracks.rows(
-            _across(corpus),
-            "sequences, sorted by their main state" if is_sorted else "sequence",
-            tuple(fits.colours),
-            tuple(named),
-        ),
+        chart=tracks.rows(_across(corpus), down, tuple(fits.colours)),
         data={
             "picture": {"url": [picture(cells[order], [*fits.colours, "#ffffff"])]},
-            "sequences": sequences,
+            "sequences": sequences.dataset,
+            "order": {"order": order.tolist()},
         },
-        params={
-            "labels": _labels(fits),
-            "places": longest,
-            "rows": rows,
-        },
-        size=(PICTURE_WIDTH, height * len(drawn)),
-        margin=margin_for(rows) + 30,
+        params={"labels": fits.names, "colours": fits.colours, "places": longest, "rows": labels},
+        size=(PICTURE_WIDTH, height),
+        margin=max(margin_for(labels), Figure.margin),
     )
-
-
-def _names(fits: Fits, sequences: list[int]) -> Dataset:
-    """Each one's name or number, and its subject's where several share one."""
-    own, subjects = fits.rows
-    if len(own or subjects or ()) != fits.corpus.sequences:  # a space mode may have lost some
-        own = subjects = None
-    named: Dataset = {"sequence": [label(own[at]) if own else at + 1 for at in sequences]}
-    if subjects and fits.corpus.subjects is not None:
-        named["subject"] = [label(subjects[at]) for at in sequences]
-    return named
-
-
-def _numbering_step(row_height: int) -> int:
-    if row_height >= 12:
-        return 1
-    return 10 if row_height > 1 else 50
 
 
 def picture(cells: Integers, colours: Sequence[str]) -> str:

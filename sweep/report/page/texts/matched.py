@@ -10,7 +10,9 @@ from models.arrays import Flags, Floats, Integers
 from models.constraints import Sized
 from models.corpus import Corpus
 from models.hmm import Hmm
+from sweep.readers.finishing import RARE
 from sweep.report import states
+from sweep.report.answers import Answer
 from sweep.report.glyphs import visible
 from sweep.report.names import ModelSize
 from sweep.report.page import matching
@@ -18,8 +20,8 @@ from sweep.report.page.blocks import Block, Figure, Groups, StateKey, StateRow
 from sweep.report.page.charts import maps
 from sweep.report.page.study import Study
 from sweep.report.page.style import STATE_COLOURS, cut_note, label, margin_for, shortened, token
-from sweep.report.page.symbols import emissions_of, groups_of, in_columns, main_states
-from sweep.report.page.texts.brief import Brief
+from sweep.report.page.symbols import emissions_of, folded_groups, groups_of, in_columns, main_states
+from sweep.report.text_scores import TextScores
 from sweep.wording import with_and
 
 DIFFERENT = 0.05  # between two probabilities of emission
@@ -71,9 +73,10 @@ def side_by_side(studies: Sequence[Study], size: ModelSize) -> list[Block]:
         f"{matched} Outlined: its probability differs between them by {100 * DIFFERENT:.0f} points or more. Whether "
         "that is beyond chance is for the compare command to say."
     )
+    grouped = [] if states.are_bases(sides[0].corpus.alphabet) else [_groups(sides)]
     return [
         Groups(caption, {f"What each state emits: {side.name}": _emits(side, sides) for side in sides}),
-        *([] if states.are_bases(sides[0].corpus.alphabet) else [_groups(sides)]),
+        *folded_groups(studies[0].text_scores.is_writing, grouped),
     ]
 
 
@@ -85,7 +88,10 @@ def _emits(side: Side, sides: Sequence[Side]) -> list[StateRow]:
         own = side.model.emission[at]
         theirs = [rival.emission(at, alphabet) for rival in _rivals(side, sides)]
         differs = (np.abs(own - np.array(theirs)) >= DIFFERENT).any(axis=0)
-        listed = sorted({*np.flatnonzero(differs).tolist(), *likeliest[at]}, key=lambda code: (-own[code], code))
+        listed = sorted(
+            {*np.flatnonzero(differs).tolist(), *likeliest[at]},
+            key=lambda code: (alphabet[code] == RARE, -own[code], code),
+        )
         chips = {code: states.emitted(token(alphabet[code]), own[code]) for code in listed}
         marked = [chip._replace(differs=bool(differs[code])) for code, chip in chips.items()]
         found.append(group._replace(symbols=marked))
@@ -110,14 +116,14 @@ def _groups(sides: Sequence[Side]) -> Groups:
     return in_columns(caption, columns)
 
 
-def in_rows(each: Sequence[Brief], sizes: Sequence[ModelSize], kind: str) -> dict[ModelSize, list[Block]]:
+def in_rows(each: Sequence[Answer], sizes: Sequence[ModelSize], kind: str) -> dict[ModelSize, list[Block]]:
     """For many texts, from their stored groups alone: a map with a row for each."""
     totals: Counter[str] = Counter()
     groups: dict[ModelSize, dict[str, list[list[str]]]] = defaultdict(dict)
-    for brief in each:
-        totals.update(dict(zip(brief.corpus.alphabet, brief.corpus.counts.tolist(), strict=True)))
-        for size, own in brief.best_groups.items():
-            groups[size][brief.name] = own
+    for answer in each:
+        totals.update(dict(zip(answer.corpus.alphabet, answer.corpus.counts.tolist(), strict=True)))
+        for size, own in _best_groups(answer.text_scores).items():
+            groups[size][visible(answer.text_scores.text)] = own
     common = dict((+totals).most_common(MAP_SYMBOLS))
     weights, cut = np.array(list(common.values())), cut_note(len(common), len(+totals))
     found, colours = {}, list[int]()
@@ -127,7 +133,15 @@ def in_rows(each: Sequence[Brief], sizes: Sequence[ModelSize], kind: str) -> dic
         consensus = _traits(np.sum(members, axis=0), weights)
         colours, earlier = matching.inherited(colours, earlier, consensus), consensus
         found[size] = _map(size, dict(zip(groups[size], members, strict=True)), list(common), colours, kind, cut)
-    return {size: [figure] for size, figure in found.items()}
+    return {size: folded_groups(each[0].text_scores.is_writing, [figure]) for size, figure in found.items()}
+
+
+def _best_groups(text_scores: TextScores) -> dict[ModelSize, list[list[str]]]:
+    """Those of the best model of each size."""
+    best = {row["run_id"]: ModelSize.of(row) for row in text_scores.selection}
+    optima = text_scores.table("optima", ["run_id", "groups"])
+    run_ids = optima["run_id"].to_pylist()
+    return {best[run]: optima["groups"][at].as_py() for at, run in enumerate(run_ids) if run in best}
 
 
 def _traits(members: Flags | Integers, weights: Integers) -> Floats:

@@ -1,5 +1,6 @@
 """The report in Chromium."""
 
+import re
 import shutil
 import subprocess
 from contextlib import contextmanager
@@ -7,12 +8,17 @@ from itertools import pairwise
 from pathlib import Path
 from xml.etree import ElementTree
 
+import numpy as np
 import pytest
 import reports
 from reports import HOSTILE_NAME, HOSTILE_TOKENS, PLAIN_NAME
 
 import sweep
+from models.inference import viterbi
+from models.order.entropy import entropies
+from sweep.report.claims.stored import StoredClaims
 from sweep.report.page.style import label
+from sweep.report.states import probability
 from sweep.storage.store import slug
 
 playwright = pytest.importorskip("playwright.sync_api")
@@ -69,8 +75,23 @@ def twins_report(twins):
 
 
 @pytest.fixture(scope="module")
-def careers_report(browser, tmp_path_factory):
-    return reports.careers(tmp_path_factory.mktemp("careers")).report()
+def careers(browser, tmp_path_factory):
+    return reports.careers(tmp_path_factory.mktemp("careers"))
+
+
+@pytest.fixture(scope="module")
+def careers_report(careers):
+    return careers.report()
+
+
+@pytest.fixture(scope="module")
+def assorted(browser, tmp_path_factory):
+    return reports.assorted(tmp_path_factory.mktemp("assorted"))
+
+
+@pytest.fixture(scope="module")
+def assorted_report(assorted):
+    return assorted.report(text=["hindi", "russian", "glyphs", "genome", "words"])
 
 
 @contextmanager
@@ -136,6 +157,20 @@ def tooltip(page, x, y):
     return dict(zip(cells[::2], cells[1::2], strict=True))
 
 
+def rows_of(table):
+    return [row.locator("th, td").all_inner_texts() for row in table.locator("tbody tr").all()]
+
+
+def column(table, heading):
+    at = table.locator("thead th").all_text_contents().index(heading)
+    return [" ".join(row[at].split()) for row in rows_of(table)]
+
+
+def settled(page):
+    page.wait_for_function(NEAR_ARE_DRAWN)
+    page.evaluate("new Promise((done) => requestAnimationFrame(() => requestAnimationFrame(done)))")
+
+
 def middle(mark):
     box = mark.bounding_box()
     return box["x"] + box["width"] / 2, box["y"] + box["height"] / 2
@@ -153,7 +188,7 @@ def test_the_first_screen_has_the_verdict_and_the_states(browser, twins, twins_r
 def test_the_controls_choose_what_is_shown(browser, report):
     text = slug(PLAIN_NAME)
     with opened(browser, report) as page:
-        assert shown(page) == ["texts"]
+        assert shown(page) == ["texts", "gains"]
         pick(page, "text", text)
         pick(page, "states", "state-2")
         assert shown(page, "emission") == [f"{text}-emission-state-2"]
@@ -224,7 +259,8 @@ def test_heat_maps_and_saved_figures_stand_alone(browser, twins_report):
         for kind, wanted in titles.items():
             assert chart(page, f"{A}-{kind}-symbol-3").locator(".role-axis-title").all_text_contents() == wanted
         labels = chart(page, f"{A}-emission-symbol-3").locator(".role-axis-label text").all_text_contents()
-        assert sorted(labels) == sorted("012345" + "012")
+        assert sorted(labels)[:6] == list("012345")
+        page.locator("summary:visible", has_text="A fit to pairs").click()
         pairs = words(saved(page, f"{A}-pairs-simulated-symbol-3-relative-state"))
         for part in (reports.TWINS[0], "at 3 states", "first symbol", "second symbol", "Grey pairs never occur"):
             assert part in pairs
@@ -237,7 +273,7 @@ def test_the_ring_and_the_histories_tell_their_own_values(browser, twins, twins_
     assert len(optima) > 2
     with opened(browser, twins_report, f"text={A}&states=symbol-5") as page:
         x, y = middle(chart(page, f"{A}-hits-symbol-5").locator(".role-mark.mark-symbol").last.locator("path"))
-        assert {tooltip(page, x + aside, y)["run_id"] for aside in (-6, 0, 6)} == {optima.run_id.iloc[0]}
+        assert {tooltip(page, x + aside, y)["run"] for aside in (-6, 0, 6)} == {optima.run_id.iloc[0]}
         steps = chart(page, f"{A}-histories-symbol-5").locator(".role-mark.mark-rule").last.locator("line")
         own = steps.evaluate_all("(lines) => lines.map((line) => line.__data__.datum)")
         best = [at for at, step in enumerate(own) if step["best"]]
@@ -269,6 +305,7 @@ def test_two_texts_are_compared_at_any_count_with_their_states_matched(browser, 
         ]
 
     with opened(browser, twins_report) as page:
+        page.locator("summary:visible", has_text="in groups").click()
         first, second = columns(page)
         assert sorted(map(sorted, first)) == [["0", "1"], ["2", "3"], ["4", "5"]]
         assert [left ^ right for left, right in zip(first, second, strict=True)].count({reports.MOVED}) == 2
@@ -341,6 +378,187 @@ def test_the_page_can_be_read_at_64_states(browser, tmp_path):
             )
             assert [text.partition(":")[0] for _, text in drawn] == list(map(str, range(64)))
             assert min(after - before for (before, _), (after, _) in pairwise(drawn)) >= 11
+
+
+def test_one_person_is_found_by_name_or_by_pointing(browser, careers, careers_report):
+    corpus = careers.corpus(reports.TWINS[0])
+    path = viterbi(careers.best(4, text=reports.TWINS[0]).hmm, corpus.codes, corpus.bounds)[slice(*corpus.bounds[9:11])]
+    with opened(browser, careers_report, f"text={A}") as page:
+        box = chart(page, f"{A}-path-symbol-4").locator("image").bounding_box()
+        stays, place = page.locator(".finder:visible table"), (box["x"] + box["width"] * 0.02, box["y"] + 30)
+        page.get_by_label("Read the stays of").locator("visible=true").fill("person 9")
+        playwright.expect(stays.locator("tbody tr").last).to_contain_text("employment")
+        read = [
+            (at, int(state[0])) for start, end, _, state in rows_of(stays) for at in range(int(start), int(end) + 1)
+        ]
+        assert read == list(enumerate(path, 1))
+        told = tooltip(page, *place)
+        assert (told["sequence"], told["position"], told["state"].split()[-1]) == ("person 1", "2", "school")
+        page.mouse.click(*place)
+        playwright.expect(page.locator(".finder:visible input")).to_have_value("person 1")
+        page.locator(".finder:visible input").fill("nobody")
+        playwright.expect(page.locator(".finder:visible output")).to_contain_text("No sequence")
+
+
+def test_the_first_screen_links_to_a_table_of_segments(browser, assorted_report):
+    with opened(browser, assorted_report, f"text={slug('genome')}") as page:
+        link, table = page.get_by_role("link", name="segments"), page.locator("[data-section='segments']:visible table")
+        playwright.expect(link).to_be_in_viewport()
+        link.click()
+        playwright.expect(table).to_be_in_viewport(ratio=1)
+        starts, ends = ([int(cell.replace(",", "")) for cell in column(table, name)] for name in ("start", "end"))
+        assert ends == pytest.approx(reports.GENOME_ENDS, abs=20)
+        assert starts == [1, ends[0] + 1, ends[1] + 1]
+        assert [cell.split()[1] for cell in column(table, "state")] == ["GC-rich", "AT-rich", "GC-rich"]
+
+
+def test_the_markov_order_is_said_where_a_hidden_model_wins(browser, twins, twins_report):
+    assert twins.verdict(reports.TWINS[0]).kind == "hidden"
+    order = twins.frame("held_out", reports.TWINS[0]).query("kind == 'chain' and selected")["size"].item()
+    with opened(browser, twins_report, f"text={A}&section=markov-order") as page:
+        playwright.expect(page.locator("p:visible", has_text=f"has order {order}:")).to_be_in_viewport()
+
+
+def test_a_stay_has_its_interval_and_its_mean_in_the_data_beside_it(browser, careers, careers_report):
+    """Everybody ends in employment: seven for 40 months, and five for 9."""
+    with opened(browser, careers_report, f"text={A}") as page:
+        table = page.locator(".profiles:visible")
+        employed = [cell.split()[0] for cell in column(table, "emits")].index("employment")
+        assert column(table, "in the data")[employed] == f"{(7 * 40 + 5 * 9) / 12:.1f}"
+        school = [cell.split()[0] for cell in column(table, "emits")].index("school")
+        lasts, low, high = map(float, re.findall(r"[\d.]+", column(table, "lasts")[school]))
+        [stored] = careers.intervals.query(f"quantity == 'dwell' and state == {school}").itertuples()
+        assert (lasts, low, high) == pytest.approx((stored.estimate, stored.low, stored.high), abs=0.5)
+        assert "dwell" not in page.locator("article:visible").inner_text().lower()
+
+
+def test_a_state_has_one_name_everywhere_which_no_digit_can_be_taken_for(browser, twins_report):
+    with opened(browser, twins_report, f"text={A}&states=symbol-3", WHOLE_PAGE) as page:
+        titles = page.locator(".profiles:visible th .state").evaluate_all("(all) => all.map((it) => it.title)")
+        names = {title.removeprefix("state ") for title in titles}
+        assert sorted("".join(sorted(re.fullmatch(r"S\d: “(\d)” “(\d)”", name).groups())) for name in names) == [
+            "01",
+            "23",
+            "45",
+        ]
+        for kind in ("path", "graph", "transition", "emission", "membership"):
+            assert names <= set(chart(page, f"{A}-{kind}-symbol-3").locator("text").all_text_contents())
+        told = tooltip(page, *middle(chart(page, f"{A}-transition-symbol-3").locator(".role-mark path").first))
+        assert {told["state"], told["next state"]} <= names
+
+
+def test_tooltips_have_words_and_few_digits(browser, careers_report):
+    told = """[...document.querySelectorAll('.role-mark > *')].map((mark) => mark.__data__?.tooltip)
+        .filter((tooltip) => tooltip instanceof Object).flatMap(Object.entries)"""
+    with opened(browser, careers_report, window=WHOLE_PAGE) as page:
+        pick(page, "text", A)
+        page.evaluate("document.querySelectorAll('main details').forEach((each) => (each.open = true))")
+        settled(page)
+        entries = page.evaluate(told)
+    titles = {title for title, _ in entries}
+    assert len(titles) > 25
+    assert titles & {"target", "value", "estimate", "other_estimate", "low", "high", "p_value", "run_id"} == set()
+    assert [value for title, value in entries if title != "run" and re.search(r"\.\d*[1-9]\d{6}", str(value))] == []
+
+
+def test_what_was_devised_for_writing_is_folded_away_from_other_data(browser, report, twins_report):
+    with opened(browser, twins_report, f"text={A}") as page:
+        assert (
+            re.findall(r"pair score|\bgroup of|Zandbergen's groups", page.locator("article:visible").inner_text()) == []
+        )
+        page.locator("summary:visible", has_text="A fit to pairs").click()
+        assert chart(page, f"{A}-scores-symbol").locator("svg").is_visible()
+    with opened(browser, report, f"text={slug(PLAIN_NAME)}") as page:
+        assert page.locator("main summary:visible").count() == 0
+
+
+def test_many_texts_are_labelled_and_only_those_of_one_script_are_mapped(browser, assorted):
+    with opened(browser, assorted.report(), window=WHOLE_PAGE) as page:
+        table, said = page.locator(".numbers").first, page.locator("main").inner_text()
+        assert column(table, "data set") == assorted.texts
+        assert column(table, "h2") == [f"{entropies(assorted.corpus(text)).h2:.2f}" for text in assorted.texts]
+        held_out = assorted.frame("held_out", "genome").query("kind == 'hidden'").log_prob.item()
+        assert column(table, "held-out")[assorted.texts.index("genome")] == f"{-held_out:.2f}"
+        assert ("--first 1000 " in said, "in doubt" in said) == (True, False)
+        labels = chart(page, "texts").locator(".role-axis-label text").all_text_contents()
+        assert {label.partition(" (")[0] for label in labels} >= set(assorted.texts)
+        mapped = set(chart(page, "groups-symbol-2").locator("text").all_text_contents()) & set(assorted.texts)
+        assert mapped == {"glyphs", *(f"part {at}" for at in range(4))}
+
+
+def test_states_are_not_matched_across_scripts(browser, assorted_report):
+    with opened(browser, assorted_report) as page:
+        compared = page.locator("section[data-section='the-states-compared']")
+        assert "their alphabets hardly overlap" in compared.inner_text()
+        assert compared.locator(".groups").count() == 0
+
+
+def test_a_state_of_words_lists_many_and_no_mark_looks_like_a_word(browser, assorted_report):
+    with opened(browser, assorted_report, f"text={slug('words')}") as page:
+        for cell in page.locator(".profiles:visible .emits").all():
+            listed = cell.locator("bdi").all_text_contents()
+            assert (len(listed) > 15, listed.index("<rare>")) == (True, len(listed) - 1)
+        shared = page.locator(".shared:visible").first
+        assert shared.evaluate("(chip) => getComputedStyle(chip, '::before').content") == "none"
+
+
+def test_a_comparison_is_said_once_above_the_two_texts_and_with_each(browser, careers, careers_report):
+    [contrast] = StoredClaims.of(careers, reports.TWINS[0]).contrasts
+    with opened(browser, careers_report) as page:
+        for text in ("all", A, B):
+            pick(page, "text", text)
+            playwright.expect(page.locator("[data-section='']:visible").get_by_text(contrast.finding())).to_have_count(
+                1
+            )
+
+
+def test_the_chance_of_the_next_state_is_that_of_the_matrix_and_the_diagram(browser, twins, twins_report):
+    matrix = twins.best(3, text=reports.TWINS[0]).transition
+    wanted = (matrix - np.diag(matrix.diagonal())).max(axis=1)
+    with opened(browser, twins_report, f"text={A}&states=symbol-3") as page:
+        told = [float(cell.split()[-1].rstrip("%")) / 100 for cell in column(page.locator(".profiles:visible"), "next")]
+        assert told == pytest.approx(wanted, abs=0.005)
+        assert {probability(each, 2) for each in wanted} <= set(words(saved(page, f"{A}-graph-symbol-3")).split())
+
+
+@pytest.mark.parametrize("kind", ["selection-symbol", "transition-symbol-{}", "histories-symbol-{}"])
+def test_the_readers_place_is_kept_while_the_arrow_keys_change_the_count(browser, twins_report, kind):
+    def top(count):
+        return page.locator(f"figure:has([data-figure='{A}-{kind.format(count)}'])").bounding_box()["y"]
+
+    with opened(browser, twins_report, f"text={A}&states=symbol-2") as page:
+        page.locator("nav input[name='states']:checked:visible").focus()
+        for _ in range(2):
+            page.mouse.wheel(0, top(2) - 60)
+            page.wait_for_function("scrollY > 0")
+            settled(page)
+        before = top(2)
+        for count in (3, 4, 5):
+            page.keyboard.press("ArrowRight")
+            settled(page)
+            assert top(count) == pytest.approx(before, abs=2)
+
+
+def test_the_focus_follows_a_link_of_the_bar(browser, twins_report):
+    with opened(browser, twins_report, f"text={A}") as page:
+        page.get_by_role("link", name="Markov order").focus()
+        page.keyboard.press("Enter")
+        playwright.expect(page.get_by_role("heading", name="Markov order", exact=True)).to_be_in_viewport()
+        page.keyboard.press("Tab")
+        assert page.evaluate("document.activeElement.closest('section')?.dataset.section") == "markov-order"
+
+
+def test_a_rare_glyph_spaces_out_nothing_and_tall_letters_have_room(browser, assorted_report):
+    with opened(browser, assorted_report, f"text={slug('glyphs')}") as page:
+        passage = page.locator(".passage:visible").text_content()
+        assert ("‹@152;›" in passage, " " in passage) == (True, False)
+        pick(page, "text", slug("hindi"))
+        labels = chart(page, f"{slug('hindi')}-pairs-symbol-absolute-frequency").locator(".role-axis-label").last
+        boxes = sorted(
+            (box["y"], box["height"]) for box in (each.bounding_box() for each in labels.locator("text").all())
+        )
+        assert len(boxes) >= 20
+        assert all(top + height <= below + 0.5 for (top, height), (below, _) in pairwise(boxes))
 
 
 def test_users_text_stays_text_in_labels_and_tooltips(browser, report):

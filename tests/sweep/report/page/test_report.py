@@ -22,11 +22,12 @@ from models.search.optima import aligned
 from sweep.report.glyphs import visible
 from sweep.report.names import ModelSize
 from sweep.report.page import document
-from sweep.report.page.blocks import Beside, Groups, Passage, Section, When, thinned
+from sweep.report.page.blocks import Beside, Groups, Nest, Passage, thinned
 from sweep.report.page.sections import local_optima, pairs
 from sweep.report.page.study import Study
 from sweep.report.page.style import STATE_COLOURS, label, with_dotted_circles
 from sweep.report.table import Table
+from sweep.report.terminal import progress
 from sweep.storage.parquet import encoded
 from sweep.storage.store import Store, slug
 
@@ -79,7 +80,7 @@ def found(blocks, kind):
     for block in blocks:
         if isinstance(block, kind):
             yield block
-        elif isinstance(block, When | Section):
+        elif isinstance(block, Nest):
             yield from found(block.blocks, kind)
         elif isinstance(block, Beside):
             yield from found([each for column in block.columns for each in column], kind)
@@ -115,11 +116,12 @@ def test_every_chart_is_documented_and_valid_vega_lite_and_has_its_datasets(repo
     validator = jsonschema.Draft7Validator(alt.load_schema())
     kinds = {re.sub(r".*-[0-9a-f]{10}-|-.*", "", name): each for name, each in figures(report).items()}
     documented = re.findall(r"`(\w+)-[\w-]*SPACES", (ROOT / "docs/report.md").read_text())
-    assert set(kinds) == {"texts", *documented}
+    assert set(kinds) == {"texts", "gains", *documented}
     for each in [*kinds.values(), figure(report, "pairs-simulated-state-2-relative-state")]:
         validator.validate(each.spec("a name") | {"datasets": {}})
     for each in figures(report).values():
-        assert set(re.findall(r'"data": \{"name": "([^"]+)"', json.dumps(each.chart))) == set(each.data)
+        drawn = set(re.findall(r'"data": \{"name": "([^"]+)"', json.dumps(each.chart)))
+        assert drawn == set(each.data) - ({"sequences", "order"} if each.has_sequences else set())
 
 
 def test_the_curves_of_scores_hold_each_methods_best_run(results, report):
@@ -256,6 +258,40 @@ def test_an_unknown_format_is_refused_before_any_work(tmp_path):
     with pytest.raises(SweepError, match=r"--figures.*svg, png, pdf"):
         sweep.load(tmp_path).report("gif")
     assert not (tmp_path / "report.html").exists()
+
+
+@pytest.mark.parametrize(
+    ("only", "wanted"),
+    [
+        ("graph-break-2", ["herbal-graph-break-2"]),
+        (["texts", "herbal-*-graph-s*-4"], ["herbal-graph-state-4", "herbal-graph-symbol-4", "texts"]),
+        ("learning", ["-learning-symbol", "herbal-learning-break", "herbal-learning-symbol"]),
+    ],
+)
+def test_only_the_figures_that_match_are_written(results, tmp_path, only, wanted):
+    shutil.copytree(results.folder, tmp_path, dirs_exist_ok=True)
+    sweep.load(tmp_path).report("svg", only=only)
+    stems = (path.stem.replace(slug(HOSTILE_NAME), "") for path in (tmp_path / "figures").iterdir())
+    assert sorted(stem.replace(slug(PLAIN_NAME), PLAIN_NAME) for stem in stems) == wanted
+
+
+def test_a_pattern_that_matches_nothing_is_an_error(tmp_path):
+    sweep.orders("abab abba", out=tmp_path)
+    results = sweep.load(tmp_path)
+    with pytest.raises(SweepError, match=r"--only graph matches no figure.*orders, pairs"):
+        results.report("svg", only=["orders", "graph"])
+    with pytest.raises(SweepError, match="give --figures"):
+        results.report(only="orders")
+
+
+def test_the_export_says_how_far_it_is_and_the_time_left(tmp_path, monkeypatch, capsys):
+    sweep.orders("abab abba", out=tmp_path)
+    monkeypatch.setattr(progress, "LINE_SECONDS", -1)
+    sweep.load(tmp_path).report("svg", only="orders")
+    assert capsys.readouterr().err == ""
+    sweep.load(tmp_path).report("svg", only=["orders", "pairs-*-absolute-frequency"], progress=True)
+    said = capsys.readouterr().err
+    assert re.fullmatch(r"0/2 figures\n1/2 figures, about 0:\d\d:\d\d left\n2/2 figures\n", said)
 
 
 def test_a_folder_that_only_order_filled_has_smith_and_millers_figure(tmp_path):

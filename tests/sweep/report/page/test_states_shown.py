@@ -13,10 +13,12 @@ from support import corpus_of, hmmsweep, in_process, random_hmm
 import sweep
 from models.hmm import Hmm, long_run_shares
 from models.inference import viterbi
+from sweep.readers.text import Names
+from sweep.report import states
 from sweep.report.names import ModelSize
 from sweep.report.page import document, matching
-from sweep.report.page.blocks import StateKey
-from sweep.report.page.sections import best_model, whole_path
+from sweep.report.page.blocks import StateKey, figures_in
+from sweep.report.page.sections import best_model, diagram, whole_path
 from sweep.report.page.sections.passage import passage
 from sweep.report.page.study import Fits, Study
 from sweep.report.page.symbols import groups_of
@@ -32,9 +34,13 @@ def model_of(transition, emission):
 
 
 def fits_of(model, corpus):
-    keys = [StateKey(str(state), state) for state in range(model.size)]
+    keys = list(map(StateKey, states.state_names(model, corpus.alphabet, str), range(model.size)))
     row = {"method": "baum-welch", "log_prob": -2.0, "bic": 1.0, "run_id": "0"}
     return Fits(ModelSize("symbol", model.size), corpus, row, model, {}, {}, keys)
+
+
+def path_figure(fits):
+    return next(figures_in(whole_path.blocks(fits, whole_path.Sequences(fits.corpus))))
 
 
 def drawn_from(emissions, path, rng):
@@ -51,7 +57,7 @@ def genome():
 
 
 def test_states_that_seldom_change_are_told_by_their_rates_and_their_composition(genome):
-    [table] = best_model.profiles(genome)
+    table = best_model.profiles(genome)
     assert [(row.composition, row.lasts, row.rate) for row in table.rows] == [
         ("GC-rich (70.0% GC)", "8,333", "0.00012"),
         ("AT-rich (30.0% GC)", "4,348", "0.00023"),
@@ -69,7 +75,7 @@ def test_shared_symbols_are_marked(genome):
 
 
 def test_one_sequence_is_drawn_whole_as_its_segments(genome):
-    stretches = whole_path.blocks(genome)[0].data["stretches"]
+    stretches = path_figure(genome).data["stretches"]
     assert stretches["lane"] == [0, 1, 0]
     assert stretches["end"] == pytest.approx([3000, 5000, 6000], abs=30)
     assert stretches["start"] == [1, *(end + 1 for end in stretches["end"][:2])]
@@ -77,7 +83,7 @@ def test_one_sequence_is_drawn_whole_as_its_segments(genome):
 
 def test_states_that_often_change_are_drawn_as_their_shares_of_windows():
     model = model_of(np.full((3, 3), 1 / 3), np.eye(3) * 0.97 + 0.01)
-    stretches = whole_path.blocks(fits_of(model, corpus_of("abab" * 1500 + "accc" * 1500)))[0].data["stretches"]
+    stretches = path_figure(fits_of(model, corpus_of("abab" * 1500 + "accc" * 1500))).data["stretches"]
     found = {(lane, end > 6000, share) for lane, _, end, share in zip(*stretches.values(), strict=True)}
     assert found == {(0, False, 0.5), (1, False, 0.5), (0, True, 0.25), (2, True, 0.75)}
 
@@ -95,7 +101,7 @@ def test_a_path_that_shuns_most_of_the_model_is_not_the_one_drawn():
 
 def test_many_sequences_have_a_row_each():
     model = model_of(np.full((2, 2), 0.5), [[0.99, 0.01], [0.01, 0.99]])
-    figure = whole_path.blocks(fits_of(model, corpus_of("abba", "ba", "aab")))[0]
+    figure = path_figure(fits_of(model, corpus_of("abba", "ba", "aab")))
     png = base64.b64decode(figure.data["picture"]["url"][0].partition(",")[2])
     picture = Image.open(io.BytesIO(png))
     assert np.array(picture).tolist() == [[0, 1, 1, 0], [1, 0, 2, 2], [0, 0, 1, 2]]
@@ -103,6 +109,43 @@ def test_many_sequences_have_a_row_each():
     assert figure.params["rows"] == ["1", "2", "3"]
     assert b"#0072b2" in document.image(figure.spec("a name"), "svg")  # in its legend
     assert document.image(figure.spec("a name"), "png").startswith(b"\x89PNG")
+
+
+def test_short_sequences_are_all_drawn_so_that_any_can_be_found():
+    figure = path_figure(fits_of(model_of(np.full((2, 2), 0.5), np.eye(2)), corpus_of(*["abba"] * 2000)))
+    assert (figure.data["sequences"]["names"][-1], len(figure.data["order"]["order"])) == ("2000", 2000)
+
+
+def test_each_piece_of_a_sequence_can_be_picked_and_has_its_subject():
+    names = Names(["x", "x", "y"], ["ann", "ann", "bob"])
+    found = whole_path.Sequences(corpus_of("ab", "b", "aab").with_subjects(names.subject_names), names).dataset
+    assert found == {"names": ["x", "x (2)", "y"], "lengths": [2, 1, 3], "subjects": ["ann", "ann", "bob"]}
+
+
+def diagram_of(transition):
+    count = len(transition)
+    model = Hmm(np.eye(count)[0], np.array(transition), np.eye(count), np.full(count, 1 / count))
+    [figure] = diagram.figures(fits_of(model, corpus_of("abcdefghijklmnop"[:count])))
+    drawn = figure.spec("")["datasets"]
+    return {row["state"]: complex(row["x"], row["y"]) for row in drawn["states"]}, drawn["arrows"]
+
+
+def test_the_diagram_sets_a_cycle_round_its_ring_however_the_states_are_numbered():
+    order = np.random.default_rng(0).permutation(16)
+    transition = np.full((16, 16), 0.001)
+    transition[order, np.roll(order, -1)] = 0.985
+    centres, arrows = diagram_of(transition)
+    assert [row["chance"] for row in arrows] == ["0.985"] * 16
+    lengths = [abs(centres[row["source"]] - centres[row["target"]]) for row in arrows]
+    assert lengths == pytest.approx([diagram.RING_STEP] * 16, rel=0.02)
+
+
+def test_the_diagram_sets_stages_in_a_row_and_draws_no_step_that_cannot_happen():
+    centres, arrows = diagram_of([[0.7, 0.2, 0.1], [0, 0.9, 0.1], [0, 0, 1]])
+    assert centres == {"0: a": 0, "1: b": diagram.STAGE_STEP, "2: c": 2 * diagram.STAGE_STEP}
+    steps = [(row["source"], row["target"], row["chance"]) for row in arrows]
+    assert steps == [("0: a", "1: b", "0.20"), ("0: a", "2: c", "0.10"), ("1: b", "2: c", "0.10")]
+    assert diagram_of(np.eye(3))[1] == []
 
 
 def test_many_short_sequences_are_told_apart_in_the_passage():
@@ -180,8 +223,7 @@ def many(tmp_path_factory):
 
 def test_of_many_texts_the_page_compares_all_and_details_none(many):
     [chapter] = document.chapters(many)
-    assert [row[0] for row in chapter.sections[-1].blocks[0].rows] == many.texts
-    assert set(chapter.figures["texts"].data["states"]["text"]) == set(many.texts)
+    assert [row[0] for row in chapter.answer[0].rows] == many.texts
     drawn = chapter.figures["groups-symbol-2"]
     cells = np.reshape(drawn.data["matrix"]["value"], (MANY, -1))
     assert np.argwhere(cells != cells[0]).tolist() == [[MANY - 1, drawn.params["columns"].index("b")]]
@@ -195,13 +237,13 @@ def test_texts_that_have_little_in_common_are_compared(tmp_path, monkeypatch, in
     quick = {"methods": "baum-welch", "restarts": 2, "refine": False, "report": False, "out": tmp_path}
     with in_process():
         sweep.run(list("abbab"), name="short", states="1..2", **quick)
-        sweep.run("xy yx xxy " * 80, name="other", states="2", spaces="drop,symbol", **quick)
+        sweep.run("ab ba aab " * 80, name="other", states="2", spaces="drop,symbol", **quick)
     sweep.orders("abab abba", name="unswept", out=tmp_path)
     results = sweep.load(tmp_path)
     comparison = document.chapters(results)[0]
     assert list(comparison.picker.options) == ["symbol-2"]
-    answers = {row[0]: row[1] for row in comparison.sections[-1].blocks[0].rows}
-    assert (list(answers), answers["unswept"]) == (results.texts, "no hidden models")
+    answers = {row[0]: row[-1] for row in comparison.answer[0].rows}
+    assert (list(answers), answers["unswept"]) == (results.texts, "")
     assert "The states compared" in results.report().read_text(encoding="utf-8")
 
 
