@@ -108,10 +108,11 @@ def fit(
 
     given, reading = separated(options, Settings, Reading)
     start = as_model(init) if init else None
+    given, language = constraining.with_contents(given)
     settings = fitting.settings_for(states, method, given, start)
     [text] = _noted([read_one(source, name, start, reading)], [source])
     settings = constraining.checked(settings, [text], states_given=states is not None)
-    return fitting.fit_from(text, settings, start) if start else fitting.fit(text, settings)
+    return fitting.fit_from(text, settings, language, start) if start else fitting.fit(text, settings, language)
 
 
 def run(
@@ -130,7 +131,8 @@ def run(
     from sweep.commands import constraining
 
     given, where, reading = separated(options, Settings, Where, Reading)
-    settings, placed = Settings.asked(**constraining.with_contents(given)), Where(**where)
+    given, language = constraining.with_contents(given)
+    settings, placed = Settings.asked(**given), Where(**where)
     texts = _noted(read_all(sources, name, reading), sources)
     settings = constraining.checked(settings, texts, states_given="states" in given)
     from sweep.commands import sweeping
@@ -139,7 +141,7 @@ def run(
     from sweep.storage.store import Store
 
     store = Store(out)
-    sweeping.sweep(texts, settings, store, placed, Progress(progress))
+    sweeping.sweep(texts, settings, store, placed, Progress(progress), constraining.ngrams_of(language))
     results = Results(store)
     if report:
         results.current_report()

@@ -13,6 +13,7 @@ from sweep.report.text_scores import TextScores
 from sweep.report.verdict import Verdict, verdict
 from sweep.settings import Question, Settings, Where
 from sweep.storage.folder import StoredResults
+from sweep.storage.keys import stored_language
 from sweep.storage.model import Model
 from sweep.storage.store import Store
 from sweep.version import code_version
@@ -94,11 +95,13 @@ class Results(StoredResults):
         given, placed = separated(options, Settings, Where)
         where, store = Where(**placed), self.store if out is None else Store(out)
         self.store.place.wait = where.wait
-        from sweep.commands import sweeping
+        from sweep.commands import constraining, sweeping
         from sweep.report.terminal.progress import Progress
 
+        given, language = constraining.with_contents(given)
         for settings, texts in sweeping.stored_sweeps(self.store, self.named(text), given).items():
-            sweeping.sweep(texts, settings, store, where, Progress(progress))
+            ngrams = constraining.ngrams_of(language) or stored_language(self.store, settings)
+            sweeping.sweep(texts, settings, store, where, Progress(progress), ngrams)
         results = Results(store)
         if report:
             results.current_report()

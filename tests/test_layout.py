@@ -13,7 +13,7 @@ LAYERS = [
     *(f"sweep.{folder}" for folder in ("commands", "report.terminal", "report.page", "report", "execution")),
     *(f"sweep.{folder}" for folder in ("planning", "storage", "tables", "readers")),
     "sweep",
-    *(f"models.{folder}" for folder in ("claims", "order", "search", "training", "inference", "simd")),
+    *(f"models.{folder}" for folder in ("claims", "ciphers", "order", "search", "training", "inference", "simd")),
     "models",
 ]
 PUBLIC = {"sweep", "sweep.api", "sweep.results"}

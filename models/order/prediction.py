@@ -83,8 +83,14 @@ def _backed_off(tally: Tally, words: Integers, shorter: Floats) -> _Step:
     """`words` has the transition that ends at each place, or −1, and `shorter` its probability one order lower."""
     contexts = np.append(tally.source, np.int32(-1))[words]
     counts, totals = np.append(tally.counts, 0)[words], np.append(tally.totals, 0)[contexts]
-    followers = np.append(np.bincount(tally.source, tally.counts > 0, tally.contexts), 0)[contexts].clip(min=1)
-    return _Step((counts + followers * shorter) / (totals + followers), contexts)
+    followers = np.append(np.bincount(tally.source, tally.counts > 0, tally.contexts), 0)[contexts]
+    return _Step(witten_bell(counts, totals, followers, shorter), contexts)
+
+
+def witten_bell(counts: Integers, totals: Integers, followers: Integers, shorter: Floats) -> Floats:
+    """A transition's probability, from its count, its context's total and distinct followers, and the order below."""
+    followers = followers.clip(min=1)
+    return (counts + followers * shorter) / (totals + followers)
 
 
 def _at_leaves(tree: context_tree.Tree, steps: Sequence[_Step]) -> Floats:

@@ -3,7 +3,7 @@
 import os
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
@@ -23,18 +23,37 @@ from sweep.settings import Settings
 from sweep.storage.model import Model, loaded
 from sweep.wording import counted
 
+if TYPE_CHECKING:
+    from models.ciphers.ngrams import NGrams
+
 LISTED = 5  # symbols in a message
 PROSE = Reading(format="text")  # a language's letters need no words, since no option could say so
 
 
-def with_contents(given: Mapping[str, Any]) -> dict[str, Any]:
-    """The settings that a user gave, with what a structure or a language says in place of where it is."""
-    structure, language = given.get("structure"), given.get("language")
-    if structure is not None and language is not None:
+def with_contents(given: Mapping[str, Any]) -> tuple[dict[str, Any], Corpus | None]:
+    """The settings that a user gave, with what a structure or a language says in place of where it is.
+
+    Of a language they hold only the pairs, so its text comes too.
+    """
+    structure, source = given.get("structure"), given.get("language")
+    if structure is not None and source is not None:
         raise SweepError("--structure and --language each say what the states are; give only one")
     if structure is not None:
-        return {**given, "structure": _structure(structure)}
-    return dict(given) if language is None else {**given, "language": _language(language).content}
+        return {**given, "structure": _structure(structure)}, None
+    if source is None:
+        return dict(given), None
+    language = _language(source)
+    return {**given, "language": Language.of(language).content}, language
+
+
+def ngrams_of(language: Corpus | None) -> list["NGrams"]:
+    """What a folder keeps of a language: enough for a cipher in any space mode."""
+    if language is None:
+        return []
+    from models.ciphers.ngrams import NGrams
+
+    modes = ["drop"] if language.space is None else ["symbol", "drop"]
+    return [NGrams.of(language.with_spaces(spaces)) for spaces in modes]
 
 
 def _structure(source: object) -> str:
@@ -50,7 +69,7 @@ def _structure(source: object) -> str:
         raise SweepError(f"bad structure: {error}") from None
 
 
-def _language(source: object) -> Language:
+def _language(source: object) -> Corpus:
     is_file = isinstance(source, str | os.PathLike) and os.path.isfile(source)  # noqa: PTH113
     try:
         text = readers.read(source, like=PROSE if is_file else None)
@@ -66,7 +85,7 @@ def _language(source: object) -> Language:
         )
     if len(set(corpus.alphabet) - {SPACE}) < 2 or not len(corpus.pairs.left):
         raise SweepError(f"--language {text.name} has too few symbols to show how they follow each other; give a book")
-    return Language.of(corpus)
+    return corpus
 
 
 def recoded(text: Text, settings: Settings) -> Text:

@@ -21,6 +21,7 @@ from sweep.commands import constraining, scoring
 from sweep.declaring import flag
 from sweep.planning.batches import Batch
 from sweep.planning.jobs import Continuation, Given
+from sweep.planning.keys import KeySearch
 from sweep.planning.ledger import Ledger
 from sweep.planning.plan import plan_models
 from sweep.planning.rings import Ring
@@ -28,6 +29,7 @@ from sweep.planning.schedule import run_here
 from sweep.planning.sizing import job_bytes
 from sweep.readers.text import Text
 from sweep.settings import FIT_RESTARTS, SPACE_MODES, Settings
+from sweep.storage.keys import with_key
 from sweep.storage.model import Model
 from sweep.storage.parquet import decoded
 from sweep.tables import optimum_rows
@@ -56,7 +58,7 @@ def settings_for(states: int | None, method: str, given: Mapping[str, Any], init
         "spaces": spaces,
     }
     defaults = {"restarts": 1 if init else FIT_RESTARTS, "refine": not init}
-    settings = Settings.asked(**defaults | constraining.with_contents(given) | cell)
+    settings = Settings.asked(**defaults | dict(given) | cell)
     if states is None and not isinstance(settings.constraint, Sized):
         raise SweepError("give the number of hidden states with --states, or a model to continue with --init")
     return settings
@@ -89,7 +91,7 @@ def _rows(batch: Batch) -> pa.Table:
     return decoded("runs", batch.files["runs"], "a job's file")
 
 
-def fit(text: Text, settings: Settings) -> Model:
+def fit(text: Text, settings: Settings, language: Corpus | None) -> Model:
     """The best run of the one cell that `settings` names."""
     cell, corpus = _only_cell(text, settings)
     batches: list[Batch] = []
@@ -98,10 +100,10 @@ def fit(text: Text, settings: Settings) -> Model:
     rows = pa.concat_tables(map(_rows, batches))
     best = next(optimum_rows.optima(cell, corpus, rows))
     [row] = rows.slice(rows["run_id"].to_pylist().index(best["run_id"]), 1).to_pylist()
-    return _model(row | {"restarts": settings.restarts, "reached": best["hits"]}, text, corpus, settings)
+    return _model(row | {"restarts": settings.restarts, "reached": best["hits"]}, text, corpus, settings, language)
 
 
-def fit_from(text: Text, settings: Settings, init: Model) -> Model:
+def fit_from(text: Text, settings: Settings, language: Corpus | None, init: Model) -> Model:
     """One run from a given model, which keeps that model's order of states and of symbols."""
     cell, corpus = _only_cell(text, settings)
     init = _in_mode(init, cell.spaces)
@@ -116,12 +118,18 @@ def fit_from(text: Text, settings: Settings, init: Model) -> Model:
     given = Given(lineage, start, structure.keeping_zeros(start) if cell.traits.full_model else structure)
     job = Ring(cell, settings, [0], given) if cell.traits.islands else Continuation(cell, settings, given)
     [row] = _rows(job.run(corpus, socket.gethostname())).to_pylist()
-    return _model(row, text, corpus, settings)
+    return _model(row, text, corpus, settings, language)
 
 
-def _model(row: Mapping[str, Any], text: Text, corpus: Corpus, settings: Settings) -> Model:
+def _model(row: Mapping[str, Any], text: Text, corpus: Corpus, settings: Settings, language: Corpus | None) -> Model:
     model = Model.from_row(row, text.reading)
-    return model.with_key(corpus) if settings.language else model
+    if language is None:
+        return model
+    from models.ciphers.ngrams import NGrams
+
+    ngrams = NGrams.of(language.with_spaces("symbol" if model.names == language.alphabet else "drop"))
+    search = KeySearch((text.name, model.spaces), settings.seed, model.run_id, model.hmm, ngrams)
+    return with_key(model, search.run(corpus, socket.gethostname()))
 
 
 def _held(init: Model, corpus: Corpus, settings: Settings) -> tuple[Structure, Hmm]:

@@ -4,16 +4,17 @@ import logging
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from functools import partial
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from models.corpus import Corpus
 from models.errors import SweepError
 from sweep import resources
-from sweep.commands.constraining import checked, recoded, with_contents
+from sweep.commands.constraining import checked, recoded
 from sweep.commands.fitting import fittable
 from sweep.execution import cluster
 from sweep.execution.driver import Driver, Placement
 from sweep.planning.folding import Folds
+from sweep.planning.keys import plan_keys
 from sweep.planning.ledger import FolderLedger
 from sweep.planning.plan import plan_models, plan_orders
 from sweep.planning.schedule import Schedule, Task, together
@@ -22,7 +23,7 @@ from sweep.planning.widening import plan_counts
 from sweep.readers.text import Text
 from sweep.report.terminal.progress import Bar, Progress
 from sweep.settings import AUTO_STATES, Settings, Where
-from sweep.storage import catalog, derived
+from sweep.storage import catalog, derived, keys
 from sweep.storage.run_index import index
 from sweep.storage.status import fulfilled, has_models
 from sweep.storage.store import Store
@@ -30,15 +31,27 @@ from sweep.tables import order_tables
 from sweep.tables.best import comparable
 from sweep.tables.identity import Request
 
+if TYPE_CHECKING:
+    from models.ciphers.ngrams import NGrams
+
 
 @cluster.turn()
-def sweep(texts: Sequence[Text], settings: Settings, store: Store, where: Where, progress: Progress) -> None:
+def sweep(
+    texts: Sequence[Text],
+    settings: Settings,
+    store: Store,
+    where: Where,
+    progress: Progress,
+    language: Sequence["NGrams"],
+) -> None:
+    """`language` has the n-grams of a cipher's, and is otherwise empty."""
     fitted = {text.name: recoded(text, settings) for text in texts}
     corpora = {(text.name, spaces): fittable(text, spaces) for text in fitted.values() for spaces in settings.spaces}
     placement = _placement(where, list(corpora.values()), settings)
     store.place.wait = where.wait
     with catalog.claimed(store, texts, settings):
         request = settings.signature
+        keys.store_language(store, settings, language)
         texts = [text for text in texts if not store.is_marked(text.name, request, [text.name])]
         ledgers = [FolderLedger(store, text.name, progress.advance) for text in texts]
         finished = {ledger.text: fulfilled(store, ledger.text, ledger.stored) for ledger in ledgers}
@@ -49,7 +62,7 @@ def sweep(texts: Sequence[Text], settings: Settings, store: Store, where: Where,
             for spaces in {cell.spaces for cell in ledger.stored} - set(settings.spaces):
                 corpora[ledger.text, spaces] = fitted[ledger.text].corpus.with_spaces(spaces)
         progress.expect(settings, [ledger.stored for ledger in ledgers])
-        plans = (_plan(ledger, corpora, settings, finished[ledger.text], progress) for ledger in ledgers)
+        plans = (_plan(ledger, corpora, settings, finished[ledger.text], progress, language) for ledger in ledgers)
         schedule = Schedule(together(plans))
         with progress, store.in_background():
             failures = execute(schedule, corpora, placement, progress)
@@ -61,8 +74,9 @@ def sweep(texts: Sequence[Text], settings: Settings, store: Store, where: Where,
         if failures:
             raise SweepError(f"{failures[0]}; the other runs are in {store.folder}, and the same command tries again")
         store.place.refresh()
-        for text in texts:
-            store.mark(text.name, request, [text.name])
+        if language or not settings.language:  # or else the same request with its file has still to find the keys
+            for text in texts:
+                store.mark(text.name, request, [text.name])
 
 
 def _enrol(store: Store, text: Text, settings: Settings, finished: Sequence[Settings]) -> None:
@@ -74,7 +88,7 @@ def _enrol(store: Store, text: Text, settings: Settings, finished: Sequence[Sett
 
 def stored_sweeps(store: Store, names: Sequence[str], given: Mapping[str, Any]) -> dict[Settings, list[Text]]:
     """Some stored texts, by the settings of their latest sweeps with `given` in place of their own."""
-    found, given = defaultdict(list), with_contents(given)
+    found = defaultdict(list)
     with store.place.steady():
         for name in names:
             requests = catalog.stored_requests(store, name)
@@ -98,6 +112,7 @@ def _plan(
     settings: Settings,
     finished: Sequence[Settings],
     progress: Progress,
+    language: Sequence["NGrams"],
 ) -> Task[None]:
     store, text = ledger.store, ledger.text
     modes = {spaces: corpora[text, spaces] for spaces in settings.spaces}
@@ -111,6 +126,8 @@ def _plan(
     else:
         tasks = [plan_models(modes, settings, ledger), counts()]
     yield [*tasks, folds.chains(), *(plan_orders(store, text, corpus, settings) for corpus in modes.values())]
+    if language:
+        yield from plan_keys(ledger, settings, language)
 
 
 def _placement(where: Where, corpora: Sequence[Corpus], settings: Settings) -> Placement:

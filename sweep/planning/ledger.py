@@ -54,6 +54,7 @@ class FolderLedger(Ledger):
         self.optima: dict[Cell, CellOptima] = {}
         self._held: dict[Cell, list[bytes]] = defaultdict(list)
         self._held_bytes, self._changed = 0, set[Cell]()
+        self._new: dict[Cell, list[Run]] = defaultdict(list)  # the shortlist of this plan's runs
 
     def recall(self, cell: Cell, entries: Sequence[Entry]) -> list[Run]:
         if not entries:
@@ -65,8 +66,15 @@ class FolderLedger(Ledger):
         self.store.append(self.text, batch.files)
         super().keep(batch)
         self._changed.add(batch.cell)
+        self._new[batch.cell] = shortlist([*self._new[batch.cell], *batch.shortlist])
         if self.holds_files and self._has_room(len(batch.files["runs"])):
             self._held[batch.cell].append(batch.files["runs"])
+
+    def best(self, spaces: str) -> Run:
+        """Of the runs so far in one space mode, where all have one objective."""
+        cells = [cell for cell in {*self.stored, *self._new} if cell.spaces == spaces]
+        runs = (run for cell in cells for run in [*self.recall(cell, self.entries(cell)), *self._new[cell]])
+        return min(runs, key=lambda run: run.rank)
 
     def summarised(self, cell: Cell) -> Task[None]:
         earlier = {entry.file for entry in self.entries(cell)}

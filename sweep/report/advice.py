@@ -48,15 +48,18 @@ def unconverged(choice: Choice) -> list[Row]:
 
 
 def options(choice: Choice) -> list[str]:
-    """Those to give in place of the latest sweep's own. An unfinished sweep needs none, only finishing."""
+    """Those to give in place of the latest sweep's own. An unfinished sweep needs none, only finishing.
+
+    Nor does a cipher: its key is annealed from random starts too, so a better model would not improve it.
+    """
     text_scores, settings = choice.text_scores, choice.text_scores.settings
-    if text_scores.missing or not settings:
+    if text_scores.missing or not settings or text_scores.is_cipher:
         return []
     found = {} if choice.leader.is_independent else _wider(choice) or _surer(choice)
     is_auto = found.get("states") == "auto"
     if not METHODS[choice.model["method"]].full_model or (is_auto and BAUM_WELCH.name not in settings.methods):
         found["methods"] = ",".join(dict.fromkeys([*settings.methods, BAUM_WELCH.name]))
-    lacks_folds = not choice.by_held_out and not text_scores.is_cipher and can_hold_out(choice)
+    lacks_folds = not choice.by_held_out and can_hold_out(choice)
     if lacks_folds or (is_auto and not settings.folds):
         found["folds"] = settings.folds or Settings.folds
     if unconverged(choice):

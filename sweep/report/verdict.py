@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from models.constraints import LeftRight, Sized
 from models.search.methods import METHODS
-from sweep.report import advice
+from sweep.report import advice, ciphers
 from sweep.report.names import state_count, states_phrase
 from sweep.report.order import listed_patterns, unexplained
 from sweep.report.text_scores import Choice, Rival, TextScores
@@ -48,7 +48,11 @@ def verdict(choice: Choice) -> Verdict:
     forbidden = unexplained(grammars[0]) if grammars and is_open else []
     options = advice.options(choice)
     absent = _forbidden(forbidden, leader)
-    sentences = [_kind(choice), _count(choice), _search(choice), absent, _next(text_scores, options)]
+    if text_scores.is_cipher:
+        key = next((row for row in text_scores.rows("keys") if row["spaces"] == model["spaces"]), {})
+        sentences = [*ciphers.judgement(key), _count(choice), _next(text_scores, options)]
+    else:
+        sentences = [_kind(choice), _count(choice), _search(choice), absent, _next(text_scores, options)]
     return Verdict(
         text=text_scores.text,
         kind=leader.kind,
@@ -66,7 +70,7 @@ def verdict(choice: Choice) -> Verdict:
         command=advice.command(text_scores.results, options, text_scores.text)
         if options or text_scores.missing
         else None,
-        sentences=[capitalised(sentence) + "." for sentence in sentences if sentence],
+        sentences=[capitalised(sentence).removesuffix(".") + "." for sentence in sentences if sentence],
     )
 
 
@@ -84,8 +88,6 @@ def _named(rival: Rival) -> str:
 
 def _kind(choice: Choice) -> str:
     """Which kind of model predicts best."""
-    if choice.text_scores.is_cipher:
-        return ""
     found = _by_prediction(choice) if choice.by_held_out else _by_bic(choice)
     return f"so far, {found}" if choice.text_scores.missing else found
 

@@ -16,7 +16,7 @@ from models.search.methods import METHODS
 from sweep import limits
 from sweep.checks import Names, choice, whole
 from sweep.settings import SPACE_MODES
-from sweep.storage import catalog, derived
+from sweep.storage import catalog, derived, keys
 from sweep.storage.model import Model
 from sweep.storage.run_index import Index, fetch, index
 from sweep.storage.status import Status, status
@@ -69,6 +69,9 @@ class StoredResults:
         """Any table, for one text or for all. A derived one that is out of date or lost is worked out afresh."""
         table = choice("the table", table, tuple(SCHEMAS))
         texts = [text] if text else self.texts
+        if table == "languages":
+            requests = (request for name in texts for request in catalog.stored_requests(self.store, name))
+            texts = sorted({keys.language_name(request.settings) for request in requests})
         return derived.joined([self._rows(table, name, columns) for name in texts], table, columns)
 
     def _rows(self, table: str, text: str, columns: Sequence[str] | None) -> pa.Table:
@@ -160,7 +163,15 @@ class StoredResults:
         text = row["text"]
         model = Model.from_row(row, catalog.stored_reading(self.store, text))
         is_cipher = model.names and isinstance(self.constraint(text), Language)
-        return model.with_key(self.corpus(text, model.spaces)) if is_cipher else model
+        return keys.with_key(model, self._key(text, model)) if is_cipher else model
+
+    def _key(self, text: str, model: Model) -> dict[str, Any]:
+        if stored := keys.stored_keys(self.store, text).get(model.spaces):
+            return stored
+        from sweep.storage.pair_keys import pair_key
+
+        cipher = self.corpus(text, model.spaces)
+        return keys.spelled(cipher, model.names or (), pair_key(model.hmm, cipher))
 
 
 def _narrowed(cells: list[Cell], wanted: Cell, folder: Path | str) -> list[Cell]:

@@ -8,7 +8,6 @@ import re
 import unicodedata
 from collections.abc import Callable, Mapping
 from dataclasses import asdict, dataclass, field, replace
-from itertools import compress
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeVar
 from urllib.parse import unquote
@@ -16,7 +15,7 @@ from urllib.parse import unquote
 import numpy as np
 
 from models.arrays import Floats, normalised
-from models.corpus import SPACE, Corpus
+from models.corpus import SPACE
 from models.errors import SweepError
 from models.hmm import Hmm, groups, long_run_shares
 from sweep import limits
@@ -98,14 +97,6 @@ class Model:
         hmm = Hmm(self.start, self.transition, self.emission, long_run_shares(self.start, self.transition))
         return replace(self, hmm=hmm, checksum=_checksum(hmm))
 
-    def with_key(self, cipher: Corpus) -> "Model":
-        """This model of a language, with the attribute `key`: the letter that each symbol of its text stands for."""
-        from models.ciphers import best_key
-
-        letters = np.array(self.names, object)[best_key(self.hmm, cipher)]
-        key = compress(zip(self.alphabet, letters, strict=True), cipher.counts)
-        return replace(self, run={**self.run, "key": dict(key)})
-
     def refreshed(self) -> "Model":
         """This model if its checksum shows that the shares belong to its parameters, or else with long-run shares."""
         return self if self.checksum == _checksum(self.hmm) else self.with_long_run_shares()
@@ -143,6 +134,8 @@ class Model:
             raise SweepError(f"its spaces is {spaces!r}; use one of {', '.join(SPACE_MODES)}")
         parts = {"alphabet": alphabet, "start": start, "transition": transition, "emission": emission}
         row = {**content, **parts, "shares": start, **shares, "spaces": spaces}
+        if "key" in row:
+            row.setdefault("solved", None)  # which format 2 did not judge
         model = replace(cls.from_row(row, _reading(content)), checksum=content.get("checksum"))
         if "shares" not in given:
             return model.with_long_run_shares()

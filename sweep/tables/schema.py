@@ -181,6 +181,21 @@ SCHEMAS = {
     ),
     "tree_transitions": _schema(spaces=STRING, **_TRANSITION),
     "markov_scores": _schema(spaces=STRING, order=INTEGER, log_prob=FLOAT, parameters=FLOAT, bic=FLOAT, aic=FLOAT),
+    "languages": _schema(
+        letters=STRINGS, order=INTEGER, words=pa.list_(pa.uint8()), counts=pa.list_(pa.int32()), gain=FLOAT
+    ),
+    "keys": _schema(
+        spaces=STRING,
+        run_id=STRING,
+        symbols=STRINGS,
+        letters=STRINGS,
+        solved=FLAG,
+        obstacle=STRING,
+        gain=FLOAT,
+        shuffled_gain=FLOAT,
+        language_gain=FLOAT,
+        language_symbols=INTEGER,
+    ),
     "replicates": _schema(
         other=STRING,
         spaces=STRING,

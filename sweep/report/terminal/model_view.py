@@ -22,7 +22,7 @@ from sweep.wording import counted
 GROUPS_WIDTH, GROUP_WIDTH = 140, 16  # characters, for the symbols of all the groups; and the least for each
 RARE = 0.0005  # as a share of all symbols
 LONGEST = 16  # characters: a longer symbol or name of a state is cut
-DECIPHERED = 4000  # symbols of a cipher
+CIPHER_SHOWN = 4000  # symbols
 FEW_STATES = 6  # of more, each has one line, and the transitions are not shown
 LONG_STAY = 0.1  # the rate below which it is shown
 EMITS_PART = 0.56  # of the width that it shares with what is enriched
@@ -137,17 +137,17 @@ def show_states(model: Model, title: str, corpus: Corpus | None = None, explaine
 
 def show_cipher(model: Model, cipher: Corpus | None) -> None:
     key = ciphers.symbols_by_letter(model)
-    print_title(mode_prefix(model.spaces, modes=1) + ciphers.KEY_EXPLAINED)
+    print_title(mode_prefix(model.spaces, modes=1) + ciphers.key_explained(model))
     entries = (Text.assemble((f"{glyph(letter)}: ", "bold"), glyphs(symbols)) for letter, symbols in key.items())
     out.print(Columns(entries, padding=(0, 3)))
     if cipher is not None:
-        caption, lines = ciphers.opening(model, cipher, DECIPHERED)
+        caption, lines = ciphers.opening(model, cipher, CIPHER_SHOWN)
         print_title(caption)
         out.print(*lines, sep="\n", end="\n\n", soft_wrap=True)
 
 
 def show_model(model: Model, corpus: Corpus | None = None) -> None:
-    """With its `corpus`, a model of a language deciphers it."""
+    """With its `corpus`, a model of a language gives it in the key's letters."""
     title = f"{model.text}: {states_phrase(model.states, model.spaces)} by {model.method}"
     if ciphers.has_key(model):
         print_title(title)
@@ -165,7 +165,9 @@ def show_model(model: Model, corpus: Corpus | None = None) -> None:
         f"log_prob {model.log_prob:.5f}, pair score {model.pair_score:.6f} ({model.pair_score_r:.6f} from R), "
         f"BIC {model.bic:,.1f}; {ending} after {model.iterations:,} iterations"
     ]
-    if model.status == "alike":
+    if ciphers.has_key(model):  # which no better model would improve
+        lines += ciphers.judgement(model.run)
+    elif model.status == "alike":
         remedy = "try a start whose states differ" if model.run.get("origin") == "given" else "try fewer --states"
         lines.append(f"Some of its states are alike, so fewer would do the same: {remedy}")
     elif model.run.get("reached") is not None:

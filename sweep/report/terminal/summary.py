@@ -137,18 +137,16 @@ def facts(results: StoredResults, texts: Sequence[str]) -> dict[str, Any]:
     """The object that `--json` prints."""
     with results.store.place.steady():
         found = [TextScores(results, text) for text in texts]
-        solved = [_solution(results, row) for each in found if each.is_cipher for row in each.selection]
+        keys = [_cipher(results, row) for each in found if each.is_cipher for row in each.selection]
         return {
             "out": str(results.folder),
             "texts": list(texts),
             "verdicts": [asdict(verdict(choice)) for each in found for choice in each.choices],
             "selection": [row for each in found for row in each.selection],
             "missing": {each.text: each.missing for each in found},
-        } | ({"ciphers": solved} if solved else {})
+        } | ({"ciphers": keys} if keys else {})
 
 
-def _solution(results: StoredResults, row: Row) -> Row:
-    text, spaces = row["text"], row["spaces"]
-    [model] = results.models(text, [row["run_id"]]).values()
-    lines = ciphers.deciphered(model, results.corpus(text, spaces))
-    return {"text": text, "spaces": spaces, "key": model.key, "deciphered": lines}
+def _cipher(results: StoredResults, row: Row) -> Row:
+    [model] = results.models(row["text"], [row["run_id"]]).values()
+    return ciphers.facts(model, results.corpus(row["text"], row["spaces"]))

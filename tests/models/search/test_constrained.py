@@ -1,13 +1,10 @@
-"""The moves under a structure, which states are alike, and a cipher's key."""
-
-import itertools
+"""The moves under a structure, and which states are alike."""
 
 import numpy as np
 import pytest
-from scipy.special import gammaln
 from support import corpus_of, random_hmm
 
-from models import ciphers, inference
+from models import inference
 from models.constraints import Entries, LeftRight
 from models.search.moves import constrained
 from models.search.optima import aligned
@@ -65,27 +62,3 @@ def test_alignment_keeps_each_state_among_its_kind():
     kinds = np.array([0, 0, 1, 2])
     assert np.array_equal(aligned(model, within, kinds).emission, model.emission)
     assert np.array_equal(aligned(model, across, kinds).emission[2], across.emission[2])
-
-
-@pytest.mark.parametrize("seed", range(5))
-def test_no_one_change_improves_the_key(seed):
-    rng = np.random.default_rng(seed)
-    corpus, model = corpus_of(*rng.choice(list("abcdefg?"), (3, 60))), random_hmm(5, 7, rng)
-    pairs = [
-        (left, right)
-        for sequence in corpus.codes.reshape(3, 60)
-        for left, right in itertools.pairwise(sequence)
-        if corpus.gap not in (left, right)
-    ]
-
-    def score(key):
-        choices = gammaln(ciphers.HOMOPHONES + np.bincount(key, corpus.counts, 5)).sum()
-        return sum(np.log(model.transition[key[left], key[right]]) for left, right in pairs) - choices
-
-    key = ciphers.best_key(model, corpus)
-    rivals = [np.where(np.arange(7) == symbol, letter, key) for symbol in range(7) for letter in range(5)]
-    rivals += [
-        np.where(key == one, other, np.where(key == other, one, key)) for one in range(5) for other in range(one)
-    ]
-    assert max(map(score, rivals)) <= score(key) + ciphers.LEAST_GAIN
-    assert score(key) > score(model.joint.argmax(axis=0))

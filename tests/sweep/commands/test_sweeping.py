@@ -71,7 +71,9 @@ def assert_nested(results):
 def test_pandas_reads_every_table(results):
     for table, schema in SCHEMAS.items():
         frame = pd.read_parquet(results.folder / table)
-        texts = set() if table in ("replicates", "intervals", "tests", "differences") else {"herbal"}
+        texts = (
+            set() if table in ("replicates", "intervals", "tests", "differences", "languages", "keys") else {"herbal"}
+        )
         assert (list(frame.columns), set(frame["text"])) == (schema.names, texts)
     runs = pd.read_parquet(results.folder / "runs")
     assert (runs["restart"].dtype, runs["seed"].dtype, runs["run_id"].is_unique) == (np.int64, np.int64, True)

@@ -23,12 +23,14 @@ def answer(study: Study, size: ModelSize) -> list[Block]:
 def section(study: Study) -> Section:
     """For each space mode, unless the answer has said it all."""
     blocks: list[Block] = []
+    is_solved = True
     for size in study.selection:
         is_in_answer = len(study.selection) == 1 and len(study.corpora[size.spaces]) <= IN_ANSWER
         if study.text_scores.is_cipher and not is_in_answer:
             model = study.model(size)
             blocks += [*_key(model), _text(model, study, IN_SECTION)]
-    return Section("The deciphered text", blocks)
+            is_solved = is_solved and model.solved
+    return Section("The deciphered text" if is_solved else "The best key's text", blocks)
 
 
 def _key(model: Model) -> list[Block]:
@@ -39,7 +41,7 @@ def _key(model: Model) -> list[Block]:
     for at in range(0, len(letters), ABREAST):
         rows = list(zip_longest(*columns[at : at + ABREAST], fillvalue=""))
         tables.append([Table(words(*letters[at : at + ABREAST]), rows)])
-    return [Note(ciphers.KEY_EXPLAINED + cut), Beside(tables)]
+    return [Note(ciphers.key_explained(model) + cut), Beside(tables)]
 
 
 def _text(model: Model, study: Study, most: int) -> Passage:

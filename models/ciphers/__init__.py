@@ -1,0 +1,1 @@
+"""The key of a substitution cipher, and whether it solves the cipher."""
