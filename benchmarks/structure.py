@@ -1,4 +1,4 @@
-"""Ciphers and a mixture, under a structure. `python -m benchmarks.structure [ciphers] [zodiac] [solved] [mixture]`"""
+"""Ciphers and a mixture. `python -m benchmarks.structure [ciphers] [zodiac] [solved] [kinds] [mixture]`"""
 
 import math
 import operator
@@ -17,6 +17,8 @@ CIPHERS = ((150, None, 20), (300, None, 20), (400, 50, 10), (2000, 100, 5))  # l
 SIZES = ((50, None), (80, None), (150, None), (300, None), (1000, None), (150, 45), (250, 50), (500, 50))  # the same
 REPEATS, DISORDERED = 3, 40  # the ciphers of each size in each language; and those that are shuffled or transposed
 SHORT = 100  # letters
+KEY_ONLY = {"restarts": 1, "refine": False}  # where no column is of the model
+KIND_LENGTH, NOISE = 400, 0.05
 READINGS = "the key", "main states", "likeliest path"
 SEQHMM_MIXTURE = -16488.98  # ln P
 # The known solution, with its writer's mistakes, of all but the last 18 symbols. One key gives 389 of its 390 letters.
@@ -107,26 +109,58 @@ def disordered(cipher: list[str], shuffled: bool, rng: np.random.Generator) -> l
 
 
 def solved() -> None:
-    """On passages and languages' samples that had no part in choosing the rule's thresholds."""
-    rng, known = np.random.default_rng(0), languages()
+    """How often each outcome is called solved, and otherwise which obstacle is named."""
+    rng, known = np.random.default_rng(1), languages()
     obstacles: dict[tuple[str, bool], Counter[str | None]] = defaultdict(Counter)
     for (language, text), (length, symbols), _ in product(known.values(), SIZES, range(REPEATS)):
         cipher = enciphered(plain := passage(text, length, rng), symbols, rng)
-        model = fitted(cipher, language)
+        model = fitted(cipher, language, **KEY_ONLY)
         part = right(map(model.key.get, cipher), plain)
         kind = "at least 90% right" if part >= 0.9 else "60% to 90% right" if part >= 0.6 else "under 60% right"
         obstacles[kind, length >= SHORT][model.obstacle] += 1
     for ((language, _), (_, text)), (length, symbols) in product(permutations(known.values(), 2), SIZES):
         cipher = enciphered(passage(text, length, rng), symbols, rng)
-        obstacles["in the wrong language", length >= SHORT][fitted(cipher, language).obstacle] += 1
+        obstacles["in the wrong language", length >= SHORT][fitted(cipher, language, **KEY_ONLY).obstacle] += 1
     for number in range(DISORDERED):
         (language, text), (length, symbols) = list(known.values())[number % len(known)], SIZES[number // 2 % len(SIZES)]
         cipher = disordered(enciphered(passage(text, length, rng), symbols, rng), number % 2 == 0, rng)
-        obstacles["shuffled or transposed", length >= SHORT][fitted(cipher, language).obstacle] += 1
+        obstacles["shuffled or transposed", length >= SHORT][fitted(cipher, language, **KEY_ONLY).obstacle] += 1
     heading("ciphers", "letters", "in all", "solved", "obstacle: length", "order", "language")
     for (kind, is_long), counts in sorted(obstacles.items()):
         letters = f"from {SHORT}" if is_long else f"under {SHORT}"
         row(kind, letters, counts.total(), *(counts[obstacle] for obstacle in (None, "length", "order", "language")))
+
+
+def variants(spaced: str, rng: np.random.Generator) -> dict[str, tuple[list[str], str]]:
+    """Ciphers of one passage, each with what it hides. The last has no key of one letter for a symbol."""
+    plain = spaced.replace(" ", "")
+    simple, is_noise = enciphered(plain, None, rng), rng.random(len(plain)) < NOISE
+    letters, codes = np.unique(list(plain), return_inverse=True)
+    shifts = np.resize(rng.choice(len(letters), 5, replace=False), len(plain))
+    kept = dict(zip(plain, simple, strict=True)) | {" ": " "}
+    return {
+        "simple": (simple, plain),
+        "spaces kept": ([kept[letter] for letter in spaced], spaced),
+        "5% miscopied": (np.where(is_noise, rng.permutation(simple), simple).tolist(), plain),
+        "Vigenère": ([f"s{code}" for code in (codes + shifts) % len(letters)], plain),
+    }
+
+
+def kinds() -> None:
+    """The language is a book's first four fifths, and the passages are from the rest."""
+    rng = np.random.default_rng(0)
+    heading("language", "cipher", "ciphers", "solved", "the key", "the worst key")
+    for name, file in (("Hindi", "hi_ramcharitmanas_7.txt"), ("Russian", "ru_gogol_viy.txt")):
+        book = "".join(symbols_of(sweep.read(corpora() / file)))
+        language, found = sweep.read(list(book[: len(book) * 4 // 5]), format="tokens"), defaultdict(list)
+        for _ in range(REPEATS):
+            spaced = passage(book[len(book) * 4 // 5 :], KIND_LENGTH, rng).strip()
+            for kind, (cipher, plain) in variants(spaced, rng).items():
+                model = fitted(cipher, language, **KEY_ONLY)
+                found[kind].append((right(map(model.key.get, cipher), plain), model.solved))
+        for kind, outcomes in found.items():
+            parts, solutions = zip(*outcomes, strict=True)
+            row(name, kind, REPEATS, sum(solutions), f"{np.median(parts):.1%}", f"{min(parts):.1%}")
 
 
 def mixture() -> None:
@@ -141,6 +175,6 @@ def mixture() -> None:
 
 
 if __name__ == "__main__":
-    parts = {"ciphers": ciphers, "zodiac": zodiac, "solved": solved, "mixture": mixture}
+    parts = {"ciphers": ciphers, "zodiac": zodiac, "solved": solved, "kinds": kinds, "mixture": mixture}
     for part in sys.argv[1:] or parts:
         parts[part]()

@@ -65,6 +65,10 @@ class Chain(NamedTuple):
             table = np.concatenate([table, longer], dtype=np.float32)
         return cls(rows, np.log2(table))
 
+    def shortened(self, order: int) -> "Chain":
+        """The same chain, to which every letter further back is unknown."""
+        return Chain(self.rows[(self.size,) * (self.order - order)], self.logs)
+
     @property
     def order(self) -> int:
         return self.rows.ndim

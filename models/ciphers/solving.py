@@ -16,8 +16,9 @@ from models.corpus import Corpus
 
 SAMPLE, SAMPLE_PER_SYMBOL = 1000, 20  # a long cipher is annealed on its opening: so long, or so for each symbol
 LONGEST = 100_000  # symbols, on which the key is then finished and judged
-WORK, FEWEST_STARTS, MOST_STARTS = 700_000, 8, 64  # starts × symbols × letters: about two seconds
-AGREEING = 5  # starts that end at the best key, after which no more are made
+WORK, FEWEST_STARTS, MOST_STARTS = 700_000, 8, 64  # starts × symbols × letters
+ANNEALED_ORDER = 3  # its table fits a processor's cache: as many starts succeed as at order 4, in a quarter of the time
+AGREEING = 4  # starts that end at the best key, after which no more are made
 SHUFFLED_STARTS = 4  # times fewer: a shuffled cipher has no key to miss, and its best ones are much alike
 READS = 0.35  # the part of the language's gain that a solution has. Another author's text often has only half
 LEAD_PER_SYMBOL, LEAST_LEAD = 3, 40  # in bits over the whole sample: a solution's lead on the shuffled cipher
@@ -66,9 +67,10 @@ def solve(cipher: Corpus, ngrams: NGrams, guess: Integers, rng: np.random.Genera
 
 
 def _best(annealer: Annealer, guess: Integers, starts: int, rng: np.random.Generator) -> Key:
-    keys = [annealer.climbed(guess)]
+    keys, rough = [annealer.climbed(guess)], Annealer(annealer.cipher, annealer.chain.shortened(ANNEALED_ORDER))
     for start in range(starts):
-        keys.append(annealer.annealed(rng.integers(annealer.chain.size, size=len(guess)) if start else guess, rng))
+        letters = rng.integers(annealer.chain.size, size=len(guess)) if start else guess
+        keys.append(annealer.climbed(rough.annealed(letters, rng).letters))
         best = max(keys, key=lambda key: key.score)
         if sum(key.score > best.score - LEAST_GAIN for key in keys) >= AGREEING:
             break

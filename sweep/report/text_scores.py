@@ -162,7 +162,7 @@ class Choice:
         """The model that predicts best. Where that is a hidden one or a chain, it has the recommended size."""
         row = best.predicts_best(self.held_out, self.family) if self.by_held_out else None
         found = self._rival(row["kind"], row["spaces"], row["size"]) if row else self.bic_leader
-        if self.text_scores.is_cipher:  # a short one has too many parameters to win, and is deciphered all the same
+        if self.text_scores.is_cipher:  # a short one has too many parameters to win, and has a key all the same
             return self.hidden
         if found.is_independent:
             return self._rival("chain", self.family, 0)

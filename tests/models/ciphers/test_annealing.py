@@ -97,6 +97,13 @@ def test_the_gains_are_those_of_holding_out_each_letter_in_turn(language):
         assert found.gains[order] == pytest.approx(np.mean(gains))
 
 
+def test_a_shortened_chain_scores_as_one_of_that_order(language, cipher):
+    chain, letters = Chain.of(NGrams.of(language)), np.arange(8) % 5
+    key = Annealer(cipher, chain.shortened(3)).climbed(letters)
+    assert key.score == pytest.approx(twin_score(language, cipher, 3)(key.letters), rel=TOLERANCE)
+    assert chain.shortened(5).order == 4
+
+
 def test_a_language_of_short_words_leaves_the_longer_contexts_to_back_off():
     chain = Chain.of(NGrams.of(corpus_of("ab", "ba", "ab")))
     assert chain.rows[1, 0, 1, 0] == chain.rows[2, 2, 2, 0] != chain.rows[2, 2, 2, 2]

@@ -89,6 +89,7 @@ def test_a_fit_from_a_model_has_a_key_of_its_own(plain, book):
         (lambda plain: "the" * 60, "language"),
     ],
 )
+@pytest.mark.filterwarnings("ignore:.*hardly repeat")
 def test_what_is_not_solved_has_its_obstacle(changed, obstacle, plain, book):
     model = sweep.fit(list(changed(plain)), format="tokens", language=book, **QUICK)
     assert (model.solved, model.obstacle) == (False, obstacle)
