@@ -1,6 +1,7 @@
 """Other data like a corpus: its symbols rearranged. Gaps and lengths always stay."""
 
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 
@@ -8,10 +9,10 @@ from models.arrays import Flags, Floats, Integers
 from models.compiling import kernel
 from models.corpus import Corpus
 
-# Rounds of swaps: fewer on a long text, where every piece has others to swap with. A surrogate is two draws from the
-# data, which leave next to no triple of a short text where it was, and a fifth of those of a long one.
+# Rounds of swaps: fewer on a long text, where every piece has others to swap with.
 MOST_ROUNDS, FEWEST_ROUNDS, PLACES_IN_ALL_ROUNDS = 32, 4, 4_000_000
 LONGEST_SWAP, RUNS_IN_A_SWAP = 32, 8  # in places, or in runs of one symbol where that is more
+FEW_PATHS = 8  # a stretch of no more places has hardly another order with the same words
 EXCHANGES = 8  # that are proposed for each place of a log without repeats
 
 
@@ -86,6 +87,35 @@ def exchanged(corpus: Corpus, rng: np.random.Generator) -> Corpus:
     return replace(corpus, codes=codes[codes != end])
 
 
+def _number(hashes: Integers, slots: Integers, distinct: Integers, groups: Integers) -> None:
+    """Number the hashes as they first occur. `slots` is a table of those numbers plus 1, of a power of two in size."""
+    count = 0
+    for at in range(len(hashes)):
+        slot = (hashes[at] >> 31) & (len(slots) - 1)
+        while slots[slot] and distinct[slots[slot] - 1] != hashes[at]:
+            slot = (slot + 1) & (len(slots) - 1)
+        if not slots[slot]:
+            distinct[count] = hashes[at]
+            count += 1
+            slots[slot] = count
+        groups[at] = slots[slot] - 1
+
+
+def _count_out(groups: Integers, unused: Integers, members: Integers) -> None:
+    for at in range(len(groups)):
+        members[unused[groups[at]]] = at
+        unused[groups[at]] += 1
+
+
+def _grouped(hashes: Integers) -> tuple[Integers, Integers, Integers]:
+    """Each hash's group of equal ones; the places of each group's members, in order; and the groups' bounds there."""
+    groups, members = np.empty((2, len(hashes)), np.int32)
+    kernel(_number)(hashes, np.zeros(2 << len(hashes).bit_length(), np.int32), np.empty_like(hashes), groups)
+    bounds = np.append(0, np.bincount(groups).cumsum())
+    kernel(_count_out)(groups, bounds.copy(), members)
+    return groups, members, bounds
+
+
 def _hash_settings(codes: Integers, first: int, order: int, gap: int, weights: Integers, hashes: Integers) -> None:
     """For each piece, a hash of its first `order` places, of those after it, and of where it has gaps and ends.
 
@@ -103,37 +133,75 @@ def _hash_settings(codes: Integers, first: int, order: int, gap: int, weights: I
         hashes[piece] = total + is_bound * (piece + 1) * weights[-1]
 
 
+def _swap_pieces(codes: Integers, gap: int, order: int, length: int, rng: np.random.Generator) -> None:
+    """Pieces of this length change places, also between sequences.
+
+    They must open with the same `order` symbols, be followed by the same, and have gaps and ends in the same places.
+    """
+    first = int(rng.integers(length))
+    hashes = np.empty(max((len(codes) - first - order) // length, 0), np.int64)
+    weights = rng.integers(2**63, size=length + order + 1)
+    kernel(_hash_settings, codes.itemsize)(codes, first, order, gap, weights, hashes)
+    pieces = codes[first:][: len(hashes) * length].view(f"V{length * codes.itemsize}")
+    _, alike, bounds = _grouped(hashes)
+    moved = _permuted_within(pieces[alike].view(codes.dtype).reshape(-1, length), bounds, rng)
+    pieces[alike] = moved.ravel().view(pieces.dtype)
+
+
+def _hash_contexts(codes: Integers, gap: int, weights: Integers, hashes: Integers) -> None:
+    """For each place, a hash of the places that end with it, and of how many gaps and ends have gone by."""
+    passed = 0
+    for place in range(len(codes)):
+        passed += codes[place] >= gap
+        total = passed * weights[-1]
+        for back in range(min(len(weights) - 1, place + 1)):
+            total += np.int64(codes[place - back]) * weights[back]
+        hashes[place] = total
+
+
+def _walk(codes: Integers, exits: Integers, unused: Integers, symbols: Integers) -> None:
+    """Leave each context by its next unused exit. `symbols` has the last of each context."""
+    context = 0
+    for place in range(1, len(codes)):
+        unused[context] += 1
+        context = exits[unused[context] - 1, 0]
+        codes[place] = symbols[context]
+
+
+def _reroute(codes: Integers, gap: int, order: int, rng: np.random.Generator) -> None:
+    """Altschul and Erickson's shuffle of each observed stretch: another Euler path through its contexts.
+
+    Each context keeps its last exit, so that no path is stranded, and takes its others in a random order.
+    """
+    hashes = np.empty(len(codes), np.int64)
+    kernel(_hash_contexts, codes.itemsize)(codes, gap, rng.integers(2**63, size=order + 1), hashes)
+    contexts, places, bounds = _grouped(hashes)
+    exits, symbols = np.roll(contexts, -1)[places].reshape(-1, 1), codes[places[bounds[:-1]]]
+    _permuted_within(exits, np.column_stack([bounds[:-1], bounds[1:] - 1]).ravel(), rng)
+    kernel(_walk, codes.itemsize)(codes, exits, bounds, symbols)
+
+
 def swapped(corpus: Corpus, rng: np.random.Generator, order: int) -> Corpus:
     """Other sequences with the very same words of `order` + 1 symbols, so as likely under any chain of that order.
 
-    A round cuts the data at every so many places. Pieces then change places if they open with the same `order` symbols,
-    are followed by the same, and have their gaps and sequence ends in the same places. Each round is as likely as the
-    one that undoes it, and the rounds come in a random order.
+    Each step is as likely as the one that undoes it, and the steps come in a random order.
     """
     end = corpus.gap + 1
     codes = np.insert(_narrow(corpus), corpus.bounds, end)
-    left, right, frequency, _ = corpus.pairs
-    changes = max(float(frequency[left != right].sum()), 1 / len(codes))
-    longest = max(2, min(max(LONGEST_SWAP, RUNS_IN_A_SWAP / changes), len(codes) / 4))
-    rounds = min(max(PLACES_IN_ALL_ROUNDS // len(codes), FEWEST_ROUNDS), MOST_ROUNDS)
-    for part in (rng.permutation(rounds) + rng.random(rounds)) / rounds:
-        length = int(2 * (longest / 2) ** part) + order - 1
-        first = int(rng.integers(length))
-        hashes = np.empty(max((len(codes) - first - order) // length, 0), np.int64)
-        weights = rng.integers(2**63, size=length + order + 1)
-        kernel(_hash_settings, codes.itemsize)(codes, first, order, corpus.gap, weights, hashes)
-        pieces, (alike, bounds) = (
-            codes[first:][: len(hashes) * length].view(f"V{length * codes.itemsize}"),
-            _grouped(hashes),
-        )
-        moved = _permuted_within(pieces[alike].view(codes.dtype).reshape(-1, length), bounds, rng)
-        pieces[alike] = moved.ravel().view(pieces.dtype)
+    stretches = np.diff(np.flatnonzero(codes >= corpus.gap)) - 1
+    lengths = _lengths(corpus, rng) if np.count_nonzero(stretches) > 1 else []
+    steps = [partial(_swap_pieces, codes, corpus.gap, order, length + order - 1) for length in lengths]
+    if not steps or stretches.max() > FEW_PATHS:
+        steps.append(partial(_reroute, codes, corpus.gap, order))
+    for at in rng.permutation(len(steps)):
+        steps[at](rng)
     return replace(corpus, codes=codes[codes != end].astype(np.int32))
 
 
-def _grouped(hashes: Integers) -> tuple[Integers, Integers]:
-    """An order with equal hashes together, and the bounds of their runs. A plain sort is far quicker than argsort."""
-    low = (1 << len(hashes).bit_length()) - 1
-    order = np.sort(hashes & ~low | np.arange(len(hashes))) & low
-    ordered = hashes[order]
-    return order, np.concatenate([[0], np.flatnonzero(ordered[1:] != ordered[:-1]) + 1, [len(hashes)]])
+def _lengths(corpus: Corpus, rng: np.random.Generator) -> list[int]:
+    """Of the pieces, for each round of swaps."""
+    left, right, frequency, _ = corpus.pairs
+    changes = max(float(frequency[left != right].sum()), 1 / len(corpus))
+    longest = max(2, min(max(LONGEST_SWAP, RUNS_IN_A_SWAP / changes), len(corpus) / 4))
+    rounds = min(max(PLACES_IN_ALL_ROUNDS // len(corpus), FEWEST_ROUNDS), MOST_ROUNDS)
+    return [int(2 * (longest / 2) ** part) for part in (np.arange(rounds) + rng.random(rounds)) / rounds]

@@ -53,6 +53,15 @@ def test_swaps_keep_every_word_of_their_order_also_across_gaps_and_no_longer_one
     assert steps(spelled(drawn), order + 1) != steps(spelled(gappy), order + 1)
 
 
+@pytest.mark.parametrize("count", [1, 3])
+def test_long_sequences_are_well_mixed_even_at_a_high_order(count):
+    rng = np.random.default_rng(1)
+    corpus = corpus_of(*("".join(rng.choice(list("acgt"), 2000)) for _ in range(count)))
+    drawn = resampling.swapped(corpus, rng, 4)
+    assert steps(spelled(drawn), 4) == steps(spelled(corpus), 4)
+    assert (steps(spelled(drawn), 11) & steps(spelled(corpus), 11)).total() < 0.05 * len(corpus)
+
+
 def test_swaps_take_a_large_alphabet_and_an_order_beyond_the_data():
     rng = np.random.default_rng(1)
     corpus = corpus_of("".join(map(chr, rng.integers(256, 556, 5000))))
