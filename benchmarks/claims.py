@@ -1,7 +1,7 @@
 """Do intervals cover, and do tests keep their level? `python -m benchmarks.claims [PART...]`; see --help.
 
 Each set is fitted in this process. It is drawn from a random model of its own, of 2 or 3 states and 6 symbols.
-For `subjects` it is a study of animals that differ, with four sessions of 100 symbols each.
+For `subjects`, `differences` and `studies` it has animals that differ, with four sessions of 100 symbols each.
 The parts `time` and `texts` run whole commands on real texts.
 """
 
@@ -37,7 +37,7 @@ TESTS = {name: f"`{name}`" for name in SURROGATES} | {
     "changes": "`shuffle` of a log of changes",
     "compare": "`compare`",
 }
-PARTS = ("bootstrap", *TESTS, "subjects", "time", "texts")
+PARTS = ("bootstrap", *TESTS, "subjects", "differences", "studies", "time", "texts")
 EMISSION = np.array([[0.6, 0.25, 0.1, 0.05], [0.05, 0.1, 0.25, 0.6]])
 STAY, LOWER_STAY = 0.9, 0.7  # in an animal's first state
 SESSIONS, SESSION, NOISE, POPULATION = 4, 100, 0.3, 4000  # the noise is on the logs of an animal's probabilities
@@ -227,10 +227,18 @@ def subjects(given: argparse.Namespace) -> None:
     heading("animals that differ", "", "target")
     for count in (4, 6, 8, 10, 12, 40):
         row(f"intervals cover, with {count}", share(covers(count, seed) for seed in seeds(given)), "90 to 98%")
+
+
+def differences(given: argparse.Namespace) -> None:
+    heading("two groups of animals", "", "target")
     for count, is_paired in ((6, False), (12, False), (40, False), (12, True)):
         chances, dwells = zip(*(difference_covered(count, is_paired, seed) for seed in seeds(given)), strict=True)
         design = f"{count} pairs" if is_paired else f"{count} a group"
         row(f"intervals of differences cover, with {design}", f"{share(chances)}; dwells {share(dwells)}", "90 to 98%")
+
+
+def studies(given: argparse.Namespace) -> None:
+    heading("two groups of animals", "", "target")
     same, lower = animal_model(STAY), animal_model(LOWER_STAY)
     no_bouts = hmm(np.tile(same.shares, (2, 1)), EMISSION)
     for what, second, count, is_paired, target in (
@@ -241,8 +249,8 @@ def subjects(given: argparse.Namespace) -> None:
         (f"{STAY} against {LOWER_STAY}", lower, 6, True, ""),
         ("bouts against none", no_bouts, 12, False, ""),
     ):
-        studies = (study(count, second, is_paired, seed) for seed in seeds(given))
-        rate = share(rejects(experiment, pool.corpus, given.replicates) for experiment, pool in studies)
+        made = (study(count, second, is_paired, seed) for seed in seeds(given))
+        rate = share(rejects(experiment, pool.corpus, given.replicates) for experiment, pool in made)
         row(f"`compare` rejects {what}, with {count} {'pairs' if is_paired else 'a group'}", rate, target)
 
 
@@ -276,7 +284,7 @@ def texts() -> None:
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("parts", nargs="*", metavar="PART", default=PARTS, help=f"any of {', '.join(PARTS)}")
-    parser.add_argument("--sets", type=int, default=100, help="for coverage, each true null, and all of `subjects`")
+    parser.add_argument("--sets", type=int, default=100, help="for coverage, each true null, and all with animals")
     parser.add_argument("--power-sets", type=int, default=50, help="for each other false null")
     parser.add_argument("--first", type=int, default=0, help="the first set's seed")
     parser.add_argument("--resamples", type=int, default=39, help="replicates of a bootstrap, which it may raise")
@@ -284,8 +292,9 @@ if __name__ == "__main__":
     given = parser.parse_args()
     if {"bootstrap", *TESTS} & set(given.parts):
         simulations(given)
-    if "subjects" in given.parts:
-        subjects(given)
+    for part in (subjects, differences, studies):
+        if part.__name__ in given.parts:
+            part(given)
     if "time" in given.parts:
         times()
     if "texts" in given.parts:

@@ -11,6 +11,7 @@ from sweep.tables.schema import Row
 from sweep.wording import counted, with_and
 
 STATE_SYMBOLS, NAMING_SYMBOLS, LISTED_DIFFERENCES = 4, 3, 6
+DECIMALS = 6  # at most
 MOSTLY = 2 / 3  # a state is named by the symbols that make up so much of what it emits
 COMMON, HARDLY = 0.01, 0.02  # a symbol's share of one text, and relative to that its share of the other
 OWN_CODE = 0.1  # the share of each text, in common symbols that the other hardly has, from which they are two codes
@@ -23,7 +24,7 @@ def change(row: Row) -> str:
         return ""
     if low is None:
         return _signed(difference, 3)
-    estimate, low, high = (_signed(value, interval_digits(low, high, 6)) for value in (difference, low, high))
+    estimate, low, high = (_signed(value, interval_digits(low, high, DECIMALS)) for value in (difference, low, high))
     return f"{estimate} ({low} to {high})"
 
 
@@ -33,7 +34,7 @@ def _signed(value: float, digits: int) -> str:
 
 def _values(row: Row) -> list[str]:
     """Those of the two texts."""
-    values = row["estimate"], row["other_estimate"]
+    values = (round(row[column], DECIMALS) for column in ("estimate", "other_estimate"))
     return [f"{value:.3g}" if value < 100 else f"{value:,.0f}".replace("inf", "∞") for value in values]
 
 
@@ -48,7 +49,8 @@ class Contrast:
             self._of[row["quantity"]].append(row)
         tested = [row for row in rows if row["p_value"] is not None]
         self.ranked = sorted(tested, key=lambda row: (row["p_value"] > LEVEL, -row["distance"]))
-        self.clear = [row for row in self.ranked if row["p_value"] <= LEVEL] if test["p_value"] <= LEVEL else []
+        differ = test["p_value"] <= LEVEL and not self._codes()  # between codes, no one number means anything
+        self.clear = [row for row in self.ranked if row["p_value"] <= LEVEL] if differ else []
 
     def finding(self) -> str:
         test, both = self.test, f"{opening(self.test)} and {self.texts[1]}"

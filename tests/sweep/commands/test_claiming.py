@@ -245,6 +245,7 @@ def test_two_alphabets_that_share_only_some_signs_are_called_different_codes(tmp
     assert re.search(
         r"different codes: \d+% of one \(such as d\) and \d+% of other \(such as x\)", sentences(results, "one")
     )
+    assert [each.clear for each in StoredClaims.of(results, "one").contrasts] == [[]]
 
 
 def test_intervals_take_in_the_fits_of_any_seed_where_two_waves_cannot_fix_a_dwell(tmp_path):
