@@ -16,6 +16,7 @@ from sweep.wording import counted
 EMITTED, COVERED = 6, 0.95  # a state's likeliest symbols: at most so many, and none once they make up so much of it
 WORDS, LEAST_WORD = 18, 0.0001  # the same of a vocabulary: at most so many, and none that is less likely
 NAMED, NAME_LETTERS, NAME_COVERS = 5, 20, 0.8  # the same in its name, which ends in … if they make up less
+MINOR = 0.25  # of the likeliest symbol's chance: once half is named, a name leaves out what is less likely
 ENRICHED, LEAST_RATIO, LEAST_EMISSION = 4, 1.05, 0.01
 OWN = 2 / 3  # a symbol is shared if its main state emits less of it than this
 LEAST_SKEW = 0.01  # in G + C, from that of the whole
@@ -94,7 +95,7 @@ def profiles(
         emits = {code: emitted(label(alphabet[code]), emission[code]) for code in likeliest}
         composition = _composition(emission, overall, alphabet)
         profile = Profile(
-            gist=composition if composition and len(emits) == len(alphabet) else _gist(emits.values()),
+            gist=composition if composition and len(emits) == len(alphabet) else _gist([*emits.values()], are_words),
             share=percent(model.shares[state]),
             emits=emits,
             enriched={code: Chip(label(alphabet[code]), _times(ratio)) for code, ratio in enriched.items()},
@@ -108,20 +109,18 @@ def profiles(
     return found
 
 
-def _gist(chips: Iterable[Chip]) -> str:
-    """A number is quoted, so that it reads as a symbol."""
+def _gist(chips: Sequence[Chip], are_words: bool) -> str:
+    """A number is quoted, so that it reads as a symbol. Categories are parted by /, lest they read as one phrase."""
     named: list[str] = []
     covered = 0.0
-    for chip in chips:
-        if (
-            covered >= NAME_COVERS
-            or len(named) == NAMED
-            or (named and len(" ".join([*named, chip.label])) > NAME_LETTERS)
-        ):
+    for chip in chips[:NAMED]:
+        is_minor = covered >= NAME_COVERS or (covered > 0.5 and chip.fill < MINOR * chips[0].fill)
+        if is_minor or (named and len(" ".join([*named, chip.label])) > NAME_LETTERS):
             break
         named.append(f"“{chip.label}”" if chip.label.isdigit() else chip.label)
         covered += chip.fill
-    return " ".join(named if covered >= NAME_COVERS else [*named, "…"])
+    are_categories = not are_words and all(len(label) > 1 and label[0].isalpha() for label in named)
+    return (" / " if are_categories else " ").join(named) + ("" if covered >= NAME_COVERS else " …")
 
 
 def _stays_seen(model: Hmm, corpus: Corpus) -> Floats:

@@ -29,7 +29,9 @@ def test_a_state_is_what_it_emits_and_how_long_it_lasts():
     ("alphabet", "emission", "name"),
     [
         (["rest", "walk"], [0.9, 0.1], "0: rest"),
-        (" tnsrldm", [0.37, *[0.09] * 7], "0: ␣ t n s r …"),
+        (["rest", "walk"], [0.5, 0.5], "0: rest / walk"),
+        (["mild", "moderate", "severe"], [0.15, 0.7, 0.15], "0: moderate …"),
+        (" tnsrldm", [0.37, *[0.09] * 7], "0: ␣ t n …"),
         ("012", [0.4, 0.6, 0], "S0: “1” “0”"),
         (["<rare>", "the", "a"], [0.7, 0.2, 0.1], "0: the a <rare>"),
         ("ACGT", [0.15, 0.35, 0.35, 0.15], "0: 70.0% GC"),

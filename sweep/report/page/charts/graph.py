@@ -9,6 +9,7 @@ from sweep.report.page.charts.common import chart, dataset, layered, tooltips
 from sweep.report.page.style import INK, MUTED
 
 LINE = 14  # pixels between the two lines of a state's label
+LEGIBLE = "'' + hcl(hcl(datum.colour).h, hcl(datum.colour).c, min(hcl(datum.colour).l, 38))"  # an arrow's, darkened
 
 
 def _computed(**expressions: str) -> dict[str, Any]:
@@ -34,7 +35,7 @@ def diagram() -> Spec:
     rings = _at("loop_", size="4 * datum.loop * datum.loop", stroke="datum.colour")
     circles = _at(size="4 * datum.radius * datum.radius", fill="datum.colour")
     chances = _at(text="datum.chance")
-    label = _at("label_", align="datum.across > 0.3 ? 'left' : datum.across < -0.3 ? 'right' : 'center'")
+    label = _at("label_", align="datum.across > 0.35 ? 'left' : datum.across < -0.35 ? 'right' : 'center'")
     name = _computed(text="datum.state", dy=f"{LINE} * (datum.down - 0.5)")
     below = _computed(
         text="datum.share + (datum.loop ? ', stays ' + datum.chance : '')", dy=f"{LINE} * (datum.down + 0.5)"
@@ -45,8 +46,8 @@ def diagram() -> Spec:
         loops.mark_point(opacity=1, strokeWidth=1.5, aria=False, **rings),
         _heads(loops, size="60"),
         states.mark_point(filled=True, opacity=1, **circles),
-        arrows.mark_text(fontSize=11, stroke="white", strokeWidth=5, strokeJoin="round", aria=False, **chances),
-        arrows.mark_text(fontSize=11, color=INK, **chances),
+        arrows.mark_text(fontSize=11, stroke="white", strokeWidth=7, strokeJoin="round", aria=False, **chances),
+        arrows.mark_text(fontSize=11, **chances, **_computed(fill=LEGIBLE)),
         states.mark_text(fontSize=12, fontWeight=600, color=INK, **label, **name),
         states.mark_text(fontSize=11, color=MUTED, **label, **below),
     )

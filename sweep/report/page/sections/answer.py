@@ -102,6 +102,6 @@ def beside_the_verdict(study: Study, size: ModelSize) -> list[Block]:
     """What to bear in mind of a model that is not the answer."""
     choice, chosen = study.choice(size.spaces), study.chosen(size.spaces)
     if choice and choice.leader.is_independent:
-        noise = Note("No structure was found, so the differences between these states are only noise.", "warning")
-        return [noise] if size.states > 1 else []
+        said = "No structure was found, so the differences between these states may be only noise."
+        return [Note(said, "warning")] if size.states > 1 else []
     return [] if size == chosen else [Note(f"This is the model of {size.phrase}. The one to use has {chosen.phrase}.")]

@@ -24,9 +24,10 @@ BANDS = "A symbol's band has the colour of the state that emits most of it."
 
 def profiles(fits: Fits, intervals: Intervals | None = None) -> Profiles:
     rows = states.profiles(fits.shown, fits.corpus.alphabet, token, fits.corpus)
-    caption = (
-        "× is times the symbol's overall frequency. A stay lasts so many symbols on average, and ends at that rate "
-        "with each symbol. Next is the likeliest other state, with its chance at each symbol."
+    caption = "" if states.are_bases(fits.corpus.alphabet) else "× is times the symbol's overall frequency. "
+    caption += (
+        "A stay lasts so many symbols on average, and ends at that rate with each symbol. Next is the likeliest other "
+        "state, with its chance at each symbol."
     )
     if any(row.seen for row in rows):
         caption += (

@@ -58,15 +58,20 @@ def figures(fits: Fits) -> list[Figure]:
 
 
 def notable(model: Hmm) -> Flags:
-    """Each state's likeliest ways out, and its commonest way in, so that none looks cut off that is not."""
+    """Each state's likeliest ways out, and as many more arrows as keep any states from looking cut off."""
     exits = states.exits(model)
+    flows = model.leaving[:, None] * np.where(exits >= states.NEVER, exits, 0)
     ranks = np.argsort(np.argsort(-exits, axis=1, kind="stable"), axis=1)
-    is_likely = (exits >= LEAST_EXIT * exits.sum(axis=1, keepdims=True)) & (
-        ranks < min(ARROWS // model.size, MOST_EXITS)
-    )
-    drawn: Flags = is_likely | (ranks == 0)
-    drawn[(model.leaving[:, None] * exits).argmax(axis=0), np.arange(model.size)] = True
-    return drawn & (exits >= states.NEVER) & (model.leaving[:, None] > 0)
+    is_likely = exits >= LEAST_EXIT * exits.sum(axis=1, keepdims=True)
+    drawn: Flags = (flows > 0) & ((ranks == 0) | is_likely & (ranks < min(ARROWS // model.size, MOST_EXITS)))
+    while (unshown := flows * ~_leads_to(drawn)).any():
+        drawn.flat[unshown.argmax()] = True
+    return drawn
+
+
+def _leads_to(arrows: Flags) -> Flags:
+    """Whether they make a way from the row's state to the column's."""
+    return np.linalg.matrix_power(arrows | np.eye(len(arrows), dtype=bool), len(arrows))
 
 
 def _row(count: int) -> Layout:

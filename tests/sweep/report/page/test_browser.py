@@ -507,16 +507,21 @@ def test_a_comparison_is_said_once_above_the_two_texts_and_with_each(browser, ca
     with opened(browser, careers_report) as page:
         for text in ("all", A, B):
             pick(page, "text", text)
-            playwright.expect(page.locator("[data-section='']:visible").get_by_text(contrast.finding())).to_have_count(
-                1
-            )
+            assert page.locator("[data-section='']:visible").inner_text().count(contrast.finding()) == 1
+    assert re.search(r"state that emits .*: [\d.]+ in first and [\d.]+ in second", contrast.finding())
+
+
+def test_a_p_that_could_be_no_less_says_so_on_the_first_screen(browser, careers_report):
+    with opened(browser, careers_report, f"text={A}") as page:
+        said = page.locator("[data-section='']:visible").get_by_text("the least that 19 replicates can give")
+        playwright.expect(said.first).to_be_in_viewport()
 
 
 def test_the_chance_of_the_next_state_is_that_of_the_matrix_and_the_diagram(browser, twins, twins_report):
     matrix = twins.best(3, text=reports.TWINS[0]).transition
     wanted = (matrix - np.diag(matrix.diagonal())).max(axis=1)
     with opened(browser, twins_report, f"text={A}&states=symbol-3") as page:
-        told = [float(cell.split()[-1].rstrip("%")) / 100 for cell in column(page.locator(".profiles:visible"), "next")]
+        told = [float(cell.rstrip("%")) / 100 for cell in column(page.locator(".profiles:visible"), "chance")]
         assert told == pytest.approx(wanted, abs=0.005)
         assert {probability(each, 2) for each in wanted} <= set(words(saved(page, f"{A}-graph-symbol-3")).split())
 

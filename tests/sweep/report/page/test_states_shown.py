@@ -148,6 +148,11 @@ def test_the_diagram_sets_stages_in_a_row_and_draws_no_step_that_cannot_happen()
     assert diagram_of(np.eye(3))[1] == []
 
 
+def test_the_diagram_joins_two_cycles_that_seldom_lead_to_each_other():
+    _, arrows = diagram_of([[0, 0.98, 0.02, 0], [0.99, 0, 0, 0.01], [0, 0, 0, 1], [0.03, 0, 0.97, 0]])
+    assert [row["chance"] for row in arrows] == ["0.980", "0.020", "0.990", "1", "0.030", "0.970"]
+
+
 def test_many_short_sequences_are_told_apart_in_the_passage():
     shown = passage(corpus_of(*["ab"] * 9), np.tile([0, 1], 9))
     assert "".join(span.text for span in shown.lines[0]) == " ¶ ".join(["ab"] * 9)
