@@ -16,15 +16,30 @@ class Entropies(NamedTuple):
     h3: float | None
 
 
+class Estimate(NamedTuple):
+    bits: float
+    unseen: float  # Good and Turing's chance that one more n-gram is new. The more, the further `bits` is too low
+
+
 def entropies(corpus: Corpus) -> Entropies:
+    return Entropies(*(each.bits if each else None for each in estimates(corpus)))
+
+
+def estimates(corpus: Corpus) -> list[Estimate | None]:
+    """Of h1, h2 and h3."""
     size = corpus.gap + 1
     triples, counts = _triples(corpus)
-    is_whole, found = np.ones(len(triples), bool), []
+    is_whole = np.ones(len(triples), bool)
+    found: list[Estimate | None] = []
     for order in range(3):
         is_whole &= triples // size**order % size != corpus.gap
         words, own = triples[is_whole] % size ** (order + 1), counts[is_whole]
-        found.append(_entropy(words, own) - _entropy(words // size, own) if len(words) else None)
-    return Entropies(*found)
+        found.append(_estimate(_totals(words, own), _totals(words // size, own)) if len(words) else None)
+    return found
+
+
+def _estimate(words: Floats, contexts: Floats) -> Estimate:
+    return Estimate(_entropy(words) - _entropy(contexts), float(np.count_nonzero(words == 1) / words.sum()))
 
 
 def _triples(corpus: Corpus) -> tuple[Integers, Integers]:
@@ -47,6 +62,10 @@ def _triples(corpus: Corpus) -> tuple[Integers, Integers]:
     return triples, counts
 
 
-def _entropy(outcomes: Integers, counts: Integers) -> float:
-    shares: Floats = np.bincount(np.unique(outcomes, return_inverse=True)[1], counts) / counts.sum()
+def _totals(outcomes: Integers, counts: Integers) -> Floats:
+    return np.bincount(np.unique(outcomes, return_inverse=True)[1], counts).astype(float)
+
+
+def _entropy(counts: Floats) -> float:
+    shares = counts / counts.sum()
     return float(shares @ np.log2(1 / shares))

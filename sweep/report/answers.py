@@ -3,10 +3,11 @@
 from collections import Counter, defaultdict
 from collections.abc import Sequence
 from functools import cached_property
+from typing import NamedTuple
 
 from models.constraints import Sized
 from models.corpus import Corpus
-from models.order.entropy import Entropies, entropies
+from models.order.entropy import Entropies, estimates
 from sweep.report import advice, names
 from sweep.report.table import Table, number, numbers, words
 from sweep.report.text_scores import Choice, TextScores
@@ -15,12 +16,22 @@ from sweep.wording import counted
 ROWS = 24  # the most texts, or else distinct verdicts, that get a row each on a first screen
 EXAMPLES = 2  # the texts that are named for each verdict
 UNEQUAL = 1.25  # times as long. Of 40,000 letters of prose, that moves h3 by about 0.02
+UNSEEN = 0.1  # the chance of a new n-gram from which its entropy is marked as too low
+MEASURES = (*Entropies._fields, "held-out")
 STATES_EXPLAINED = "States is the count to use for a hidden model, and ≥ means that no more were tried."
 EXPLAINED = (
-    "h1 is the entropy of a symbol, h2 that given the symbol before, and h3 given two, in bits. They come from plain "
-    "counts, so a large alphabet makes them too low. Held-out is the bits a symbol that the best kind of model needs "
-    f"for symbols kept out of its fit. The order is the best Markov chain's. {STATES_EXPLAINED}"
+    "h1 is the entropy of a symbol, h2 that given the symbol before, and h3 given two, in bits; > marks one that is "
+    "too low for want of data. Held-out is the bits a symbol that the best kind of model needs for symbols kept out of "
+    f"its fit. The order is the best Markov chain's. {STATES_EXPLAINED}"
 )
+
+
+class Bits(NamedTuple):
+    value: float
+    is_too_low: bool = False
+
+    def __str__(self) -> str:
+        return f"{'>' if self.is_too_low else ''}{self.value:.2f}"
 
 
 class Answer:
@@ -36,8 +47,12 @@ class Answer:
         return self.text_scores.results.corpus(self.text_scores.text, self.family)
 
     @cached_property
-    def entropies(self) -> Entropies:
-        return entropies(self.corpus)
+    def bits(self) -> dict[str, Bits]:
+        """Those of the MEASURES that it has."""
+        found = [each and Bits(each.bits, each.unseen > UNSEEN) for each in estimates(self.corpus)]
+        held_out = self.choice.leader.held_out if self.choice else None
+        found.append(None if held_out is None else Bits(abs(held_out)))
+        return {measure: bits for measure, bits in zip(MEASURES, found, strict=True) if bits}
 
     @cached_property
     def order(self) -> int | None:
@@ -46,11 +61,6 @@ class Answer:
         tables = self.text_scores.results.order_tables(self.text_scores.text).get(self.family)
         found = tables and self.text_scores.order_findings(self.family, tables)
         return found.order if found and found.scored else None
-
-    @property
-    def held_out_bits(self) -> float | None:
-        score = self.choice.leader.held_out if self.choice else None
-        return None if score is None else abs(score)
 
     @property
     def kind(self) -> str:
@@ -75,14 +85,14 @@ def by_text(answers: Sequence[Answer], noun: str = "text") -> Table[str]:
             each.name,
             f"{each.corpus.observed:,}",
             f"{each.corpus.distinct:,}",
-            *(number(bits, ".2f") for bits in (*each.entropies, each.held_out_bits)),
+            *(str(each.bits.get(measure, "")) for measure in MEASURES),
             number(each.order, "d"),
             each.states,
             each.kind,
         ]
         for each in answers
     ]
-    measures = numbers("length", "alphabet", *Entropies._fields, "held-out", "order", "states")
+    measures = numbers("length", "alphabet", *MEASURES, "order", "states")
     return Table(words(noun) + measures + words("best"), rows).without_empty_columns()
 
 

@@ -32,9 +32,11 @@ class Table(Generic[Content]):
         return replace(self, caption=caption)
 
     def without_empty_columns(self) -> "Table[Content]":
-        is_filled = [any(column) for column in zip(*self.rows, strict=True)]
-        rows = [list(compress(row, is_filled)) for row in self.rows]
-        return replace(self, headings=list(compress(self.headings, is_filled)), rows=rows)
+        return self.with_columns([any(column) for column in zip(*self.rows, strict=True)])
+
+    def with_columns(self, is_kept: Sequence[bool]) -> "Table[Content]":
+        rows = [list(compress(row, is_kept)) for row in self.rows]
+        return replace(self, headings=list(compress(self.headings, is_kept)), rows=rows)
 
 
 def words(*headings: str) -> list[Heading]:

@@ -3,10 +3,11 @@
 from collections.abc import Sequence
 
 from sweep.report import answers
+from sweep.report.table import Table
 from sweep.report.terminal.console import out, print_command, print_sentences
-from sweep.report.terminal.tables import print_table
+from sweep.report.terminal.tables import is_too_wide, print_table
 from sweep.report.text_scores import TextScores
-from sweep.wording import counted
+from sweep.wording import counted, with_and
 
 
 def show_table(found: Sequence[TextScores]) -> None:
@@ -15,9 +16,20 @@ def show_table(found: Sequence[TextScores]) -> None:
         return
     are_few = len(each) <= answers.ROWS
     table = answers.by_text(each) if are_few else answers.tally(each)
-    print_table(table.captioned(f"The verdicts on {counted(len(found), 'text')}"))
+    _print_within_width(table.captioned(f"The verdicts on {counted(len(found), 'text')}"))
     out.print(answers.EXPLAINED if are_few else answers.STATES_EXPLAINED, style="dim")
     print_sentences(*filter(None, [answers.unequal_lengths(found)]))
+
+
+def _print_within_width(table: Table[str]) -> None:
+    """Rather than break the texts' names, say once what all the rows share."""
+    columns = zip(table.headings, zip(*table.rows, strict=True), strict=True)
+    shared = {heading: cells[0] for heading, cells in columns if len(cells) > 1 and len(set(cells)) == 1}
+    if not (shared and is_too_wide(table)):
+        print_table(table)
+        return
+    print_table(table.with_columns([heading not in shared for heading in table.headings]))
+    print_sentences(f"In every row, {with_and([f'{heading.text} is {cell}' for heading, cell in shared.items()])}.")
 
 
 def show(found: Sequence[TextScores]) -> None:

@@ -28,6 +28,11 @@ def print_table(table: Table[str | Text]) -> None:
     out.file.flush()
 
 
+def is_too_wide(table: Table[str]) -> bool:
+    columns = zip((heading.text for heading in table.headings), *table.rows, strict=True)
+    return _across([max(map(cell_width, column)) for column in columns]) > out.width
+
+
 def _across(widths: Sequence[int]) -> int:
     return sum(widths) + len(BETWEEN) * (len(widths) - 1)
 

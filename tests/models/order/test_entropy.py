@@ -36,6 +36,10 @@ def test_sequences_that_are_too_short_have_none():
     assert entropies(corpus_of("ab", "ba")) == (1, 0, None)
 
 
+def test_the_chance_of_a_new_word_is_the_share_of_those_seen_once():
+    assert [each.unseen for each in entropy.estimates(corpus_of("ababc"))] == pytest.approx([1 / 5, 2 / 4, 1])
+
+
 @pytest.mark.parametrize(
     ("name", "wanted"), [("latin-plants.txt", (4.0445, 3.3118, 2.6567)), ("ZL3b-n.txt", (3.8838, 2.1567, 1.8933))]
 )

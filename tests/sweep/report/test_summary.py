@@ -15,9 +15,10 @@ from support import hmmsweep, in_process, model_of, random_hmm
 import sweep
 from models.errors import SweepError
 from sweep.report.table import Table, numbers, words
-from sweep.report.terminal import model_view, summary
+from sweep.report.terminal import many_texts, model_view, summary
 from sweep.report.terminal.console import out
 from sweep.report.terminal.tables import print_table
+from sweep.report.text_scores import TextScores
 from sweep.storage.model import Model
 
 pytestmark = pytest.mark.usefixtures("without_ray")
@@ -123,6 +124,18 @@ def test_a_model_that_few_restarts_reached_gets_more_at_its_count_alone(tmp_path
     assert results.verdict().next == ["--states 2", "--restarts 50"]
     results.extend(states=2, restarts=50, report=False)
     assert (results.selection["restarts"].tolist(), results.verdict().command) == ([50, 2], None)
+
+
+def test_what_all_texts_share_is_said_once_where_their_names_need_the_room(screen, tmp_path):
+    names = [f"{'a long name ' * 3}{at}" for at in range(2)]
+    texts = [sweep.sample(STICKY, 600, seed=seed) for seed in range(2)]
+        [f"{'a long name ' * 3}{at}" for at in range(2)],
+        [sweep.sample(STICKY, 600, seed=at) for at in (0, 1)],
+    )
+    results = sweep.run(*texts, name=names, out=tmp_path, **SMALL)
+    lines = screen(many_texts.show_table, [TextScores(results, name) for name in names])
+    assert [line[: len(names[0])] for line in lines if line.startswith("a long")] == names
+    assert "In every row, length is 600, alphabet is 4" in " ".join(lines)
 
 
 def test_many_texts_are_all_counted_in_a_short_summary_and_a_current_report_is_left_alone(tmp_path):

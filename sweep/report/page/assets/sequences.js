@@ -16,6 +16,7 @@ async function sequencesIn({ data, settings }) {
   const within = (share, count) => Math.min(Math.max(Math.floor(share * count), 0), count - 1);
   return {
     names,
+    caveat: places > width ? `Only one place in ${+(places / width).toPrecision(2)} was read. For exact stays, use decode --segments.` : "",
     pointedAt({ target, clientX, clientY }) {
       const box = target.getBoundingClientRect();
       const row = within((clientY - box.top) / box.height, height), column = within((clientX - box.left) / box.width, width);
@@ -44,7 +45,7 @@ async function answerThePointer(chart, view) {
 
 async function showStays(finder) {
   const input = finder.querySelector("input"), body = finder.querySelector("tbody");
-  const { names, stays } = await sequences(finder.closest("figure").querySelector(".chart"));
+  const { names, stays, caveat } = await sequences(finder.closest("figure").querySelector(".chart"));
   if (!input.list.options.length) input.list.append(...names.map((name) => new Option("", name)));
   input.value = choices().get("sequence") ?? "";
   body.replaceChildren();
@@ -53,7 +54,7 @@ async function showStays(finder) {
     for (const value of [start, end, end - start + 1]) row.insertCell().textContent = value.toLocaleString("en");
     Object.assign(row.insertCell(), { textContent: state, className: "word" });
   }
-  finder.querySelector("output").value = input.value && !body.rows.length ? "No sequence that is drawn has this name." : "";
+  finder.querySelector("output").value = input.value && (body.rows.length ? caveat : "No sequence that is drawn has this name.");
 }
 
 function pickSequence(name) {

@@ -163,5 +163,9 @@ def entropies() -> Spec:
     x = alt.X("bits:Q", title="bits a symbol", scale=data_scale(padding=14), axis=alt.Axis(grid=True, tickCount=8))
     colour, shape = _series("measure", "measures")
     base = dataset("bits").transform_calculate(text="texts[floor(datum.row)]")
-    tooltip = tooltips(text="name", measure="measure", bits=("bits a symbol", BITS))
-    return layered(base.mark_point(size=70, strokeWidth=2, opacity=1).encode(x, y, colour, shape, tooltip=tooltip))
+    tooltip = tooltips(text="name", measure="measure", said="bits a symbol")
+    opacity = alt.when("datum.faint").then(alt.value(0.35)).otherwise(alt.value(1))
+    return layered(
+        base.mark_point(size=70, strokeWidth=2).encode(x, y, colour, shape, opacity=opacity, tooltip=tooltip),
+        base.transform_filter("datum.measure == 'h2'").mark_text(dy=-12, fontSize=11).encode(x, y, text="said:N"),
+    )

@@ -170,7 +170,7 @@ def _rows(fits: Fits, sequences: Sequences, path: Integers, how: str) -> Figure:
     if len(drawn) < corpus.sequences:
         caption += f" Only {len(drawn):,} are drawn, evenly spaced."
     if columns < longest:
-        caption += f" Of every {longest:,} places, {columns:,} are drawn, so a stay's ends are only near."
+        caption += f" Of every {longest:,} places, {columns:,} are drawn, so short stays are missed."
     down = "sequences, sorted by their main state" if is_sorted else "sequence" if is_named else "sequences, in order"
     return Figure(
         name=f"path-{fits.size.key}",

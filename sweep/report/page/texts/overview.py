@@ -35,8 +35,7 @@ from sweep.tables.schema import Row
 from sweep.wording import counted, with_and
 
 DETAILS = "For the verdict and the states of one, or with several names to compare those closely:"
-MEASURES = ("h1", "h2", "h3", "held-out")
-WIDTH, ROW = 560, 20  # pixels, of the figure of entropies
+WIDTH, ROW = 620, 32  # pixels, of the figure of entropies
 NAMED = 8  # of the texts that are not matched
 
 
@@ -116,19 +115,19 @@ def _commands(found: Sequence[TextScores], kind: str) -> list[Block]:
 
 
 def _entropies(each: Sequence[Answer], kind: str) -> Figure:
-    ranked = sorted(each, key=lambda own: own.entropies.h2 or 0)
+    ranked = sorted(each, key=lambda own: own.bits.get("h2", (0,)))
     points = [
-        {"row": row + 0.5, "measure": measure, "bits": bits}
+        {"row": row + 0.5, "measure": measure, "bits": bits.value, "said": str(bits), "faint": bits.is_too_low}
         for row, own in enumerate(ranked)
-        for measure, bits in zip(MEASURES, (*own.entropies, own.held_out_bits), strict=True)
-        if bits is not None
+        for measure, bits in own.bits.items()
     ]
     labels = [f"{visible(own.name)} ({own.corpus.observed:,})" for own in ranked]
     return Figure(
         name="texts",
         title=f"The entropies of each {kind}",
         caption="Of a symbol alone (h1), given the one before (h2) and given two (h3), and the bits that the best "
-        "model needs for held-out symbols. The lowest h2 comes first, and the lengths are in brackets.",
+        "model needs for held-out symbols. The number is h2, and the lengths are in brackets."
+        + (" A faint mark is too low for want of data." if any(point["faint"] for point in points) else ""),
         chart=curves.entropies(),
         data={"bits": columns_of(points, digits=5)},
         params={"texts": labels, "measures": list(dict.fromkeys(point["measure"] for point in points))},

@@ -476,7 +476,9 @@ def test_many_texts_are_labelled_and_only_those_of_one_script_are_mapped(browser
     with opened(browser, assorted.report(), window=WHOLE_PAGE) as page:
         table, said = page.locator(".numbers").first, page.locator("main").inner_text()
         assert column(table, "data set") == assorted.texts
-        assert column(table, "h2") == [f"{entropies(assorted.corpus(text)).h2:.2f}" for text in assorted.texts]
+        h2 = dict(zip(assorted.texts, column(table, "h2"), strict=True))
+        assert (h2["words"][0], h2["genome"]) == (">", f"{entropies(assorted.corpus('genome')).h2:.2f}")
+        assert set(h2.values()) <= set(chart(page, "texts").locator("text").all_text_contents())
         held_out = assorted.frame("held_out", "genome").query("kind == 'hidden'").log_prob.item()
         assert column(table, "held-out")[assorted.texts.index("genome")] == f"{-held_out:.2f}"
         assert ("--first 1000 " in said, "in doubt" in said) == (True, False)
