@@ -9,16 +9,16 @@ from models.constraints import Sized
 from models.corpus import Corpus
 from models.order.entropy import Entropies, estimates
 from sweep.report import advice, names
-from sweep.report.table import Table, number, numbers, words
-from sweep.report.text_scores import Choice, TextScores
+from sweep.report.table import Table, numbers, words
+from sweep.report.text_scores import Choice, TextScores, of_one_mode
 from sweep.wording import counted
 
 ROWS = 24  # the most texts, or else distinct verdicts, that get a row each on a first screen
 EXAMPLES = 2  # the texts that are named for each verdict
 UNEQUAL = 1.25  # times as long. Of 40,000 letters of prose, that moves h3 by about 0.02
-UNSEEN = 0.1  # the chance of a new n-gram from which its entropy is marked as too low
+UNSEEN = 0.05  # the chance of a new n-gram from which its entropy is marked as too low
 MEASURES = (*Entropies._fields, "held-out")
-STATES_EXPLAINED = "States is the count to use for a hidden model, and ≥ means that no more were tried."
+STATES_EXPLAINED = "States is the count to use for a hidden model. ≥ means that no more were tried."
 EXPLAINED = (
     "h1 is the entropy of a symbol, h2 that given the symbol before, and h3 given two, in bits; > marks one that is "
     "too low for want of data. Held-out is the bits a symbol that the best kind of model needs for symbols kept out of "
@@ -63,6 +63,13 @@ class Answer:
         return found.order if found and found.scored else None
 
     @property
+    def order_label(self) -> str:
+        if self.order is None:
+            return ""
+        is_open = all(row["order"] <= self.order for row in of_one_mode(self.text_scores.chains, self.family))
+        return f"{'≥' if is_open else ''}{self.order}"
+
+    @property
     def kind(self) -> str:
         """That of the model which predicts best."""
         if not self.choice:
@@ -86,7 +93,7 @@ def by_text(answers: Sequence[Answer], noun: str = "text") -> Table[str]:
             f"{each.corpus.observed:,}",
             f"{each.corpus.distinct:,}",
             *(str(each.bits.get(measure, "")) for measure in MEASURES),
-            number(each.order, "d"),
+            each.order_label,
             each.states,
             each.kind,
         ]

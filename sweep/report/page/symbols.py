@@ -51,7 +51,7 @@ def groups_of(model: Hmm, corpus: Corpus, keys: Sequence[StateKey], moved: Colle
         remarks = []
         if rarer := len(group.codes) - len(chips):
             remarks.append(f"and {rarer:,} rarer")
-        if borrowed := ", ".join(token(corpus.alphabet[code]) for code in group.borrowed):
+        if borrowed := " ".join(token(corpus.alphabet[code]) for code in group.borrowed):
             remarks.append(f"but mostly emits {borrowed}" if chips else f"mostly emits {borrowed}")
         found.append(StateRow(key, states.percent(share), chips, "; ".join(remarks)))
     return found

@@ -22,6 +22,7 @@ from sweep.wording import counted
 GROUPS_WIDTH, GROUP_WIDTH = 140, 16  # characters, for the symbols of all the groups; and the least for each
 RARE = 0.0005  # as a share of all symbols
 LONGEST = 16  # characters: a longer symbol or name of a state is cut
+MARKS = frozenset("|()[]")  # in a row of groups
 CIPHER_SHOWN = 4000  # symbols
 FEW_STATES = 6  # of more, each has one line, and the transitions are not shown
 LONG_STAY = 0.1  # the rate below which it is shown
@@ -50,7 +51,7 @@ def groups(model: Model) -> Text:
     is_common = model.shares @ model.emission >= (RARE if len(model.alphabet) > states.SMALL_ALPHABET else 0)
 
     def listed(codes: Iterable[int], form: str = "{}") -> str:
-        symbols = separator.join(_short(model.alphabet[code]) for code in codes)
+        symbols = separator.join(_unlike_a_mark(_short(model.alphabet[code])) for code in codes)
         return symbols and form.format(symbols)
 
     def written(group: states.Group) -> str:
@@ -67,9 +68,13 @@ def groups(model: Model) -> Text:
     )
 
 
+def _unlike_a_mark(label: str) -> str:
+    return label if MARKS.isdisjoint(label) else f"‹{label}›"
+
+
 def _needs_no_separator(symbol: str) -> bool:
     is_letter = len(symbol) == 1 and not unicodedata.category(symbol).startswith("M")  # and no combining mark
-    return is_letter and symbol not in "|()[]"
+    return is_letter and symbol not in MARKS
 
 
 def show_groups(models: Sequence[Model], title: str) -> None:
@@ -121,6 +126,9 @@ def _states(model: Model) -> Table[str | Text]:
         each.composition or _wrapped(each.enriched.values(), room(), max(lines, len(beside.split())))
         for each, beside in zip(profiles, emits, strict=True)
     ]
+    if states.is_vocabulary(model.shares @ model.emission, model.alphabet):  # many words say more than a few chances
+        columns["emits"] = [" ".join(chip.label for chip in each.emits.values()) for each in profiles]
+        del columns["enriched"], headings[-1]
     return Table(headings, list(zip(*columns.values(), strict=True)))
 
 

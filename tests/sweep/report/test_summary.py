@@ -70,12 +70,23 @@ def test_any_stored_count_can_be_described(swept, screen):
 
 
 @pytest.mark.parametrize("form", ["s{}", "語{}", "a_token_that_goes_on_and_on_and_on_{}"])
-def test_64_states_of_1000_symbols_take_a_line_or_two_each(screen, form):
-    hmm = random_hmm(64, 1000, np.random.default_rng(0), 0.01)
-    lines = screen(model_view.show_states, Model(tuple(map(form.format, range(1000))), hmm, "symbol"), "A large one")
+def test_64_states_take_a_line_or_two_each(screen, form):
+    hmm = random_hmm(64, 40, np.random.default_rng(0), 0.01)
+    lines = screen(
+        model_view.show_states, Model(tuple(map(form.format, range(960, 1000))), hmm, "symbol"), "A large one"
+    )
     assert max(map(cell_len, lines)) <= WIDTH
     assert len(lines) <= 5 + 64 * (1 if len(form) < 5 else 2)
     assert len([line for line in lines if re.match(r" +\d+ .*% .*\d%.* ×\d", line)]) == 64
+
+
+def test_a_state_of_words_lists_many_and_a_bracket_is_no_mark(screen):
+    hmm = random_hmm(24, 1000, np.random.default_rng(0))
+    model = Model(tuple(f"(w{code}" for code in range(1000)), hmm, "symbol")
+    lines = screen(model_view.show_states, model, "Words")
+    assert max(map(cell_len, lines)) <= WIDTH
+    assert len(re.findall(r"w\d+", " ".join(lines))) == 24 * 18
+    assert set(re.findall(r"(.)\(w", model_view.groups(model).plain)) == {"‹"}
 
 
 def test_a_table_wraps_its_words_to_the_terminal_and_cuts_nothing(screen):
@@ -129,9 +140,6 @@ def test_a_model_that_few_restarts_reached_gets_more_at_its_count_alone(tmp_path
 def test_what_all_texts_share_is_said_once_where_their_names_need_the_room(screen, tmp_path):
     names = [f"{'a long name ' * 3}{at}" for at in range(2)]
     texts = [sweep.sample(STICKY, 600, seed=seed) for seed in range(2)]
-        [f"{'a long name ' * 3}{at}" for at in range(2)],
-        [sweep.sample(STICKY, 600, seed=at) for at in (0, 1)],
-    )
     results = sweep.run(*texts, name=names, out=tmp_path, **SMALL)
     lines = screen(many_texts.show_table, [TextScores(results, name) for name in names])
     assert [line[: len(names[0])] for line in lines if line.startswith("a long")] == names

@@ -479,6 +479,8 @@ def test_many_texts_are_labelled_and_only_those_of_one_script_are_mapped(browser
         h2 = dict(zip(assorted.texts, column(table, "h2"), strict=True))
         assert (h2["words"][0], h2["genome"]) == (">", f"{entropies(assorted.corpus('genome')).h2:.2f}")
         assert set(h2.values()) <= set(chart(page, "texts").locator("text").all_text_contents())
+        orders = dict(zip(assorted.texts, column(table, "order"), strict=True))
+        assert (orders["russian"], orders["words"][0] == "≥") == ("≥2", False)
         held_out = assorted.frame("held_out", "genome").query("kind == 'hidden'").log_prob.item()
         assert column(table, "held-out")[assorted.texts.index("genome")] == f"{-held_out:.2f}"
         assert ("--first 1000 " in said, "in doubt" in said) == (True, False)
