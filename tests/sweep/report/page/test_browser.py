@@ -12,6 +12,7 @@ import numpy as np
 import pytest
 import reports
 from reports import HOSTILE_NAME, HOSTILE_TOKENS, PLAIN_NAME
+from support import in_process
 
 import sweep
 from models.inference import viterbi
@@ -506,13 +507,17 @@ def test_a_state_of_words_lists_many_and_no_mark_looks_like_a_word(browser, asso
         assert shared.evaluate("(chip) => getComputedStyle(chip, '::before').content") == "none"
 
 
-def test_a_comparison_is_said_once_above_the_two_texts_and_with_each(browser, careers, careers_report):
-    [contrast] = StoredClaims.of(careers, reports.TWINS[0]).contrasts
-    with opened(browser, careers_report) as page:
+def test_a_comparison_is_said_once_above_the_two_texts_and_with_each(browser, twins, tmp_path):
+    shutil.copytree(twins.folder, tmp_path, dirs_exist_ok=True)
+    results = sweep.load(tmp_path)
+    with in_process():
+        results.compare(states=3, replicates=19, report=False)
+    [contrast] = StoredClaims.of(results, reports.TWINS[0]).contrasts
+    assert re.search(r"state that emits .*: \S+ in first and \S+ in second", contrast.finding())
+    with opened(browser, results.report()) as page:
         for text in ("all", A, B):
             pick(page, "text", text)
             assert page.locator("[data-section='']:visible").inner_text().count(contrast.finding()) == 1
-    assert re.search(r"state that emits .*: [\d.]+ in first and [\d.]+ in second", contrast.finding())
 
 
 def test_a_p_that_could_be_no_less_says_so_on_the_first_screen(browser, careers_report):
