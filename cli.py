@@ -233,15 +233,16 @@ def show(
     folder: options.Results = "results",
     text: options.SomeTexts = None,
     states: Annotated[int | None, Option(metavar="N", help="The count to describe. Default: the recommended.")] = None,
+    context: options.Context = None,
     as_json: options.Json = False,
 ) -> None:
     """Show the summary of a stored sweep."""
     from sweep import api
 
-    if as_json and states is not None:
-        raise SweepError("--json has every state count; leave --states out, or use export for one model")
+    if as_json and (states, context) != (None, None):
+        raise SweepError("--json has every model; leave --states and --context out, or use export for one model")
     results = api.load(folder)
-    give_summary(results, results.named(text), as_json, states=states)
+    give_summary(results, results.named(text), as_json, states=states, context=context)
 
 
 @app.command(rich_help_panel=READ)
@@ -269,6 +270,7 @@ def export(
     text: options.WhichText = None,
     method: Annotated[str | None, Option(metavar="NAME", help="Only models of this method.")] = None,
     spaces: options.SpaceMode = None,
+    context: options.Context = None,
     run: Annotated[str | None, Option(metavar="RUN_ID", help="Just this run.")] = None,
     as_json: options.Json = False,
 ) -> None:
@@ -276,7 +278,7 @@ def export(
     from sweep import api
 
     results = api.load(folder)
-    model = results.best(states, text=text, method=method, spaces=spaces, run=run)
+    model = results.best(states, text=text, method=method, spaces=spaces, context=context, run=run)
     if results.missing(model.text):
         say("This sweep is unfinished, so a better model may be still to come")
     give_model(model, out, as_json or not out)
@@ -350,6 +352,7 @@ def decode(
     posterior: Annotated[bool, Option("--posterior", help="Add each state's probability at each symbol.")] = False,
     segments: Annotated[bool, Option("--segments", help="Give a row for each run of one state.")] = False,
     bed: Annotated[bool, Option("--bed", help="Give the runs of one state as BED.")] = False,
+    each: Annotated[bool, Option("--each", help="Give a row for each sequence, with each state's share.")] = False,
     *,
     reading: Any,
 ) -> None:
@@ -358,11 +361,14 @@ def decode(
     from sweep.commands import scoring
     from sweep.report.terminal import paths, scored
 
-    scoring.check_one_table(posterior=posterior, segments=segments, bed=bed)
+    scoring.check_one_table(posterior=posterior, segments=segments, bed=bed, each=each)
     loaded = api.as_model(model)
-    decoding = scoring.decode(loaded, read_text(text, reading, loaded), unknown, posterior)
-    scored.say_skipped(decoding.encoded.skipped)
+    read = read_text(text, reading, loaded)
     shell.end_quietly_if_unread()
+    if each:
+        return scored.show_each(read.name, *scoring.decode_each(loaded, read, unknown), as_json=False)
+    decoding = scoring.decode(loaded, read, unknown, posterior)
+    scored.say_skipped(decoding.encoded.skipped)
     if bed:
         paths.write_bed(decoding)
     elif segments:
@@ -388,9 +394,12 @@ def sample(
     from sweep import api
     from sweep.commands import samples
     from sweep.report.glyphs import visible
+    from sweep.report.terminal.columns import write_tsv
 
     drawn = samples.draw(api.as_model(model) if model else None, length, count, seed, forbid, alphabet)
     shell.end_quietly_if_unread()
+    if not isinstance(drawn, samples.Drawn):
+        return write_tsv(drawn)
     for lines in drawn.lines():
         print("\n".join(map(visible, lines) if sys.stdout.isatty() else lines))
 

@@ -15,10 +15,10 @@ import pandas as pd
 
 import sweep
 from benchmarks.commands import WARM_UP
+from benchmarks.simulating import sample
 from benchmarks.timing import ROOT, command_seconds, corpora, heading, release, row
 from models.arrays import Integers
 from models.hmm import Hmm, long_run_shares
-from models.sampling import sample
 from sweep.settings import AUTO_STATES
 from sweep.tables.best import lowest_bic, predicts_best, recommended
 

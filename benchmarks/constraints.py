@@ -8,12 +8,12 @@ from dataclasses import replace
 
 import numpy as np
 
+from benchmarks.simulating import sample
 from benchmarks.timing import heading, row, seconds
 from models.arrays import Floats, normalised
 from models.corpus import Corpus
 from models.fits import Stopping
 from models.hmm import Hmm
-from models.sampling import sample
 from models.search.starts import Starts
 from models.structure import FREE, Structure
 from models.training.baum_welch import baum_welch

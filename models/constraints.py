@@ -5,7 +5,7 @@ A constraint travels and is stored as one string, its `content`, so that neither
 
 import json
 from abc import ABC, abstractmethod
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import lru_cache
 
 import numpy as np
@@ -14,12 +14,16 @@ from models.arrays import Floats, Integers, normalised
 from models.corpus import SPACE, Corpus
 from models.structure import FREE, Structure
 
-LEFT_RIGHT = "left-right"
+LEFT_RIGHT, CLUSTERS = "left-right", "clusters"
 PRIOR_PAIRS = 0.5  # added to a language's counts for each possible pair, and dealt out by the symbols' frequencies
 
 
 class Constraint:
     """This one leaves every entry free."""
+
+    @property
+    def fixes_emissions(self) -> bool:
+        return False
 
     def recoded(self, corpus: Corpus) -> Corpus:
         """`corpus`, with the alphabet that its models have."""
@@ -34,8 +38,15 @@ class LeftRight(Constraint):
 
     def structure(self, states: int, corpus: Corpus) -> Structure:
         allowed = np.eye(states) + np.eye(states, k=1)
-        emission = np.full((states, len(corpus.alphabet)), FREE)
-        return Structure.given(np.eye(states)[0], np.where(allowed, FREE, 0), emission)
+        emission = np.full((states, corpus.factors.entries), FREE)
+        return Structure.given(np.eye(states)[0], np.where(allowed, FREE, 0), emission, factors=corpus.factors)
+
+
+class Clusters(Constraint):
+    """No state is ever left, so each is a kind of sequence."""
+
+    def structure(self, states: int, corpus: Corpus) -> Structure:
+        return replace(Structure.of(states, corpus), transition=np.eye(states))
 
 
 class Sized(Constraint, ABC):
@@ -72,16 +83,21 @@ class Entries(Sized):
     def states(self, corpus: Corpus) -> int:
         return len(self.start)
 
+    @property
+    def fixes_emissions(self) -> bool:
+        return self.emission is not None
+
     def recoded(self, corpus: Corpus) -> Corpus:
-        return corpus.with_alphabet(self.alphabet) if self.alphabet else corpus
+        return corpus.with_outcomes(self.alphabet) if self.alphabet else corpus
 
     def structure(self, states: int, corpus: Corpus) -> Structure:
         if self.emission is None:
-            emission = np.full((states, len(corpus.alphabet)), FREE)
+            emission = np.full((states, corpus.factors.entries), FREE)
         else:
             columns = {symbol: column for column, symbol in enumerate(self.alphabet)}
-            emission = self.emission[:, [columns[symbol] for symbol in corpus.alphabet]]
-        return Structure.given(self.start, self.transition, emission, self.names)
+            padded = np.pad(self.emission, ((0, 0), (0, 1)), constant_values=FREE)  # for a channel that it leaves out
+            emission = padded[:, [columns.get(symbol, -1) for symbol in corpus.factors.names]]
+        return Structure.given(self.start, self.transition, emission, self.names, corpus.factors)
 
 
 @dataclass(frozen=True, eq=False)
@@ -130,10 +146,13 @@ def _has_spaces(corpus: Corpus) -> bool:
     return corpus.space is not None and corpus.counts[corpus.space] > corpus.circular
 
 
+NAMED = {LEFT_RIGHT: LeftRight(), CLUSTERS: Clusters()}
+
+
 @lru_cache(maxsize=4)
 def from_contents(structure: str | None, language: str | None) -> Constraint:
     if language:
         return Language.from_content(language)
-    if structure == LEFT_RIGHT:
-        return LeftRight()
+    if structure in NAMED:
+        return NAMED[structure]
     return Entries.from_content(structure) if structure else Constraint()

@@ -8,8 +8,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from models.arrays import Flags, Floats, Integers
+from models.arrays import Flags, Floats, Integers, normalised
+from models.channels import channel_of, factors_of, lone_step
 from models.errors import SweepError
+from models.factors import Factors
 
 SPACE = " "
 CHUNK = 1 << 20  # symbols counted at a time, so that temporaries do not grow with the text
@@ -63,6 +65,8 @@ class Corpus:
     circular: bool = False  # running text: one sequence, whose closing space also precedes its first symbol
     spaces: str = "symbol"
     subjects: Integers | None = None  # each sequence's, numbered as they first appear; None where each is its own
+    channels: tuple[str, ...] = ()  # with these, the alphabet holds whole steps: see `models.channels`
+    contexts: Factors | None = None  # with these, it holds the tokens of a model with a context
 
     def __post_init__(self) -> None:
         if self.subjects is not None and len(self.subjects) != self.sequences:  # `replace` gave it other sequences
@@ -76,6 +80,25 @@ class Corpus:
     def gap(self) -> int:
         """The code of an unobserved place."""
         return len(self.alphabet)
+
+    @cached_property
+    def factors(self) -> Factors:
+        """How a model's emissions explain the items of the alphabet."""
+        return self.contexts or (factors_of(self.alphabet) if self.channels else Factors.single(self.alphabet))
+
+    @cached_property
+    def entry_frequencies(self) -> Floats:
+        """The share of each entry of those emissions."""
+        return normalised(self.factors.gathered(self.frequencies)) if self.channels else self.frequencies
+
+    @cached_property
+    def for_chains(self) -> "Corpus | None":
+        """With gaps for the steps that lack a channel. None where those are over half."""
+        if (of_tokens := self.factors.of_tokens) is None:
+            return self
+        is_whole = np.append((of_tokens < self.factors.entries).all(axis=1), False)
+        whole = replace(self, codes=np.where(is_whole[self.codes], self.codes, np.int32(self.gap)), channels=())
+        return whole if 2 * whole.observed >= self.observed else None
 
     @cached_property
     def observed(self) -> int:
@@ -191,6 +214,13 @@ class Corpus:
         places = {symbol: code for code, symbol in enumerate(alphabet)}
         codes = np.array([*(places.get(symbol, 0) for symbol in self.alphabet), len(alphabet)], np.int32)
         return replace(self, alphabet=alphabet, codes=codes.take(self.codes))
+
+    def with_outcomes(self, outcomes: tuple[str, ...]) -> "Corpus":
+        """So that its models have these among their emissions: with channels, each needs a step to stand in."""
+        if not self.channels:
+            return self.with_alphabet(outcomes)
+        absent = sorted(value for value in set(outcomes) - set(self.factors.names) if channel_of(value, self.channels))
+        return self.with_alphabet((*self.alphabet, *(lone_step(value, self.channels) for value in absent)))
 
     def with_spaces(self, mode: str) -> "Corpus":
         """This corpus, read with the space as a symbol, in one of the space modes."""

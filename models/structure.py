@@ -2,11 +2,13 @@
 
 from dataclasses import dataclass, replace
 from functools import cached_property
+from itertools import compress
 
 import numpy as np
 
 from models.arrays import Flags, Floats, Integers, normalised
 from models.corpus import Corpus
+from models.factors import Factors
 from models.hmm import FLOOR, Hmm, from_joints, half_gamma, state_pairs_of
 
 FREE = np.nan
@@ -15,26 +17,34 @@ SMALLEST = 1e-37  # a fit runs in float32, and takes a smaller fixed entry for 0
 
 
 class _Rows:
-    """Distributions in which some entries are fixed, and the free ones share what is left."""
+    """Distributions in which some entries are fixed, and the free ones share what is left. A row may hold several."""
 
-    def __init__(self, entries: Floats) -> None:
+    def __init__(self, entries: Floats, factors: Factors | None = None) -> None:
+        self.factors = factors or Factors.single(("",) * entries.shape[-1])
         self.free, self.fixed = np.isnan(entries), np.nan_to_num(entries)
-        self.room = (1 - self.fixed.sum(axis=-1, keepdims=True)) * self.free.any(axis=-1, keepdims=True)
+        self.choices = self.factors.totals(self.free.astype(float))
+        self.room = (1 - self.factors.totals(self.fixed)) * (self.choices > 0)
 
     def nearest(self, weights: Floats) -> Floats:
-        return normalised(np.maximum(weights, FLOOR) * self.free) * self.room + self.fixed
+        factors = self.factors
+        if len(factors.bounds) == 2:
+            return normalised(np.maximum(weights, FLOOR) * self.free) * self.room + self.fixed
+        free = factors.conditional(np.maximum(factors.conditional(weights), FLOOR) * self.free)
+        return factors.weighted(free * self.room + self.fixed, weights)
 
     def rounded(self, exact: Floats) -> Floats:
+        if len(self.factors.bounds) > 2:
+            return exact
         short = np.where(self.free, exact.astype(np.float32), self.fixed)
         largest = np.where(self.free, short, -1).argmax(axis=-1, keepdims=True)
         is_largest = self.free & (np.arange(short.shape[-1]) == largest)
         return short + is_largest * (1 - short.sum(axis=-1, keepdims=True))
 
 
-def _determined(entries: Floats) -> Floats:
+def _determined(entries: Floats, factors: Factors | None = None) -> Floats:
     """With the entries fixed that have no choice: a row's only free one, and those of a row that is full."""
-    rows = _Rows(entries)
-    is_full, is_alone = rows.room <= EXACT, rows.free.sum(axis=-1, keepdims=True) == 1
+    rows = _Rows(entries, factors)
+    is_full, is_alone = rows.room <= EXACT, rows.choices == 1
     return np.where(rows.free, np.where(is_full, 0, np.where(is_alone, rows.room, FREE)), entries)
 
 
@@ -44,7 +54,10 @@ def _degrees_of_freedom(free: Flags) -> int:
 
 @dataclass(frozen=True, eq=False)
 class Structure:
-    """The three arrays have the shapes of a model's. NaN is a free entry and a number is fixed, so 0 forbids."""
+    """The three arrays have the shapes of a model's. NaN is a free entry and a number is fixed, so 0 forbids.
+
+    A fixed emission is a probability within its own table.
+    """
 
     start: Floats
     transition: Floats
@@ -52,24 +65,31 @@ class Structure:
     pinned: int = 0  # so many of the last states keep their places: nothing reorders, merges or splits them
     space: int | None = None  # the code that only the last state emits. The start is then that state's transitions
     names: tuple[str, ...] | None = None
+    factors: Factors | None = None  # None is one table
 
     @classmethod
     def given(
-        cls, start: Floats, transition: Floats, emission: Floats, names: tuple[str, ...] | None = None
+        cls,
+        start: Floats,
+        transition: Floats,
+        emission: Floats,
+        names: tuple[str, ...] | None = None,
+        factors: Factors | None = None,
     ) -> "Structure":
         """A user's own, whose states keep their order."""
-        return cls(_determined(start), _determined(transition), _determined(emission), len(start), names=names)
+        arrays = _determined(start), _determined(transition), _determined(emission, factors)
+        return cls(*arrays, len(start), names=names, factors=factors)
 
     @classmethod
     def of(cls, states: int, corpus: Corpus) -> "Structure":
         """So many free states, and a space state after them if the corpus has one."""
-        space, symbols = corpus.space_state, len(corpus.alphabet)
+        space, symbols = corpus.space_state, corpus.factors.entries
         size = states + (space is not None)
         start, transition, emission = (np.full(shape, FREE) for shape in (size, (size, size), (size, symbols)))
         if space is not None:
             start[-1] = transition[-1, -1] = emission[-1] = emission[:, space] = 0
             emission[-1, space] = 1
-        return cls(start, transition, emission, size - states, space)
+        return cls(start, transition, emission, size - states, space, factors=corpus.factors)
 
     @property
     def size(self) -> int:
@@ -82,6 +102,20 @@ class Structure:
     @property
     def keeps_order(self) -> bool:
         return self.pinned == self.size
+
+    @property
+    def is_clusters(self) -> bool:
+        """Whether no state is ever left."""
+        return self.size > 1 and bool((self.transition.diagonal() == 1).all())
+
+    @property
+    def is_free(self) -> bool:
+        """Whether it is that of a plain model, with or without a space state."""
+        return self.tables.is_plain and not (self.keeps_order or self.is_clusters)
+
+    @property
+    def tables(self) -> Factors:
+        return self._rows[2].factors
 
     @property
     def has_zeros(self) -> bool:
@@ -141,7 +175,7 @@ class Structure:
 
     @cached_property
     def _rows(self) -> list[_Rows]:
-        return list(map(_Rows, self._arrays))
+        return [_Rows(self.start), _Rows(self.transition), _Rows(self.emission, self.factors)]
 
     @cached_property
     def _emits(self) -> Flags:
@@ -154,8 +188,15 @@ class Structure:
     def free_parameters(self, corpus: Corpus) -> int:
         """A symbol that does not occur costs nothing, and nor does a start that is tied to a space state."""
         start, transition, emission = self.free
-        counted = [transition, emission[:, corpus.counts > 0], *([] if self.space_state else [start])]
-        return sum(map(_degrees_of_freedom, counted))
+        tables, occurs = self.tables, corpus.entry_frequencies > 0
+        if tables.outcomes:  # a context that occurs could be followed by any symbol
+            choices = tables.outcomes - tables.sums(
+                ~emission & np.isin(tables.names, list(compress(tables.names, occurs)))
+            )
+        else:
+            choices = tables.sums(emission & occurs)
+        moves = _degrees_of_freedom(transition) + (0 if self.space_state else _degrees_of_freedom(start))
+        return moves + int((choices - 1).clip(0).sum())
 
     def free_memberships(self, corpus: Corpus) -> int:
         """The free parameters of a model that its R implies."""
@@ -188,10 +229,12 @@ class Structure:
         return self.membership(half_gamma(rng, self.emission.shape))
 
     def random_model(self, corpus: Corpus, rng: np.random.Generator) -> Hmm:
-        if not self.free[1].any():  # the transitions tell the states apart, and bold emissions would only mislead
-            emission = (1 + rng.random(self.emission.shape)) * corpus.frequencies
+        if not (
+            self.free[1].any() or self.is_clusters
+        ):  # the transitions tell the states apart, and bold emissions mislead
+            emission = (1 + rng.random(self.emission.shape)) * corpus.entry_frequencies
             return self.projected(from_joints(np.ones_like(self.transition), emission))
-        joint = self.random_membership(rng) * corpus.frequencies
+        joint = self.random_membership(rng) * corpus.entry_frequencies
         return self.projected(from_joints(half_gamma(rng, self.transition.shape), joint))
 
     def canonical(self, model: Hmm) -> Hmm:

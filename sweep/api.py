@@ -111,7 +111,8 @@ def fit(
     given, language = constraining.with_contents(given)
     settings = fitting.settings_for(states, method, given, start)
     [text] = _noted([read_one(source, name, start, reading)], [source])
-    settings = constraining.checked(settings, [text], states_given=states is not None)
+    typed = ["methods", *given, *([] if states is None else ["states"])]
+    settings = constraining.checked(settings, [text], typed)
     return fitting.fit_from(text, settings, language, start) if start else fitting.fit(text, settings, language)
 
 
@@ -134,7 +135,7 @@ def run(
     given, language = constraining.with_contents(given)
     settings, placed = Settings.asked(**given), Where(**where)
     texts = _noted(read_all(sources, name, reading), sources)
-    settings = constraining.checked(settings, texts, states_given="states" in given)
+    settings = constraining.checked(settings, texts, typed=given)
     from sweep.commands import sweeping
     from sweep.report.terminal.progress import Progress
     from sweep.results import Results
@@ -217,19 +218,24 @@ def decode(
     posterior: bool = False,
     segments: bool = False,
     bed: bool = False,
+    each: bool = False,
     **options: Any,
 ) -> pd.DataFrame:
     """A row for each place, with its state on the likeliest path and, with `posterior`, each state's probability.
 
-    With `segments`, a row for each run of one state; with `bed`, the same in BED's columns and coordinates.
+    With `segments`, a row for each run of one state; with `bed`, the same in BED's columns and coordinates. With
+    `each`, a row for each sequence, with each state's share of it.
     """
     from sweep.commands import scoring
     from sweep.tables import decoded
     from sweep.tables.segments import bed_of, segments_of
 
-    scoring.check_one_table(posterior=posterior, segments=segments, bed=bed)
+    scoring.check_one_table(posterior=posterior, segments=segments, bed=bed, each=each)
     model = as_model(model)
-    decoding = scoring.decode(model, read(source, like=model, **options), unknown, posterior)
+    text = read(source, like=model, **options)
+    if each:
+        return decoded.frame_of(*scoring.decode_each(model, text, unknown))
+    decoding = scoring.decode(model, text, unknown, posterior)
     if not (segments or bed):
         return decoded.as_frame(decoding)
     columns, notes = bed_of(decoding) if bed else (segments_of(decoding), ())
@@ -246,9 +252,10 @@ def sample(
     seed: int = 0,
     forbid: str | Iterable[Sequence[str]] | None = None,
     alphabet: Sequence[str] | None = None,
-) -> list[list[str]]:
-    """Sequences from a model, or drawn uniformly from those that hold no word of `forbid`."""
-    from sweep.commands.samples import draw
+) -> list[list[str]] | pd.DataFrame:
+    """Sequences from a model, or drawn uniformly from those that hold no word of `forbid`. With channels, a table."""
+    from sweep.commands.samples import Drawn, draw
+    from sweep.tables.decoded import frame_of
 
     drawn = draw(as_model(model) if model else None, length, count, seed, forbid, alphabet)
-    return drawn.symbols(slice(None))
+    return drawn.symbols(slice(None)) if isinstance(drawn, Drawn) else frame_of(drawn, 0)

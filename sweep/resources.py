@@ -11,7 +11,7 @@ from sweep import cgroups
 from sweep.checks import whole
 
 PROCESS_BYTES = 400e6  # Python with Ray, Numba and Arrow loaded
-SMALLER_FITS = "use fewer --states, a smaller --population, a smaller alphabet or a part of the text"
+SMALLER_FITS = "use fewer --states, a smaller --context or --population, a smaller alphabet or a part of the text"
 
 
 def local_cpus() -> int:

@@ -67,8 +67,8 @@ class Results(StoredResults):
         modes = ", ".join(choice.model["spaces"] for choice in choices)
         raise SweepError(f"{texts[0]} has a verdict for each of these space modes: {modes}; give one as `spaces`")
 
-    def best(self, states: int | None = None, **narrowing: str | None) -> Model:
-        """The best stored model, narrowed by `text`, `method`, `spaces` and `run`.
+    def best(self, states: int | None = None, **narrowing: Any) -> Model:
+        """The best stored model, narrowed by `text`, `method`, `spaces`, `context` and `run`.
 
         Without `states` it has the recommended count, and a warning is logged if another kind predicts better.
         """
@@ -136,7 +136,7 @@ class Results(StoredResults):
     def bootstrap(self, text: str | None = None, **options: Any) -> "pd.DataFrame":
         """A 95% interval for each number of the best model, as its rows of `intervals`.
 
-        `options` are `states`, `spaces`, `replicates` and `seed`; `address`, `cpus` and `wait`; and, as for `run`,
+        `options` are `states`, `context`, `spaces`, `replicates` and `seed`; `address`, `cpus` and `wait`; and, as for `run`,
         `report` and `progress`.
         """
         return self._claim(lambda claims: claims.bootstrap(text), **options)

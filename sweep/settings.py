@@ -1,9 +1,10 @@
 """What a sweep is asked to do. Each setting is declared here, and nowhere else."""
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Collection, Iterable, Mapping
 from dataclasses import dataclass, fields, replace
 from functools import partial
+from itertools import product
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -83,6 +84,16 @@ class Settings:
             extendable=True,
         ),
     )
+    context: tuple[int, ...] = declared(
+        "0",
+        Setting(
+            "Each state emits given so many symbols before, as a Markov chain does. For sweep, a range.",
+            _numbers(0, limits.CONTEXT),
+            str,
+            "K",
+            extendable=True,
+        ),
+    )
     orders: tuple[int, ...] | None = declared(
         None,
         Setting(
@@ -108,7 +119,7 @@ class Settings:
     plain: bool = declared(
         False,
         Setting(
-            "Textbook Baum-Welch: no momentum, and no start on a sample.",
+            "Textbook Baum-Welch: no momentum, no start on a sample, and no prior with --context.",
             checks.switch,
             bool,
             used_by=lambda method: method.full_model,
@@ -121,10 +132,10 @@ class Settings:
     structure: str | None = declared(
         None,
         Setting(
-            "left-right, or a model file in which null is a free entry and a number is fixed.",
+            "left-right, clusters, or a model file in which null is a free entry and a number is fixed.",
             checks.text,
             str,
-            "left-right|FILE",
+            "NAME|FILE",
         ),
     )
     language: str | None = declared(
@@ -143,8 +154,9 @@ class Settings:
         check_fields(self)
 
     @classmethod
-    def asked(cls, **given: Any) -> "Settings":
-        """As a user gives them: a setting that would have no effect is an error."""
+    def asked(cls, kept: Mapping[str, Any] | None = None, /, **typed: Any) -> "Settings":
+        """As a user gives them, over any that are `kept`: a setting that would have no effect is an error."""
+        given = {**(kept or {}), **typed}
         states = given.get("states")
         if isinstance(states, str) and states.strip().lower() == "auto":
             given |= {"states": AUTO_STATES[:ALWAYS_STATES], "auto_restarts": given.get("restarts", AUTO_RESTARTS)}
@@ -155,7 +167,7 @@ class Settings:
             raise SweepError(f"--states auto needs {BAUM_WELCH.name}; add it to --methods, or give a range")
         if option := settings.constrained_by:
             able = tuple(name for name, method in METHODS.items() if method.full_model)
-            settings = settings if "methods" in given else replace(settings, methods=able)
+            settings = settings if "methods" in typed else replace(settings, methods=able)
             if unable := [name for name in settings.methods if name not in able]:
                 raise SweepError(f"{unable[0]} cannot hold a model to {option}; use {' or '.join(able)}")
             if "state" in settings.spaces:
@@ -166,7 +178,27 @@ class Settings:
             if not settings.uses(each.name) and getattr(settings, each.name) != each.default:
                 users = [name for name, method in METHODS.items() if declarations(cls)[each.name].used_by(method)]
                 raise SweepError(f"{flag(each.name)} applies only to {' and '.join(users)}; leave it out")
-        return settings
+        return settings._with_contexts_checked(typed) if max(settings.context) else settings
+
+    def _with_contexts_checked(self, typed: Collection[str]) -> "Settings":
+        """Pair fits and the space state run only at context 0."""
+        if self.language:
+            raise SweepError("--language makes each state a letter, which --context has no part in; leave one out")
+        pair_fits = [name for name in self.methods if not METHODS[name].full_model]
+        if pair_fits == list(self.methods) or (pair_fits and "methods" in typed and min(self.context)):
+            raise SweepError(f"{pair_fits[0]} runs only at --context 0; give --methods {BAUM_WELCH.name}")
+        if "spaces" in typed and (self.spaces == ("state",) or ("state" in self.spaces and min(self.context))):
+            raise SweepError("--spaces state runs only at --context 0; give --spaces symbol")
+        if "state" not in self.spaces or (not min(self.context) and len(self.spaces) > 1):
+            return self
+        return replace(
+            self, spaces=("symbol", *(mode for mode in self.spaces if mode != "state" or not min(self.context)))
+        )
+
+    def cells(self, states: Iterable[int] | None = None) -> list[tuple[str, str, int, int]]:
+        """Each space mode, method, state count and context that go together."""
+        axes = product(self.spaces, self.methods, self.states if states is None else states, self.context)
+        return [cell for cell in axes if not cell[3] or (METHODS[cell[1]].full_model and cell[0] != "state")]
 
     def changed(self, **given: Any) -> "Settings":
         """These settings, but for those that a user gives now."""
@@ -174,7 +206,7 @@ class Settings:
         kept = {name: value for name, value in vars(self).items() if name != "auto_restarts" and chosen.uses(name)}
         if self.auto:
             kept["states"] = "auto"
-        settings = Settings.asked(**kept | given)
+        settings = Settings.asked(kept, **given)
         if settings.auto and "restarts" not in given:
             return replace(settings, auto_restarts=self.auto_restarts or min(self.restarts, AUTO_RESTARTS))
         return settings
@@ -251,6 +283,9 @@ class Question:
             str,
             "MODE",
         ),
+    )
+    context: int | None = declared(
+        None, Declaration("The model's context. Default: that of the best model.", _whole(0, limits.CONTEXT), int, "K")
     )
     replicates: int = declared(200, Declaration("How many in all; the stored ones count.", _replicates, int))
     seed: int = declared(0, Declaration("The same seed gives the same result.", _whole(0, limits.SEED), int))

@@ -13,7 +13,8 @@ LAYERS = [
     *(f"sweep.{folder}" for folder in ("commands", "report.terminal", "report.page", "report", "execution")),
     *(f"sweep.{folder}" for folder in ("planning", "storage", "tables", "readers")),
     "sweep",
-    *(f"models.{folder}" for folder in ("claims", "ciphers", "order", "search", "training", "inference", "simd")),
+    *(f"models.{folder}" for folder in ("claims", "ciphers", "search", "emissions", "order", "training", "inference")),
+    "models.simd",
     "models",
 ]
 PUBLIC = {"sweep", "sweep.api", "sweep.results"}

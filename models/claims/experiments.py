@@ -3,19 +3,19 @@
 Replicate 0 is the real data. It goes through the same function as the others, with the same starts and seeds, since a
 test that searched the real data any harder would find it special for that reason alone.
 
-Data is drawn as symbols. Every fit of it goes through `Experiment._problem`, and every score through `_log_prob`.
+Data is drawn as symbols. Every fit of it goes through `Experiment._problem`, and so has a coding of its own. The
+references are in the coding of the real data, and a replicate's models are `overall`.
 """
 
 import math
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import KW_ONLY, dataclass, replace
 from functools import lru_cache
 from typing import ClassVar, NamedTuple
 
 import numpy as np
 
-from models import inference
 from models.arrays import Flags, Floats, Integers
 from models.claims.equal_fits import AS_GOOD, equal_fits, matched
 from models.claims.pooling import MANY_SPLITS, Design
@@ -23,9 +23,10 @@ from models.claims.uncertainty import Pair, Tail
 from models.claims.units import BY_WORDS, chosen, unit_count
 from models.constraints import Constraint
 from models.corpus import Corpus
+from models.emissions.coding import Coding
+from models.emissions.tokens import coded
 from models.fits import Fit, Stopping
 from models.hmm import Hmm
-from models.sampling import simulated
 from models.search.local_search import small_search
 from models.search.moves.edits import blend
 from models.search.problem import Problem
@@ -59,12 +60,32 @@ class Replicate(NamedTuple):
         return self.model, self.other
 
 
+class Fitted(NamedTuple):
+    model: Hmm
+    coding: Coding
+    log_prob: float = math.nan
+
+    @classmethod
+    def of(cls, problem: Problem, fit: Fit) -> "Fitted":
+        return cls(fit.model, problem.coding, *BaumWelch(problem).log_probs([fit]))
+
+    @property
+    def overall(self) -> Hmm:
+        return self.coding.overall(self.model)
+
+    def under(self, coding: Coding) -> Hmm:
+        return self.model if coding is self.coding else coding.carried(self.model, self.coding)
+
+
 @dataclass(frozen=True)
 class Experiment(ABC):
     states: int
     spaces: str
     constraint: Constraint
     seed: int
+    _: KW_ONLY
+    context: int = 0
+    plain: bool = False  # its tables have no prior
 
     fits: ClassVar[int] = 1  # about what a replicate costs, in restarts
 
@@ -82,48 +103,50 @@ class Experiment(ABC):
     def structure(self, corpus: Corpus) -> Structure:
         return self.constraint.structure(self.states, corpus)
 
+    def coding(self, corpus: Corpus) -> Coding:
+        return coded(self._spaced(corpus), self.context, self.plain, self.constraint)[0]
+
     def _problem(self, corpus: Corpus, states: int, stopping: Stopping, few: bool = False) -> Problem:
-        corpus = self._spaced(corpus)
-        return Problem(corpus, self.constraint.structure(states, corpus), stopping, few)
+        coding, tokens = coded(self._spaced(corpus), self.context, self.plain, self.constraint)
+        return Problem(tokens, self.constraint.structure(states, tokens), stopping, few, coding)
 
     def _spaced(self, corpus: Corpus) -> Corpus:
         """The same object if it is in the space mode already, so that what was counted of it is kept."""
         return corpus if corpus.spaces == self.spaces else corpus.with_spaces(self.spaces)
 
-    def _log_prob(self, model: Hmm, corpus: Corpus) -> float:
-        try:
-            return inference.log_likelihood(model, corpus.codes, corpus.bounds) / corpus.observed
-        except inference.ImpossibleError:
-            return -np.inf
-
-    def best(self, corpus: Corpus, states: int) -> Hmm:
+    def best(self, corpus: Corpus, states: int) -> Fitted:
         problem = self._problem(corpus, states, Stopping())
-        return problem.structure.canonical(self._searched(problem, REFERENCE_STEPS)[1])
+        found = self._searched(problem, REFERENCE_STEPS)
+        return found._replace(model=problem.structure.canonical(found.model))
 
-    def _searched(self, problem: Problem, steps: int = 0, guesses: Sequence[Hmm] = ()) -> tuple[float, Hmm]:
-        """The best log_prob that a search finds, and its model. A structure may rule the data out."""
-        any_model = problem.structure.random_model(problem.corpus, generator(self.seed, SEARCHES))
-        if problem.structure.has_zeros and self._log_prob(any_model, problem.corpus) == -np.inf:
-            return -np.inf, any_model
-        fit = small_search(BaumWelch(problem), generator(self.seed, SEARCHES), steps, guesses)
-        return float(fit.history[-1]), fit.model
+    def _searched(self, problem: Problem, steps: int = 0, guesses: Sequence[Hmm] = ()) -> Fitted:
+        """The best fit that a search finds. A structure may rule the data out."""
+        tokens, structure = problem.corpus, problem.structure
+        if structure.has_zeros:
+            model = structure.random_model(tokens, generator(self.seed, SEARCHES))
+            of_tokens = replace(model, emission=tokens.factors.likelihoods(model.emission))
+            if Coding(tokens.alphabet).log_prob(of_tokens, tokens) == -np.inf:
+                return Fitted(model, problem.coding, -np.inf)
+        return Fitted.of(problem, small_search(BaumWelch(problem), generator(self.seed, SEARCHES), steps, guesses))
 
-    def _refit(self, corpus: Corpus, start: Hmm, keeps_start: bool = False) -> Fit:
-        """One fit from near `start`, with its states in that model's order."""
+    def _refit(self, corpus: Corpus, near: Fitted, keeps_start: bool = False) -> Fitted:
+        """One fit from near a model, with its states in that model's order."""
         tolerance = min(max(NEGLIGIBLE_BITS / (corpus.observed or 1), FINEST_TOLERANCE), Stopping.tolerance)
-        problem = self._problem(corpus, start.size - (self.spaces == "state"), Stopping(tolerance=tolerance), few=True)
+        states = near.model.size - (self.spaces == "state")
+        problem = self._problem(corpus, states, Stopping(tolerance=tolerance), few=True)
+        start = near.under(problem.coding)
         if keeps_start:
             problem = replace(problem, structure=replace(problem.structure, start=start.start))
-        [fit] = problem.baum_welch([problem.structure.projected(blend(start))])
-        return fit if problem.structure.keeps_order else fit._replace(model=matched(start, fit.model))
+        found = Fitted.of(problem, *problem.baum_welch([problem.structure.projected(blend(start))]))
+        return found if problem.structure.keeps_order else found._replace(model=matched(start, found.model))
 
     def _with_equals(self, corpus: Corpus, best: Hmm, rivals: Sequence[Hmm]) -> list[Hmm]:
         """`best`, and the distinct rivals that prove as good once all have really converged."""
         if not rivals:
             return [best]
         corpus = self._spaced(corpus)
-        fits = [self._refit(corpus, model) for model in (best, *rivals)]
-        nats = np.array([fit.history[-1] for fit in fits]) * corpus.observed * math.log(2)
+        fits = [self._refit(corpus, Fitted(model, self.coding(corpus))) for model in (best, *rivals)]
+        nats = np.array([fit.log_prob for fit in fits]) * corpus.observed * math.log(2)
         models = [best, *(fit.model for fit in fits[1:])]
         return equal_fits(models, nats, self.structure(corpus).kinds).spanning(MOST_REFERENCES)
 
@@ -143,12 +166,15 @@ class Bootstrap(Experiment):
         return super().numbers(max(asked, Tail.of(self.units).replicates))
 
     def replicate(self, corpus: Corpus, references: Sequence[Hmm], number: int) -> Replicate:
-        start, rng = references[number % len(references)], generator(self.seed, DRAWS, number)
+        start = Fitted(references[number % len(references)], self.coding(corpus))
         if number == REAL:
-            return Replicate(None, start)
-        count = unit_count(corpus)
-        drawn = chosen(corpus, rng.integers(count, size=count)) if self.units else simulated(start, corpus, rng)
-        return Replicate(None, self._refit(drawn, start).model)
+            return Replicate(None, start.overall)
+        count, rng = unit_count(corpus), generator(self.seed, DRAWS, number)
+        if self.units:
+            drawn = chosen(corpus, rng.integers(count, size=count))
+        else:
+            drawn = start.coding.simulated(start.model, corpus, rng)
+        return Replicate(None, self._refit(drawn, start).overall)
 
 
 @dataclass(frozen=True)
@@ -165,13 +191,13 @@ class Comparison(Experiment):
 
     def references(self, corpus: Corpus) -> list[Hmm]:
         corpus = self._spaced(corpus)
-        best = self._refit(corpus, self.best(corpus, self.states)).model
+        best = self._refit(corpus, self.best(corpus, self.states))
         problem = self._problem(corpus, self.states, Stopping())
         fits = BaumWelch(problem).restarts(generator(self.seed, SEARCHES).spawn(RIVAL_RESTARTS))
-        nats = np.array([self._log_prob(best, corpus), *(fit.history[-1] for fit in fits)])
+        nats = np.array([best.log_prob, *BaumWelch(problem).log_probs(fits)])
         nats *= corpus.observed * math.log(2)
-        models = [best, *(fit.model for fit in fits)]
-        return self._with_equals(corpus, best, rivals(models, nats, problem.structure, corpus.observed))
+        models = [best.model, *(fit.model for fit in fits)]
+        return self._with_equals(corpus, best.model, rivals(models, nats, problem.structure, corpus.observed))
 
     def numbers(self, asked: int) -> range:
         splits = asked if self.design.splits == MANY_SPLITS else min(asked, self.design.splits - 1)
@@ -195,24 +221,35 @@ class Comparison(Experiment):
 
     def replicate(self, corpus: Corpus, references: Sequence[Hmm], number: int) -> Replicate:
         parts, start = self.parts(corpus, number), references[min(number, REAL) % len(references)]
-        keeps_start = self.is_cut and self.spaces not in BY_WORDS  # where a block opens says nothing of its text
-        fits = [self._refit(part, start, keeps_start) for part in parts]
+        first, second = self._refits(parts, Fitted(start, _pooled_coding(self, corpus)))
         if number < REAL:
-            return Replicate(None, fits[0].model, fits[1].model)
-        own = np.average([fit.history[-1] for fit in fits], weights=[part.observed for part in parts])
-        return Replicate(float(own) - _pooled_log_prob(self, start, corpus), fits[0].model, fits[1].model)
+            return Replicate(None, first.overall, second.overall)
+        own = np.average([first.log_prob, second.log_prob], weights=[part.observed for part in parts])
+        return Replicate(float(own) - _pooled_log_prob(self, start, corpus), first.overall, second.overall)
 
-    def crossed(self, corpus: Corpus, real: Replicate) -> list[list[float]]:
+    def _refits(self, parts: Sequence[Corpus], pooled: Fitted) -> list[Fitted]:
+        keeps_start = self.is_cut and self.spaces not in BY_WORDS  # where a block opens says nothing of its text
+        return [self._refit(part, pooled, keeps_start) for part in parts]
+
+    def crossed(self, corpus: Corpus, pooled: Hmm) -> list[list[float]]:
         """The log_prob of each text under each one's model, which is smoothed lest one unseen symbol decide it."""
-        parts, fits = self.parts(corpus, REAL), real.pair
-        models = [smoothed(fit, self.structure(part), part) for fit, part in zip(fits, parts, strict=True)]
-        return [[self._log_prob(model, part) for model in models] for part in parts]
+        parts, scores = self.parts(corpus, REAL), []
+        for fit, own in zip(self._refits(parts, Fitted(pooled, self.coding(corpus))), parts, strict=True):
+            problem = self._problem(own, self.states, Stopping())
+            model = smoothed(fit.model, problem.structure, problem.corpus)
+            scores.append([fit.coding.log_prob(model, part) for part in parts])
+        return np.transpose(scores).tolist()
+
+
+@lru_cache(maxsize=1)
+def _pooled_coding(comparison: Comparison, corpus: Corpus) -> Coding:
+    return comparison.coding(corpus)
 
 
 @lru_cache(maxsize=1)
 def _pooled_log_prob(comparison: Comparison, pooled: Hmm, corpus: Corpus) -> float:
     """It is the same for every split."""
-    return comparison._log_prob(pooled, comparison._spaced(corpus))
+    return _pooled_coding(comparison, corpus).log_prob(pooled, comparison._spaced(corpus))
 
 
 def rivals(models: Sequence[Hmm], log_likelihoods: Floats, structure: Structure, symbols: int) -> list[Hmm]:

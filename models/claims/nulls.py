@@ -8,12 +8,11 @@ from functools import lru_cache
 import numpy as np
 
 from models.claims import resampling
-from models.claims.experiments import DRAWS, REAL, SEARCHES, Experiment, Replicate, generator
+from models.claims.experiments import DRAWS, REAL, SEARCHES, Experiment, Fitted, Replicate, generator
 from models.constraints import Constraint
 from models.corpus import Corpus
-from models.fits import Fit, Stopping
+from models.fits import Stopping
 from models.hmm import Hmm
-from models.sampling import simulated
 from models.search.problem import Problem
 from models.search.samples import after_sample, sample
 
@@ -27,35 +26,37 @@ class Surrogates(Experiment):
     fits = 20
 
     @abstractmethod
-    def _drawn(self, corpus: Corpus, reference: Hmm, rng: np.random.Generator) -> Corpus: ...
+    def _drawn(self, corpus: Corpus, reference: Fitted, rng: np.random.Generator) -> Corpus: ...
 
     def replicate(self, corpus: Corpus, references: Sequence[Hmm], number: int) -> Replicate:
-        [reference] = references
+        reference = Fitted(references[0], self.coding(corpus))
         drawn = corpus if number == REAL else self._drawn(corpus, reference, generator(self.seed, DRAWS, number))
         simpler, guesses = self._simpler(drawn, reference)
-        log_prob, model = self._fitted(self._problem(drawn, self.states, SURROGATE_STOPPING), guesses)
-        return Replicate(log_prob - float(simpler.history[-1]), model)
+        problem = self._problem(drawn, self.states, SURROGATE_STOPPING)
+        found = self._fitted(problem, [guess.under(problem.coding) for guess in guesses])
+        return Replicate(found.log_prob - simpler.log_prob, found.overall)
 
-    def _fitted(self, problem: Problem, guesses: Sequence[Hmm]) -> tuple[float, Hmm]:
+    def _fitted(self, problem: Problem, guesses: Sequence[Hmm]) -> Fitted:
         if problem.corpus.observed <= 2 * SEARCHED_SYMBOLS or not problem.structure.allows_windows:
             return self._searched(problem, guesses=guesses)
-        _, model = self._searched(problem.on(sample(problem.corpus, SEARCHED_SYMBOLS)), guesses=guesses)
+        model = self._searched(problem.on(sample(problem.corpus, SEARCHED_SYMBOLS)), guesses=guesses).model
         whole = replace(problem, few=True)
         [fit] = whole.until(Stopping(iterations=2)).baum_welch([after_sample(problem, model, SEARCHED_SYMBOLS)])
         if fit.history[-1] - fit.history[-2] > problem.stopping.tolerance:
             [fit] = whole.baum_welch([fit.model])
-        return float(fit.history[-1]), fit.model
+        return Fitted.of(problem, fit)
 
-    def _simpler(self, corpus: Corpus, reference: Hmm) -> tuple[Fit, list[Hmm]]:
+    def _simpler(self, corpus: Corpus, reference: Fitted) -> tuple[Fitted, list[Fitted]]:
         """The fit to gain on, and the models that the search may start from."""
         return self._one_state(corpus), []
 
-    def _one_state(self, corpus: Corpus) -> Fit:
+    def _one_state(self, corpus: Corpus) -> Fitted:
         """Free of any constraint, which may allow no such model."""
         is_seen = corpus.space_state is None or not corpus.unobserved  # then one iteration counts all that there is
         stopping = Stopping(iterations=1) if is_seen else Stopping()
         problem = replace(self, constraint=Constraint())._problem(corpus, 1, stopping, few=True)
-        return problem.baum_welch([problem.structure.random_model(problem.corpus, generator(self.seed, SEARCHES))])[0]
+        start = problem.structure.random_model(problem.corpus, generator(self.seed, SEARCHES))
+        return Fitted.of(problem, *problem.baum_welch([start]))
 
 
 @lru_cache(maxsize=2)
@@ -70,9 +71,9 @@ def _hub(move: Callable[..., Corpus], corpus: Corpus, seed: int, *arguments: int
 
 class Shuffle(Surrogates):
     def references(self, corpus: Corpus) -> list[Hmm]:
-        return [self._one_state(corpus).model]
+        return [self._one_state(corpus).under(self.coding(corpus))]
 
-    def _drawn(self, corpus: Corpus, reference: Hmm, rng: np.random.Generator) -> Corpus:
+    def _drawn(self, corpus: Corpus, reference: Fitted, rng: np.random.Generator) -> Corpus:
         if resampling.has_repeats(corpus):
             return resampling.shuffled(corpus, rng)
         return resampling.exchanged(_hub(resampling.exchanged, corpus, self.seed), rng)
@@ -85,25 +86,26 @@ class Chain(Surrogates):
     order: int = 1
 
     def references(self, corpus: Corpus) -> list[Hmm]:
-        return [self.best(_hub(resampling.swapped, corpus, self.seed, self.order), self.states)]
+        hub = _hub(resampling.swapped, corpus, self.seed, self.order)
+        return [self.best(hub, self.states).under(self.coding(corpus))]
 
-    def _drawn(self, corpus: Corpus, reference: Hmm, rng: np.random.Generator) -> Corpus:
+    def _drawn(self, corpus: Corpus, reference: Fitted, rng: np.random.Generator) -> Corpus:
         return resampling.swapped(_hub(resampling.swapped, corpus, self.seed, self.order), rng, self.order)
 
-    def _simpler(self, corpus: Corpus, reference: Hmm) -> tuple[Fit, list[Hmm]]:
+    def _simpler(self, corpus: Corpus, reference: Fitted) -> tuple[Fitted, list[Fitted]]:
         return self._one_state(corpus), [reference]
 
 
 class Fewer(Surrogates):
     def references(self, corpus: Corpus) -> list[Hmm]:
-        return [self.best(corpus, self.states - 1)]
+        return [self.best(corpus, self.states - 1).model]
 
-    def _drawn(self, corpus: Corpus, reference: Hmm, rng: np.random.Generator) -> Corpus:
-        return simulated(reference, corpus, rng)
+    def _drawn(self, corpus: Corpus, reference: Fitted, rng: np.random.Generator) -> Corpus:
+        return reference.coding.simulated(reference.model, corpus, rng)
 
-    def _simpler(self, corpus: Corpus, reference: Hmm) -> tuple[Fit, list[Hmm]]:
+    def _simpler(self, corpus: Corpus, reference: Fitted) -> tuple[Fitted, list[Fitted]]:
         fit = self._refit(corpus, reference)
-        return fit, [fit.model]
+        return fit, [fit]
 
 
 SURROGATES: dict[str, type[Surrogates]] = {"shuffle": Shuffle, "chain": Chain, "fewer": Fewer}

@@ -100,7 +100,7 @@ def _joined(texts: Sequence[Units], pairs: int = 0) -> Pooled:
     second = texts[1].corpus.with_alphabet(texts[0].corpus.alphabet)
     first, design = texts[0].corpus.with_alphabet(second.alphabet), Design(texts[0].count, texts[1].count, pairs)
     bounds = np.append(first.bounds, len(first) + second.bounds[1:])
-    corpus = Corpus(first.alphabet, np.append(first.codes, second.codes), bounds)
+    corpus = Corpus(first.alphabet, np.append(first.codes, second.codes), bounds, channels=first.channels)
     if corpus.sequences > design.first + design.second:
         own, other = (np.arange(each.sequences) if each.subjects is None else each.subjects for each in (first, second))
         corpus = replace(corpus, subjects=np.append(own, design.first + other))

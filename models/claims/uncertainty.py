@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy.special import ndtr, ndtri, stdtrit
 
-from models.arrays import Flags, Floats, Integers
+from models.arrays import Flags, Floats, Integers, normalised
 from models.claims.equal_fits import matched
 from models.corpus import Corpus
 from models.hmm import FLOOR, Hmm, groups
@@ -101,8 +101,9 @@ def _if_seen(model: Hmm, corpus: Corpus, structure: Structure) -> dict[str, Inte
     found = {}
     for name, free, counts in zip(PARAMETERS, _learned(structure), _row_counts(model, corpus), strict=True):
         estimate = getattr(model, name)
-        room = (estimate * free).sum(axis=-1, keepdims=True)
-        _, low, high = _wilson((estimate * free / np.where(room, room, 1)).clip(0, 1), counts * room)
+        held = estimate * free
+        room = structure.tables.totals(held) if name == "emission" else held.sum(axis=-1, keepdims=True)
+        _, low, high = _wilson((held / np.where(room, room, 1)).clip(0, 1), counts * room)
         found[name] = Interval(estimate, np.where(free, low * room, estimate), np.where(free, high * room, estimate))
     return found | {"share": Interval(model.shares, model.shares, model.shares)}
 
@@ -187,7 +188,7 @@ def firmness(model: Hmm, fits: Sequence[Hmm], structure: Structure) -> Interval:
 
 def same_groups(model: Hmm, fits: Sequence[Hmm]) -> float:
     """The share of the text whose symbols a typical one of these fits puts in the same groups as `model` does."""
-    own, frequencies = owners(model), model.joint.sum(axis=0)
+    own, frequencies = owners(model), normalised(model.joint.sum(axis=0))
     return float(np.median([frequencies @ (owners(matched(model, fit)) == own) for fit in fits]))
 
 

@@ -78,7 +78,7 @@ def levels(corpus: Corpus) -> Iterator[Level]:
     for order in count():
         before = np.roll(shorter, 1)
         before[corpus.bounds[:-1]] = -1 if order else 0
-        at, first = _number(before, corpus.codes, contexts, size)
+        at, first = numbered(before, corpus.codes, contexts, size)
         counts = np.bincount(at + 1)[1:].astype(np.int32)
         yield Level(Tally(order, contexts, before[first], shorter[first], first, counts), at, corpus.bounds)
         shorter, contexts = at, max(len(first), 1)
@@ -104,7 +104,7 @@ def deepest(corpus: Corpus, top: int) -> int:
     return next(order for order in range(top, -1, -1) if 2 * np.minimum(lengths, order).sum() <= len(corpus))
 
 
-def _number(before: Integers, codes: Integers, contexts: int, size: int) -> tuple[Integers, Integers]:
+def numbered(before: Integers, codes: Integers, contexts: int, size: int) -> tuple[Integers, Integers]:
     """Each position's (context, symbol) pair as a number, and where each pair first occurs. Context −1 gives −1."""
     keys = before.astype(np.int64)
     keys += 1

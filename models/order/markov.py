@@ -45,6 +45,12 @@ def opening_log_likelihood(level: Level) -> float:
     return float(np.log(tally.counts[opening] / tally.totals[tally.source[opening]]).sum())
 
 
+def start_gain(corpus: Corpus) -> float:
+    """In ln P, for giving the sequences' first symbols a distribution of their own in place of the frequencies."""
+    counts = np.bincount(corpus.codes[corpus.bounds[:-1]], minlength=corpus.gap + 1)[:-1]
+    return float((xlogy(counts, counts / (counts.sum() or 1)) - xlogy(counts, corpus.frequencies)).sum())
+
+
 def log_evidence(tally: Tally, size: int) -> Floats:
     """For each context, ln of the marginal likelihood of what followed it, under a Dirichlet(½) prior."""
     symbols = _tabulated(lambda n: gammaln(n + 0.5) - gammaln(0.5), tally.counts)

@@ -26,7 +26,7 @@ class Classes:
         self._free = np.flatnonzero(self._pairs.any(axis=0) | self._pairs.any(axis=1))
         if structure.space is not None:
             self._free = self._free[self._free != self._units[structure.space]]
-        self.has_choice = 1 < self._movable < len(self._free) and not structure.keeps_order
+        self.has_choice = 1 < self._movable < len(self._free) and structure.is_free
 
     def draw(self, rng: np.random.Generator) -> Hmm:
         """The model of random classes, once no symbol gains by changing its own."""

@@ -4,7 +4,10 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 from models.arrays import Floats
+from models.constraints import Constraint
 from models.corpus import Corpus
+from models.emissions.coding import Coding
+from models.emissions.tokens import coded
 from models.fits import Fit, Stopping
 from models.hmm import Hmm
 from models.structure import Structure
@@ -21,6 +24,14 @@ class Problem:
     structure: Structure
     stopping: Stopping
     few: bool = False  # this kind of job fits up to about three models at once, which is quicker one at a time
+    coding: Coding = Coding(())  # that made `corpus` of a text  # noqa: RUF009
+
+    @classmethod
+    def of(
+        cls, corpus: Corpus, constraint: Constraint, states: int, context: int, stopping: Stopping, few: bool = False
+    ) -> "Problem":
+        coding, tokens = coded(corpus, context, stopping.plain, constraint)
+        return cls(tokens, constraint.structure(states, tokens), stopping, few, coding)
 
     @property
     def shares_lanes(self) -> bool:

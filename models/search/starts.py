@@ -41,7 +41,9 @@ class Starts:
         self._scales = [_windows(corpus, ranks, length) for length in _lengths(corpus)]
         signal = max((scale.signal for scale in self._scales), default=0.0)
         lasting = 2 * signal / (signal + _pair_signal(pairs) or 1)
-        may_last = self._scales and np.isnan(structure.transition.diagonal()).any()
+        if corpus.contexts or structure.is_clusters:  # tokens that overlap say much of each other, whatever the states
+            lasting = MOST_LASTING
+        may_last = self._scales and (structure.is_clusters or np.isnan(structure.transition.diagonal()).any())
         self.lasting = min(max(lasting, FEWEST_LASTING), MOST_LASTING) if may_last else 0.0
         self._classes = Classes(corpus, structure)
         self._classed = CLASSED * _repetition(corpus) if self._classes.has_choice else 0.0
@@ -51,9 +53,13 @@ class Starts:
             return self._classes.draw(rng)
         if rng.random() >= self.lasting:
             return self._structure.random_model(self._corpus, rng)
+        return self.draw_lasting(rng)
+
+    def draw_lasting(self, rng: np.random.Generator) -> Hmm:
+        """A start in which states or sets of states last. The text must be long enough for a window."""
         scale = self._scales[rng.choice(len(self._scales), p=normalised(np.array([s.signal for s in self._scales])))]
         size, leaves = self._structure.size, 1 / (scale.length * WINDOW_RATIO ** rng.random())
-        has_regimes = size >= FEWEST_FOR_REGIMES and not self._structure.keeps_order
+        has_regimes = size >= FEWEST_FOR_REGIMES and not (self._structure.keeps_order or self._structure.is_clusters)
         if has_regimes and rng.random() > min(self.lasting, MOST_ALONE):
             staying, emission = self._regimes(scale, rng)
         else:
@@ -65,7 +71,8 @@ class Starts:
     def _windows_of_states(self, scale: _Windows, rng: np.random.Generator) -> Integers:
         """For each state, the first place of a window."""
         firsts = np.empty(self._structure.size, np.int64)
-        for block in self._structure.blocks:  # each explains whole sequences, so two may need like states
+        blocks = self._structure.blocks if self._structure.keeps_order else [np.arange(self._structure.size)]
+        for block in blocks:  # each explains whole sequences, so two may need like states
             own = scale.firsts[_far_apart(scale.profiles, len(block), rng)]
             in_order = np.argsort(_progress(self._corpus, own), kind="stable")
             firsts[block] = own[in_order] if self._structure.is_in_stages(block) else own
@@ -87,6 +94,7 @@ class Starts:
         frequencies, codes = self._corpus.frequencies, self._corpus.codes
         symbols = len(frequencies)
         counts = np.array([np.bincount(codes[first : first + length], minlength=symbols)[:symbols] for first in firsts])
+        counts, frequencies = self._corpus.factors.gathered(counts * 1.0), self._corpus.factors.gathered(frequencies)
         return normalised(counts + np.sqrt(length) * frequencies * (0.25 + half_gamma(rng, counts.shape)))
 
 

@@ -59,6 +59,7 @@ def _fitted(problem: Problem, models: Sequence[Hmm], stage: Stage) -> list[Hmm]:
     samples = [sample(corpus, stage.symbols, (0.5 + GOLDEN * number) % 1) for number in range(stage.samples)]
     if len(samples) == 1:
         return [fit.model for fit in problem.on(samples[0]).until(ALONE).baum_welch(models)]
-    average = np.full(size, 1 / size), np.full((size, size), 1 / size), np.tile(corpus.frequencies, (size, 1))
+    emitted = corpus.factors.conditional(corpus.entry_frequencies)
+    average = np.full(size, 1 / size), np.full((size, size), 1 / size), np.tile(emitted, (size, 1))
     lift, stay = [unseen(stage.symbols) * rows for rows in average], min(STAY, problem.stopping.iterations)
     return in_rotation(samples, models, stay, lift, problem.structure, problem.few)

@@ -25,13 +25,13 @@ KEEPS_ITS_SHAPE = 30_000  # on a smaller sample, a good start would drift to ano
 LONG_TEXT = 100_000  # from so many symbols, a few fits run one at a time, where they would leave most lanes empty
 RANDOM_STARTS, DESCENTS, PAIR_FITS = 12, 16, 4  # in a small search: the last are the best of the descents
 FEW_STATES, GROWN_STARTS = 8, 4
+INFORMED = 0.6
 
 
 @dataclass(frozen=True)
 class Trainer(ABC):
     problem: Problem
     objective: ClassVar[Objective]
-    informed_splits: ClassVar[float] = 0  # the part of its splits that follow a path through the whole text
 
     @abstractmethod
     def restarts(self, rngs: Sequence[np.random.Generator], guesses: Sequence[Hmm] = ()) -> list[Fit]:
@@ -55,13 +55,30 @@ class Trainer(ABC):
     @abstractmethod
     def free_parameters(self) -> int: ...
 
+    @property
+    def informed_splits(self) -> float:
+        """The part of its splits that follow a model's path through the symbols."""
+        return 0
+
+    @property
+    def climbs(self) -> bool:
+        """Whether its states are free, and too many to share lanes."""
+        return bool(self.informed_splits) and not (self.problem.shares_lanes or self.problem.structure.keeps_order)
+
+    def finished(self, models: Sequence[Hmm]) -> list[Fit]:
+        """Fits from a few models that were fitted to a sample."""
+        return self.continued(models)
+
     def merit(self, fit: Fit) -> float:
         return self.objective.sign * float(fit.history[-1])
 
 
 class BaumWelch(Trainer):
     objective = LOG_PROB
-    informed_splits = 0.6
+
+    @property
+    def informed_splits(self) -> float:
+        return 0 if self.problem.structure.is_clusters or self.problem.corpus.channels else INFORMED
 
     def restarts(self, rngs: Sequence[np.random.Generator], guesses: Sequence[Hmm] = ()) -> list[Fit]:
         problem, structure = self.problem, self.problem.structure
@@ -77,14 +94,14 @@ class BaumWelch(Trainer):
     def few_starts(self, rng: np.random.Generator) -> list[Hmm]:
         """Many states do better to grow from a few than to start at random."""
         corpus, structure = self.problem.corpus, self.problem.structure
-        if not self.problem.shares_lanes and not structure.keeps_order:
+        if self.climbs:
             fewer = BaumWelch(replace(self.problem, structure=Structure.of(FEW_STATES, corpus)).until(halving.SETTLING))
             [fit] = fewer.best_fits(fewer.few_starts(rng), rng, 1).values()
             around = Neighbourhood(fit.model, self.problem, rng, informed=1)
             return [structure.projected(blend(around.resized(structure.size))) for _ in range(GROWN_STARTS)]
         starts = list(map(Starts(corpus, structure).draw, rng.spawn(RANDOM_STARTS)))
         starts = annealed(self.problem, starts, [stage._replace(samples=2) for stage in stages(self.problem)[:2]])
-        if structure.keeps_order:
+        if not structure.is_free:
             return starts
         descent = Descent(self.problem)
         fits = descent.restarts(rng.spawn(DESCENTS))
@@ -93,12 +110,15 @@ class BaumWelch(Trainer):
 
     def best_fits(self, starts: Sequence[Hmm], rng: np.random.Generator, most: int) -> dict[int, Fit]:
         left = dict(list(halving.survivors(self.problem, starts, rng).items())[:most])
+        return dict(zip(left, self.finished(list(left.values())), strict=True))
+
+    def finished(self, models: Sequence[Hmm]) -> list[Fit]:
         final = replace(self.problem, few=self.problem.few or len(self.problem.corpus) >= LONG_TEXT)
-        fits = final.baum_welch(annealed(final, list(left.values()), stages(final, 2 * halving.LARGE_SAMPLE)))
-        return dict(zip(left, fits, strict=True))
+        return final.baum_welch(annealed(final, models, stages(final, 2 * halving.LARGE_SAMPLE)))
 
     def log_probs(self, fits: Sequence[Fit]) -> list[float]:
-        return [float(fit.history[-1]) for fit in fits]
+        corpus = self.problem.corpus
+        return [float(fit.history[-1]) + corpus.factors.penalty(fit.model.emission) / corpus.observed for fit in fits]
 
     def free_parameters(self) -> int:
         return self.problem.structure.free_parameters(self.problem.corpus)

@@ -40,10 +40,14 @@ def _stacked(start: Floats, transition: Floats, emission: Floats) -> Floats:
 
 
 class _BaumWelch(Lockstep[Hmm, Fit]):
-    def __init__(self, corpus: Corpus, example: Hmm, stopping: Stopping, fixed: Floats, few: bool) -> None:
+    def __init__(self, corpus: Corpus, example: Hmm, stopping: Stopping, structure: Structure, few: bool) -> None:
         super().__init__(stopping)
-        self.size, self.fixed, self.starts_after_space = example.size, fixed, corpus.space_state is not None
-        self.expect, self.update = expectation(corpus, self.size, few), Update(fixed, self.starts_after_space)
+        self.fixed = fixed = _stacked(structure.start, structure.transition, structure.emission)
+        self.size, self.factors, self.starts_after_space = example.size, corpus.factors, corpus.space_state is not None
+        self.expect, self.update = (
+            expectation(corpus, structure, few),
+            Update(fixed, self.factors, self.starts_after_space),
+        )
         counts, log_prob = buffer(*fixed.shape, dtype=np.float64), buffer(dtype=np.float64)
         counts_moves = bool(self.update.free[1 : 1 + self.size].any())
         self.batch = LaneBatch(buffer(*fixed.shape), counts, log_prob, {}, counts_moves)
@@ -51,7 +55,8 @@ class _BaumWelch(Lockstep[Hmm, Fit]):
         self._put(slice(None), example)  # idle lanes compute something harmless
 
     def _put(self, lanes: slice, model: Hmm) -> None:
-        given = _stacked(*model.parameters)
+        emission = model.emission if self.factors.is_plain else self.factors.conditional(model.emission)
+        given = _stacked(model.start, model.transition, emission)
         free = np.where(self.update.free & (given > 0), np.maximum(given, FLOOR), 0)
         self.update.plain[..., lanes] = free[..., None]
         self.batch.parameters[..., lanes] = np.where(self.update.free, free, self.fixed)[..., None]
@@ -82,7 +87,10 @@ class _BaumWelch(Lockstep[Hmm, Fit]):
         size, counts = self.size, self.batch.counts[..., lane]
         parameters = self.update.exact(self.batch.parameters[..., lane])
         start, transition, emission = parameters[0], parameters[1 : 1 + size], parameters[1 + size : -1].T
-        shares, leaving = counts[1 + size : -1].sum(axis=0), (counts[1 : 1 + size] * transition).sum(axis=1)
+        if not self.factors.is_plain:
+            emission = self.factors.weighted(emission, counts[1 + size : -1].T)
+        emitted = counts[1 + size : -1 if self.factors.of_tokens is None else None]  # and unobserved factors
+        shares, leaving = emitted.sum(axis=0), (counts[1 : 1 + size] * transition).sum(axis=1)
         if self.starts_after_space:
             leaving[-1] += counts[0].sum()
         return Fit(Hmm(start, transition, emission, normalised(shares), normalised(leaving)), history, converged)
@@ -91,14 +99,16 @@ class _BaumWelch(Lockstep[Hmm, Fit]):
 class _InRotation(_BaumWelch):
     """The same number of iterations on each sample, so all lanes begin, move on and end together."""
 
-    def __init__(self, samples: Sequence[Corpus], stay: int, lift: Floats, example: Hmm, fixed: Floats, few: bool):
-        super().__init__(samples[0], example, Stopping(stay * len(samples), tolerance=0), fixed, few)
-        self.samples, self.stay, self.lift, self.few = samples, stay, lift[..., None], few
+    def __init__(
+        self, samples: Sequence[Corpus], stay: int, lift: Floats, example: Hmm, structure: Structure, few: bool
+    ):
+        super().__init__(samples[0], example, Stopping(stay * len(samples), tolerance=0), structure, few)
+        self.samples, self.stay, self.lift, self.structure, self.few = samples, stay, lift[..., None], structure, few
 
     def evaluate(self) -> bool:
         number, stayed = divmod(int(self.progress[STEPS, 0]), self.stay)
         if not stayed and number < len(self.samples):
-            self.expect = expectation(self.samples[number], self.size, self.few)
+            self.expect = expectation(self.samples[number], self.structure, self.few)
             self.update.plain += self.lift * (self.update.plain > 0)
             self.batch.parameters[:] = self.update.plain + self.update.values[..., None]
             self.update.power[:] = self.progress[STREAK] = 0
@@ -110,24 +120,20 @@ def in_rotation(
     samples: Sequence[Corpus], starts: Sequence[Hmm], stay: int, lift: Sequence[Floats], structure: Structure, few: bool
 ) -> list[Hmm]:
     """The starts after `stay` iterations on each sample in turn. Before each, `lift` is added to their free entries."""
-    fixed = _stacked(structure.start, structure.transition, structure.emission)
-    return [fit.model for fit in _InRotation(samples, stay, _stacked(*lift), starts[0], fixed, few).run(starts)]
+    return [fit.model for fit in _InRotation(samples, stay, _stacked(*lift), starts[0], structure, few).run(starts)]
 
 
 def baum_welch(
     corpus: Corpus, starts: Sequence[Hmm], stopping: Stopping, structure: Structure | None = None, few: bool = False
 ) -> list[Fit]:
-    """Fit every start, all of one size. The history is the mean log2 probability of an observed symbol.
+    """Fit every start, all of one size. The history is the mean log2 probability of a symbol, less any penalty.
 
     A start's zeros stay, as do the fixed entries of `structure`, which each start must have already.
     `few` marks a kind of job that has up to about three starts, which are then quicker one at a time. That rounds
     differently, so it must not follow from how starts happen to be batched.
     """
-    if structure:
-        fixed = _stacked(structure.start, structure.transition, structure.emission)
-    else:
-        fixed = _stacked(*(np.full(part.shape, FREE) for part in starts[0].parameters))
-    return _BaumWelch(corpus, starts[0], stopping, fixed, few).run(starts)
+    start, transition, emission = (np.full(part.shape, FREE) for part in starts[0].parameters)
+    return _BaumWelch(corpus, starts[0], stopping, structure or Structure(start, transition, emission), few).run(starts)
 
 
 def log_probs(corpus: Corpus, models: Sequence[Hmm]) -> list[float]:

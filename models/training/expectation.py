@@ -2,14 +2,18 @@
 
 import math
 from functools import cached_property
+from typing import Any
 from weakref import WeakKeyDictionary
 
 import numpy as np
 
 from models.corpus import Corpus
+from models.structure import Structure
+from models.training import clusters
 from models.training.extended_range import ExtendedRange
 from models.training.forward_backward import along_sequences, over_trie
 from models.training.one_model import OneAtATime
+from models.training.products import through_factors
 from models.training.steps import Expectation, LaneBatch, Sequences, Weighted
 from models.training.stretches import Stretches
 from models.training.trie import Trie, distinct, independent, trie_of, words_and_rest
@@ -21,7 +25,8 @@ MOST_STATES_OVER_TRIE = 24  # or beyond this, where the lanes have the trie's he
 class _Text:
     """Independent sequences, in the forms that the passes take. Each form is made when it is first needed."""
 
-    def __init__(self, sequences: Sequences) -> None:
+    def __init__(self, sequences: Sequences, symbols: int) -> None:
+        self.symbols = symbols
         self.words, self.rest = words_and_rest(sequences)
 
     @cached_property
@@ -34,6 +39,10 @@ class _Text:
         return found + ([Weighted(*self.rest, np.ones(len(self.rest.bounds) - 1, np.int64))] if self.rest else [])
 
     @cached_property
+    def tallies(self) -> list[Any]:
+        return [clusters.tallies(sequences, self.symbols) for sequences in self.weighted]
+
+    @cached_property
     def stretches(self) -> list[Stretches]:
         return [Stretches(*sequences) for sequences in self.weighted]
 
@@ -41,22 +50,25 @@ class _Text:
 _texts: WeakKeyDictionary[Corpus, _Text] = WeakKeyDictionary()
 
 
-def _fast_passes(text: _Text, symbols: int, size: int, few: bool) -> list[Expectation]:
+def _fast_passes(text: _Text, structure: Structure, few: bool) -> list[Expectation]:
+    symbols, size = text.symbols, structure.size
+    if structure.is_clusters:
+        return [clusters.by_sequence(*pair, size) for pair in zip(text.weighted, text.tallies, strict=True)]
     if few or size > (MOST_STATES_OVER_TRIE if text.words else MOST_STATES_IN_LANES):
         return [OneAtATime(stretches, symbols, size) for stretches in text.stretches]
     passes = [over_trie(text.trie, symbols, size)] if text.trie else []
     return passes + ([along_sequences(text.rest, symbols, size)] if text.rest else [])
 
 
-def expectation(corpus: Corpus, size: int, few: bool) -> Expectation:
-    """The pass for models of `size` states, which must be given sums of zero.
+def expectation(corpus: Corpus, structure: Structure, few: bool) -> Expectation:
+    """The pass for models of this structure, which must be given sums of zero.
 
     The passes round differently, so the choice never depends on the CPU or on how many models a batch happens to hold.
     """
     if corpus not in _texts:
-        _texts[corpus] = _Text(independent(corpus))
-    text, extended = _texts[corpus], ExtendedRange(size)
-    passes = _fast_passes(text, len(corpus.alphabet), size, few)
+        _texts[corpus] = _Text(independent(corpus), len(corpus.alphabet))
+    text, size = _texts[corpus], structure.size
+    passes, extended = _fast_passes(text, structure, few), ExtendedRange(size)
 
     def expect(batch: LaneBatch) -> None:
         for run in passes:
@@ -69,4 +81,4 @@ def expectation(corpus: Corpus, size: int, few: bool) -> Expectation:
             for sequences in text.weighted if lost else ():
                 extended(sequences, batch._replace(runs=lost))
 
-    return expect
+    return through_factors(expect, corpus, size)

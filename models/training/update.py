@@ -6,6 +6,7 @@ import numpy as np
 
 from models.arrays import Floats, Integers
 from models.compiling import inlined, kernel
+from models.factors import Factors
 from models.hmm import FLOOR
 from models.simd.lanes import ONE, buffer, filled, maximum, multiply_add, rows, where
 from models.training.steps import LaneBatch
@@ -33,7 +34,7 @@ def _revived(new: Any, current: Any, power: Any, even_share: float) -> Any:
 
 
 def _maximise(
-    distributions: Integers, rooms: Floats, fixed: Floats, starts_after_space: bool,
+    distributions: Integers, rooms: Floats, fixed: Floats, prior: Floats, starts_after_space: bool,
     plain: Floats, powers: Floats, kept: Floats, parameters: Floats, expected: Floats,
 ) -> None:  # fmt: skip
     model, updates, counts = rows(parameters, ONE, 0), rows(plain, ONE, 0), rows(expected, ONE, 0)
@@ -48,11 +49,11 @@ def _maximise(
         room, entries = rooms[index], range(first, first + stride * outcomes, stride)
         counted = mass = filled(counts, 0)
         for at in entries:
-            counted += where(updates[at], counts[at], 0)
+            counted += where(updates[at], counts[at] + prior[at], 0)
         per_count = where(counted * is_kept, room / counted, 0)  # 0 for a state never visited, or a lane that fell
         for at in entries:
             old = updates[at]
-            new = _updated(counts[at], per_count, old)
+            new = _updated(counts[at] + prior[at], per_count, old)
             ahead = maximum(_with_momentum(new, old, power), _revived(new, model[at], power, room / outcomes))
             updates[at], model[at] = where(old, new, 0), where(old, ahead, 0)
             mass += model[at]
@@ -71,29 +72,35 @@ class Update:
     the room that its fixed ones leave, and a zero among them stays zero.
     """
 
-    def __init__(self, fixed: Floats, starts_after_space: bool) -> None:
+    def __init__(self, fixed: Floats, factors: Factors, starts_after_space: bool) -> None:
         self.size = size = fixed.shape[1]
         self.free, self.values = np.isnan(fixed), np.nan_to_num(fixed)
         self.plain = buffer(*fixed.shape)  # the free entries after the last update, without its momentum
         self.power, self.kept = buffer(dtype=np.float64), buffer(dtype=np.float64)  # for the judge to set
 
-        # The start and A's rows lie one after another, and B's rows are interleaved: (first entry, stride, outcomes).
-        distributions = [(row * size, 1, size) for row in range(1 + size)]
-        distributions += [((1 + size) * size + state, size, len(fixed) - size - 2) for state in range(size)]
-        self.rooms, is_open = (1 - self._sums(self.values)).clip(0), self._sums(self.free) > 0
-        self.layout = np.array(distributions)[is_open], self.rooms[is_open], self.values.ravel(), starts_after_space
+        # The start and A's rows lie one after another, and the states' tables are interleaved.
+        self.bounds = 1 + size + factors.bounds
+        tables = np.repeat(self.bounds[:-1] * size, size) + np.tile(np.arange(size), len(self.bounds) - 1)
+        firsts = np.append(np.arange(1 + size) * size, tables)
+        strides = np.where(np.arange(len(firsts)) <= size, 1, size)
+        outcomes = np.append(np.full(1 + size, size), np.repeat(np.diff(self.bounds), size))
+        self.rooms, is_open = (1 - self._sums(self.values)).clip(0), self._sums(self.free * 1.0) > 0
+        prior = np.zeros(fixed.shape)
+        prior[1 + size : -1] = 0 if factors.prior is None else factors.prior[:, None]
+        distributions = np.column_stack([firsts, strides, outcomes])[is_open]
+        self.layout = distributions, self.rooms[is_open], self.values.ravel(), prior.ravel(), starts_after_space
 
     def _sums(self, entries: Floats) -> Floats:
         """Over each distribution."""
-        return np.concatenate([entries[: 1 + self.size].sum(axis=1), entries[1 + self.size : -1].sum(axis=0)])
+        return np.append(entries[: 1 + self.size].sum(axis=1), np.add.reduceat(entries[:-1], self.bounds[:-1]))
 
     def exact(self, parameters: Floats) -> Floats:
         """One lane in float64, where each distribution sums to 1 and the fixed entries have all their digits."""
-        free = np.where(self.free, parameters.astype(np.float64), 0)
+        size, free = self.size, np.where(self.free, parameters.astype(np.float64), 0)
         masses = self._sums(free)
         scales = self.rooms / np.where(masses > 0, masses, 1)
-        free[: 1 + self.size] *= scales[: 1 + self.size, None]
-        free[1 + self.size :] *= scales[1 + self.size :]
+        free[: 1 + size] *= scales[: 1 + size, None]
+        free[1 + size : -1] *= np.repeat(scales[1 + size :].reshape(-1, size), np.diff(self.bounds), axis=0)
         return free + self.values
 
     def __call__(self, batch: LaneBatch) -> None:

@@ -4,7 +4,7 @@ import math
 from collections.abc import Sequence
 from dataclasses import replace
 from itertools import compress
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from scipy.sparse.csgraph import connected_components
@@ -44,11 +44,14 @@ def _is_still_to_fit(results: StoredResults, text: str, question: Question) -> b
         return False
     settings = requests[-1].settings
     counts = AUTO_STATES if settings.auto else settings.states
-    if question.states not in (None, *counts) or question.spaces not in (None, *settings.spaces):
+    asked = question.states, question.spaces, question.context
+    if any(
+        own not in (None, *swept) for own, swept in zip(asked, (counts, settings.spaces, settings.context), strict=True)
+    ):
         return False
     needs_full_model = any(METHODS[method].full_model for method in settings.methods)
     return not any(
-        question.states in (None, cell.states) and question.spaces in (None, cell.spaces)
+        all(own in (None, stored) for own, stored in zip(asked, (cell.states, cell.spaces, cell.context), strict=True))
         for cell in results.index(text)
         if cell.traits.full_model or not needs_full_model
     )
@@ -61,7 +64,7 @@ def _model(results: StoredResults, text: str | None, question: Question) -> Mode
             f"the sweep of {names[0]} is unfinished, and has not fitted that model yet; wait for it if it is running, "
             "or else finish it with extend"
         )
-    model = results.best(question.states, text=text, spaces=question.spaces)
+    model = results.best(question.states, text=text, spaces=question.spaces, context=question.context)
     observed = results.corpus(model.text, model.spaces).observed
     if observed < FEWEST_SYMBOLS:
         raise SweepError(
@@ -70,6 +73,11 @@ def _model(results: StoredResults, text: str | None, question: Question) -> Mode
     if not model.parameters:
         raise SweepError(f"the model of {model.text} has no free parameter, so there is nothing to refit")
     return model
+
+
+def _tables(model: Model) -> dict[str, Any]:
+    """What makes an experiment's models of the same kind as this one."""
+    return {"context": model.context, "plain": bool(model.tables and not model.tables.contexts.smoothed)}
 
 
 def _subjects(results: StoredResults, text: str) -> Units:
@@ -86,12 +94,12 @@ def _subjects(results: StoredResults, text: str) -> Units:
 
 def _near_the_best(results: StoredResults, model: Model, symbols: int) -> tuple[list[Hmm], Floats]:
     """The stored runs that are or may become as good as `model`, which is the first, and the ln P of each."""
-    entries = results.index(model.text)[Cell(model.text, model.spaces, model.method, model.states)]
+    entries = results.index(model.text)[Cell(model.text, model.spaces, model.method, model.states, model.context)]
     nats = np.array([entry.merit for entry in entries]) * symbols * math.log(2)
     near = entries[: np.count_nonzero(nats >= nats[0] - AS_GOOD - UNFINISHED * symbols)]
-    rows = fetch(results.store, near, ["run_id", *MODEL_COLUMNS])
+    rows = fetch(results.store, near, ["run_id", "entries", *MODEL_COLUMNS])
     models = dict(zip(rows["run_id"].to_pylist(), to_models(rows), strict=True))
-    return [model.hmm, *(models[entry.run_id] for entry in near[1:])], nats[: len(near)]
+    return [model.coded, *(models[entry.run_id] for entry in near[1:])], nats[: len(near)]
 
 
 class BootstrapDesign(NamedTuple):
@@ -125,8 +133,18 @@ def bootstrap(results: StoredResults, text: str | None, question: Question) -> B
     effective = units.effective if units else None
     basis = name([each.transition.tolist() for each in others])
     return BootstrapDesign(
-        Claim(model.text, model.spaces, model.states, question.seed, run_id=model.run_id, basis=basis),
-        Bootstrap(model.states, model.spaces, constraint, question.seed, model.hmm, effective, others),
+        Claim(
+            model.text,
+            model.spaces,
+            model.states,
+            question.seed,
+            run_id=model.run_id,
+            basis=basis,
+            context=model.context,
+        ),
+        Bootstrap(
+            model.states, model.spaces, constraint, question.seed, model.coded, effective, others, **_tables(model)
+        ),
         units.corpus if units else fitted,
         units,
         equal_fits(runs, nats, structure.kinds).models,
@@ -149,15 +167,15 @@ def surrogates(
         if against is not None:
             raise SweepError(f"the structure of {model.text} allows no fewer states; use --against shuffle,chain")
         nulls = tuple(null for null in nulls if null != "fewer")
-    claim = Claim(model.text, model.spaces, model.states, question.seed)
+    claim = Claim(model.text, model.spaces, model.states, question.seed, context=model.context)
     common = model.states, model.spaces, constraint, question.seed
     experiments: dict[Claim, Experiment] = {}
     for null in nulls:
         if null == "chain":
-            order = order or max(TextScores(results, model.text).markov_order(model.spaces), 1)
-            experiments[claim._replace(against=null, order=order)] = Chain(*common, order)
+            order = order or max(TextScores(results, model.text).markov_order(model.spaces) or 0, model.context, 1)
+            experiments[claim._replace(against=null, order=order)] = Chain(*common, order, **_tables(model))
         else:
-            experiments[claim._replace(against=null)] = SURROGATES[null](*common)
+            experiments[claim._replace(against=null)] = SURROGATES[null](*common, **_tables(model))
     return experiments, results.corpus(model.text, model.spaces)
 
 
@@ -177,7 +195,9 @@ def comparison(
             corpus.with_spaces(model.spaces)
         except SweepError as error:
             raise SweepError(f"{text}: {error}") from None
-    if not set.intersection(*(set(compress(each.alphabet, each.counts)) for each in corpora)) - {SPACE}:
+    if corpora[0].channels != corpora[1].channels:
+        raise SweepError(f"{both} have different channels; read both with the same --channel columns, in one order")
+    if not set.intersection(*(set(compress(each.factors.names, each.entry_frequencies)) for each in corpora)) - {SPACE}:
         raise SweepError(f"{both} have no symbols in common, so no model could serve both; check how each was read")
     first, second = (catalog.stored_requests(results.store, text)[-1].settings for text in names)
     if (first.structure, first.language) != (second.structure, second.language):
@@ -190,9 +210,18 @@ def comparison(
             f"{both} have only {pool.design.first} and {pool.design.second} {units}, too few for any small "
             "p-value; it takes about 4 of each"
         )
-    claim = Claim(names[0], model.spaces, model.states, question.seed, "pooled", names[1], basis=name(pool.design))
+    claim = Claim(
+        names[0],
+        model.spaces,
+        model.states,
+        question.seed,
+        "pooled",
+        names[1],
+        basis=name(pool.design),
+        context=model.context,
+    )
     common = model.states, model.spaces, first.constraint, question.seed
-    return claim, Comparison(*common, pool.design, pool.kind == BLOCK), pool
+    return claim, Comparison(*common, pool.design, pool.kind == BLOCK, **_tables(model)), pool
 
 
 def _starts_anywhere(structure: Structure) -> bool:

@@ -25,7 +25,14 @@ from sweep.tables.claim_rows import Claim, Replicated
 
 SUMMING_BYTES = 80  # for each entry of each replicate's model: two of them as stored, as sorted, and stacked
 DRAWING_BYTES = 48  # for each place: the orders that a shuffle sorts
-ANSWERED = ("spaces", "states", "against", "order", "other")  # a table holds the latest answer for each of these
+ANSWERED = (
+    "spaces",
+    "states",
+    "context",
+    "against",
+    "order",
+    "other",
+)  # a table holds the latest answer for each of these
 
 
 @dataclass(frozen=True)
@@ -53,7 +60,7 @@ class Claims:
         claim, comparison, pool = claim_design.comparison(self.results, texts, unpaired, self.question)
         with self._replicated("tests", pool.corpus, {claim: comparison}) as found:
             self._store("differences", claim, claim_rows.differences(claim, comparison, pool, found[claim]))
-            return self._store("tests", claim, claim_rows.pooled_test(claim, comparison, pool, found[claim].in_order))
+            return self._store("tests", claim, claim_rows.pooled_test(claim, comparison, pool, found[claim]))
 
     @contextmanager
     def _replicated(
@@ -97,10 +104,12 @@ class Claims:
         return max([self.question.replicates, *(row["replicates"] for row in rows if row["claim"] == claim.key)])
 
     def _placement(self, claim: Claim, corpus: Corpus) -> Placement:
-        entries = (claim.states + 1) * (claim.states + 1 + len(corpus.alphabet))
+        entries = (claim.states + 1) * (claim.states + 1 + corpus.factors.entries)
         if SUMMING_BYTES * entries * self.question.replicates > resources.local_memory():
             raise SweepError("this machine's memory cannot hold the models of so many replicates; lower --replicates")
-        search = Settings(states=(claim.states,), restarts=FIT_RESTARTS, methods=(BAUM_WELCH.name,))
+        search = Settings(
+            states=(claim.states,), context=(claim.context,), restarts=FIT_RESTARTS, methods=(BAUM_WELCH.name,)
+        )
         return sweeping.placed(self.where, job_bytes(corpus, search) + DRAWING_BYTES * len(corpus))
 
     def _store(self, table: str, claim: Claim, rows: pa.Table) -> pa.Table:

@@ -1,20 +1,21 @@
 """`--structure` and `--language`: read once, and checked against the texts before any work."""
 
 import os
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from models.constraints import LEFT_RIGHT, Entries, Language, Sized
+from models.channels import channel_of
+from models.constraints import NAMED, Entries, Language, Sized
 from models.corpus import SPACE, Corpus
 from models.errors import SweepError
 from models.hmm import from_joints
-from models.search.methods import BAUM_WELCH, METHODS
 from models.structure import SMALLEST, Structure
 from sweep import limits
 from sweep.commands import structure_file
+from sweep.commands.suiting import suited
 from sweep.files import is_uri
 from sweep.readers import source as readers
 from sweep.readers.reading import Reading
@@ -57,11 +58,11 @@ def ngrams_of(language: Corpus | None) -> list["NGrams"]:
 
 
 def _structure(source: object) -> str:
-    if isinstance(source, str) and source.strip().lower() == LEFT_RIGHT:
-        return LEFT_RIGHT
+    if isinstance(source, str) and source.strip().lower() in NAMED:
+        return source.strip().lower()
     if isinstance(source, str | os.PathLike):
         if not is_uri(source) and not os.path.lexists(os.path.expanduser(source)):  # noqa: PTH111
-            raise SweepError(f"--structure takes {LEFT_RIGHT} or a file, and there is no file {source}")
+            raise SweepError(f"--structure takes {', '.join(NAMED)} or a file, and there is no file {source}")
         return loaded(source, structure_file.entries, "structure", "mend it, with null for a free entry").content
     try:
         return structure_file.entries(source.as_dict() if isinstance(source, Model) else source).content
@@ -93,9 +94,9 @@ def recoded(text: Text, settings: Settings) -> Text:
     return replace(text, unbroken=settings.constraint.recoded(text.unbroken))
 
 
-def checked(settings: Settings, texts: Sequence[Text], states_given: bool) -> Settings:
+def checked(settings: Settings, texts: Sequence[Text], typed: Collection[str]) -> Settings:
     """`settings` with the state count that its constraint implies, if that can produce all of the texts."""
-    settings = _for_pairless(settings, texts)
+    settings = suited(settings, texts, typed)
     constraint, implied = settings.constraint, {}
     if not isinstance(constraint, Sized):
         return settings
@@ -107,6 +108,7 @@ def checked(settings: Settings, texts: Sequence[Text], states_given: bool) -> Se
             implied[states] = f"{text.name} in {spaces} mode"
             if isinstance(constraint, Entries) and constraint.alphabet:
                 _check_alphabet(constraint.alphabet, text, corpus)
+                structure_file.check_tables(constraint, corpus)
             if (structure := constraint.structure(states, corpus)).has_zeros:
                 _check_produces(structure, text, corpus)
     if len(implied) > 1:
@@ -115,26 +117,20 @@ def checked(settings: Settings, texts: Sequence[Text], states_given: bool) -> Se
             f"--language has a state for the space only where the text has spaces: {both}; sweep each alone"
         )
     [states] = implied
-    if states_given and settings.states != (states,):
+    if "states" in typed and settings.states != (states,):
         raise SweepError(f"{settings.constrained_by} has {counted(states, 'state')} here; leave --states out")
     return replace(settings, states=(states,))
-
-
-def _for_pairless(settings: Settings, texts: Sequence[Text]) -> Settings:
-    """Without the methods that fit pairs, if gaps leave a text none, as in a panel that skips every other year."""
-    pairless = next((text for text in texts if text.corpus.unobserved and not len(text.corpus.pairs.left)), None)
-    if pairless is None:
-        return settings
-    if able := tuple(name for name in settings.methods if METHODS[name].full_model):
-        return replace(settings, methods=able)
-    raise SweepError(f"{pairless.name} has no two symbols in a row for {settings.methods[0]}; use {BAUM_WELCH.name}")
 
 
 def _check_alphabet(alphabet: tuple[str, ...], text: Text, corpus: Corpus) -> None:
     if SPACE in alphabet and corpus.space is None:
         raise SweepError(f"the structure's alphabet has the space, which --spaces {corpus.spaces} removes; take it out")
     listed = set(alphabet)
-    if unlisted := [symbol for symbol in corpus.alphabet if symbol not in listed]:
+    if strangers := [value for value in alphabet if corpus.channels and not channel_of(value, corpus.channels)]:
+        raise SweepError(f"the structure's alphabet has {strangers[0]!r:.40}, which is no CHANNEL=VALUE of {text.name}")
+    named = {channel_of(value, corpus.channels) for value in alphabet}  # any other channel is all free
+    symbols = [symbol for symbol in corpus.factors.names if channel_of(symbol, corpus.channels) in named]
+    if unlisted := [symbol for symbol in symbols if symbol not in listed]:
         shown = ", ".join(f"{symbol!r:.40}" for symbol in unlisted[:LISTED])
         if len(unlisted) > LISTED:
             shown += ", …"
@@ -147,14 +143,17 @@ def _check_alphabet(alphabet: tuple[str, ...], text: Text, corpus: Corpus) -> No
 def _check_produces(structure: Structure, text: Text, corpus: Corpus) -> None:
     """With every free entry above 0, a model produces all that any other can."""
     from models import inference
+    from models.emissions.tokens import coding_of
     from sweep.commands.scoring import encode
 
+    coding = coding_of(corpus)
     even = structure.projected(from_joints(np.ones_like(structure.transition), np.ones_like(structure.emission)))
     as_fitted = even.with_parameters(*(part * (part >= SMALLEST) for part in even.parameters))
     try:
-        inference.log_likelihood(as_fitted, corpus.codes, corpus.bounds)
+        inference.log_likelihood(*coding.applied(as_fitted, corpus))
     except inference.ImpossibleError as error:
-        where = encode(Model(corpus.alphabet, even, corpus.spaces), text, None).describe(text, error.position)
+        model = Model(coding.alphabet, even, corpus.spaces, channels=coding.channels)
+        where = encode(model, text, None).describe(text, error.position)
         has_tiny = not all(map(np.array_equal, even.parameters, as_fitted.parameters))
         zeros = f"zeros or entries below {SMALLEST:g}" if has_tiny else "zeros"
         raise SweepError(

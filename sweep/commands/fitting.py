@@ -11,6 +11,9 @@ import pyarrow as pa
 from models import inference
 from models.constraints import Entries, Sized
 from models.corpus import Corpus
+from models.emissions.coding import Coding
+from models.emissions.contexts import Contexts
+from models.emissions.tokens import coded
 from models.errors import SweepError
 from models.hmm import Hmm
 from models.search.methods import METHODS
@@ -57,8 +60,10 @@ def settings_for(states: int | None, method: str, given: Mapping[str, Any], init
         "methods": method,
         "spaces": spaces,
     }
-    defaults = {"restarts": 1 if init else FIT_RESTARTS, "refine": not init}
+    defaults = {"restarts": 1 if init else FIT_RESTARTS, "refine": not init, "context": init.context if init else 0}
     settings = Settings.asked(**defaults | dict(given) | cell)
+    if len(settings.context) > 1:
+        raise SweepError(f"--context takes one number here, not {given['context']!r}; only sweep takes several")
     if states is None and not isinstance(settings.constraint, Sized):
         raise SweepError("give the number of hidden states with --states, or a model to continue with --init")
     return settings
@@ -81,10 +86,10 @@ def fittable(text: Text, spaces: str) -> Corpus:
 
 
 def _only_cell(text: Text, settings: Settings) -> tuple[Cell, Corpus]:
-    [spaces], [method], [states] = settings.spaces, settings.methods, settings.states
+    [(spaces, method, states, context)] = settings.cells()
     corpus = fittable(constraining.recoded(text, settings), spaces)
     resources.check_fits(job_bytes(corpus, settings), resources.local_memory(), "this machine")
-    return Cell(text.name, spaces, method, states), corpus
+    return Cell(text.name, spaces, method, states, context), corpus
 
 
 def _rows(batch: Batch) -> pa.Table:
@@ -108,10 +113,14 @@ def fit_from(text: Text, settings: Settings, language: Corpus | None, init: Mode
     cell, corpus = _only_cell(text, settings)
     init = _in_mode(init, cell.spaces)
     encoded = scoring.encode(init, text, None, remedy="fit without --init")
-    corpus = replace(corpus, alphabet=init.alphabet, codes=encoded.codes)
-    structure, start = _held(init, corpus, settings)
+    if init.channels:
+        corpus = corpus.with_outcomes(init.alphabet)
+    else:
+        corpus = replace(corpus, alphabet=init.alphabet, codes=encoded.codes)
+    coding, tokens = coded(corpus, cell.context, settings.plain, settings.constraint)
+    structure, start = _held(init, _in_coding(init, coding), tokens, settings)
     with scoring.explaining(text, encoded):
-        inference.log_likelihood(start, corpus.codes, corpus.bounds)
+        inference.log_likelihood(*coding.applied(start, corpus))
     lineage = random_lineage(cell, 0, settings.seed)._replace(
         run_id=name(cell, init.as_dict(), settings.seed), origin="given", parent=init.run.get("run_id")
     )
@@ -121,8 +130,14 @@ def fit_from(text: Text, settings: Settings, language: Corpus | None, init: Mode
     return _model(row, text, corpus, settings, language)
 
 
+def _in_coding(init: Model, coding: Coding) -> Hmm:
+    """Under another context than its own, each state starts from its overall frequencies."""
+    return coding.carried(init.coded, init.coding) if init.context == coding.order else coding.from_overall(init.hmm)
+
+
 def _model(row: Mapping[str, Any], text: Text, corpus: Corpus, settings: Settings, language: Corpus | None) -> Model:
-    model = Model.from_row(row, text.reading)
+    coding = coded(corpus, row["context"], settings.plain, settings.constraint)[0]
+    model = Model.from_row(row, text.reading, coding if isinstance(coding, Contexts) else None)
     if language is None:
         return model
     from models.ciphers.ngrams import NGrams
@@ -132,19 +147,20 @@ def _model(row: Mapping[str, Any], text: Text, corpus: Corpus, settings: Setting
     return with_key(model, search.run(corpus, socket.gethostname()))
 
 
-def _held(init: Model, corpus: Corpus, settings: Settings) -> tuple[Structure, Hmm]:
+def _held(init: Model, start: Hmm, corpus: Corpus, settings: Settings) -> tuple[Structure, Hmm]:
     """What a fit from `init` keeps besides its zeros, and where it starts. A fixed entry overrides that of `init`."""
     constraint, option, [states] = settings.constraint, settings.constrained_by, settings.states
     if init.states != states:
         raise SweepError(
             f"{option} has {counted(states, 'state')} here, and the model of --init {init.states}; make them agree"
         )
-    if isinstance(constraint, Entries) and constraint.alphabet and set(constraint.alphabet) != set(init.alphabet):
+    listed = set(constraint.alphabet if isinstance(constraint, Entries) else ())
+    if listed and not (listed <= set(init.alphabet) if init.channels else listed == set(init.alphabet)):
         raise SweepError("--structure and the model of --init have different alphabets; give both the same symbols")
     structure = constraint.structure(states, corpus).keeping_order()
     if structure.names and init.names and structure.names != init.names:
         raise SweepError(f"{option} and the model of --init name their states differently; remove the model's names")
     structure = replace(structure, names=structure.names or init.names)
     if option:
-        return structure, structure.keeping_zeros(init.hmm).projected(init.hmm)
-    return structure, structure.adopted(init.hmm)
+        return structure, structure.keeping_zeros(start).projected(start)
+    return structure, structure.adopted(start)

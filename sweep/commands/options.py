@@ -32,6 +32,7 @@ Orders = Annotated[
     str | None,
     Option(metavar="RANGE", help="Markov orders and grammar depths. Default: 0..6, or fewer for short sequences."),
 ]
+Context = Annotated[int | None, Option(metavar="K", help="Only a model with this context.")]
 OutFolder = Annotated[str, Option(metavar="FOLDER", help="Where the results go: a folder, s3://… or gs://….")]
 OutModel = Annotated[str | None, Option(metavar="MODEL", help="Write the model to this JSON file.")]
 Names = Annotated[

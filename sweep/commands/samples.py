@@ -6,13 +6,14 @@ from typing import NamedTuple
 import numpy as np
 
 from models.arrays import Integers
-from models.corpus import CHUNK
+from models.corpus import CHUNK, Corpus
 from models.errors import SweepError
 from sweep import limits
 from sweep.checks import whole
 from sweep.readers.formats.lists import separator_for
 from sweep.readers.reading import Reading
 from sweep.storage.model import Model
+from sweep.tables.decoded import Columns, Labelled
 
 
 class Drawn(NamedTuple):
@@ -37,7 +38,7 @@ def draw(
     seed: int,
     forbid: str | Iterable[Sequence[str]] | None,
     alphabet: Sequence[str] | None,
-) -> Drawn:
+) -> Drawn | Columns:
     most = limits.SAMPLE_SYMBOLS
     total = whole("--length", length, 1, most) * whole("--count", count, 1, most)
     limits.check("--length times --count", total, 1, most)
@@ -45,9 +46,11 @@ def draw(
     if (model is None) == (forbid is None and alphabet is None):
         raise SweepError("give either a model, or the forbidden words with --forbid and any --alphabet")
     if model:
-        from models import sampling
-
-        codes = sampling.sample(model.hmm, length, count, rng)
+        bounds = np.arange(count + 1) * length
+        if model.channels:
+            return _steps(model, bounds, rng)
+        like = Corpus(model.alphabet, np.zeros(total, np.int32), bounds)
+        codes = model.coding.simulated(model.coded, like, rng).codes.reshape(count, length)
         return Drawn(model.alphabet, codes, _separator(model.alphabet, model.reading))
     from models.order import uniform
 
@@ -55,6 +58,20 @@ def draw(
     words = _words(forbid, symbols) if isinstance(forbid, str) else list(forbid or [])
     symbols = symbols or sorted({symbol for word in words for symbol in word})
     return Drawn(symbols, uniform.sample(words, symbols, length, count, rng), _separator(symbols, Reading()))
+
+
+def _steps(model: Model, bounds: Integers, rng: np.random.Generator) -> Columns:
+    """A long table with the columns that the model's own had, so that it reads back in the same way."""
+    from models.emissions.channels import Channels
+
+    assert isinstance(model.coding, Channels)
+    reading, channels = model.reading, model.coding.channels
+    sequences, steps = np.divmod(np.arange(bounds[-1]), bounds[1])
+    table: Columns = dict.fromkeys(reading.by or ["sequence"], sequences + 1)
+    table |= {reading.time: steps + 1} if reading.time else {}
+    values = [value.removeprefix(f"{channel}=") for value, channel in zip(model.alphabet, channels, strict=True)]
+    drawn = model.coding.values(model.coded, bounds, rng)
+    return table | {name: Labelled(values, own) for name, own in zip(dict.fromkeys(channels), drawn.T, strict=True)}
 
 
 def _symbols(alphabet: Sequence[str] | None) -> list[str]:

@@ -10,14 +10,16 @@ from typing import NamedTuple
 import numpy as np
 
 from models import inference, scores
-from models.arrays import looked_up
+from models.arrays import looked_up, normalised
+from models.channels import pieces_of
 from models.corpus import SPACE
+from models.emissions.coding import Applied
 from models.errors import SweepError
 from sweep.checks import choice, switch
 from sweep.declaring import flag
 from sweep.readers.text import Text
 from sweep.storage.model import Model
-from sweep.tables.decoded import Columns, Decoding, Encoded, sequence_column
+from sweep.tables.decoded import Columns, Decoding, Encoded, sequence_column, state_columns
 from sweep.wording import with_and
 
 UNKNOWN_CHOICES = ("error", "skip")
@@ -27,13 +29,13 @@ UNKNOWN_CHOICES = ("error", "skip")
 class Score:
     text: str
     log_prob: float  # the mean log2 probability of the symbols that were scored
-    pair_score: float | None  # None where the text has no pair that the model could produce
+    pair_score: float | None  # None with a context or channels, or where the text has no pair that the model produces
     pair_score_r: float | None
     symbols: int  # how many were scored
     skipped: int
 
 
-class SequenceScores(NamedTuple):
+class BySequence(NamedTuple):
     columns: Columns
     skipped: int
 
@@ -43,10 +45,14 @@ def encode(
 ) -> Encoded:
     skips = choice("--unknown", unknown or "error", UNKNOWN_CHOICES) == "skip"
     corpus = text.corpus.with_spaces(model.spaces) if model.spaces in ("drop", "break") else text.corpus
-    places = {symbol: code for code, symbol in enumerate(model.alphabet)}
+    if bool(model.channels) != bool(corpus.channels):
+        has, option = ("has", "--channel") if model.channels else ("has no", "--column")
+        raise SweepError(f"the model {has} channels; read {text.name} with {option}")
+    alphabet = _known_steps(model, text, skips, remedy) if model.channels else model.alphabet
+    places = {symbol: code for code, symbol in enumerate(alphabet)}
     columns = np.array([places.get(symbol, len(places)) for symbol in corpus.alphabet], np.int32)
     codes = looked_up(np.append(columns, np.int32(len(places))), corpus.codes)
-    encoded = Encoded(corpus, columns, columns < len(places), codes)
+    encoded = Encoded(corpus, columns, columns < len(places), codes, alphabet)
     if encoded.skipped and encoded.skipped == corpus.observed:
         raise SweepError(
             f"the model has none of the symbols of {text.name}, read as {text.reading.format}; check --format"
@@ -59,6 +65,19 @@ def encode(
         remedy = f"read it with --format chars, or {remedy}" if only_the_space else remedy
         raise SweepError(f"the model has no symbol {encoded.describe(text, first)}{more}; {remedy}")
     return encoded
+
+
+def _known_steps(model: Model, text: Text, skips: bool, remedy: str) -> tuple[str, ...]:
+    """Those in which the model has some value. Any other value of such a step is unobserved."""
+    corpus, values = text.corpus.without_unused(), set(model.alphabet)
+    if not skips and (lacked := [value for value in corpus.factors.names if value not in values]):
+        more = f", nor {len(lacked) - 1:,} more of its values" if lacked[1:] else ""
+        raise SweepError(f"the model has no {lacked[0]!r} ({text.name}){more}; {remedy}")
+    return tuple(step for step in corpus.alphabet if not values.isdisjoint(pieces_of(step)))
+
+
+def applied(model: Model, encoded: Encoded) -> Applied:
+    return model.coding.applied(model.coded, encoded.translated)
 
 
 @contextmanager
@@ -74,8 +93,10 @@ def explaining(text: Text, encoded: Encoded) -> Iterator[None]:
 def score(model: Model, text: Text, unknown: str | None) -> Score:
     encoded = encode(model, text, unknown)
     with explaining(text, encoded):
-        total = inference.log_likelihood(model.hmm, encoded.codes, encoded.corpus.bounds)
+        total = inference.log_likelihood(*applied(model, encoded))
     scored = encoded.corpus.observed - encoded.skipped
+    if model.context or model.channels:
+        return Score(text.name, total / scored, None, None, scored, encoded.skipped)
     if not model.checksum:
         logging.getLogger("hmmsweep").warning(
             "Note: no checksum ties this model's shares to its matrices, so the pair scores use its long-run shares"
@@ -88,17 +109,17 @@ def score(model: Model, text: Text, unknown: str | None) -> Score:
     return Score(text.name, total / scored, pair_score, pair_score_r, scored, encoded.skipped)
 
 
-def score_each(model: Model, text: Text, unknown: str | None) -> SequenceScores:
+def score_each(model: Model, text: Text, unknown: str | None) -> BySequence:
     """A row for each of the user's own sequences, also where the model breaks them. NaN if none of it was scored."""
     encoded = encode(model, text, unknown)
     cuts = np.searchsorted(encoded.positions(text), text.unbroken.bounds)
     with explaining(text, encoded):
-        totals = inference.log_likelihoods(model.hmm, encoded.codes, encoded.corpus.bounds, cuts)
-    unobserved = np.flatnonzero(encoded.codes == len(model.alphabet))
+        totals = inference.log_likelihoods(*applied(model, encoded), cuts)
+    unobserved = np.flatnonzero(encoded.codes == len(encoded.alphabet))
     symbols = np.diff(cuts - np.searchsorted(unobserved, cuts))
     log_prob = np.divide(totals, symbols, out=np.full(len(totals), np.nan), where=symbols > 0)
     sequence = sequence_column(text, np.arange(len(totals), dtype=np.int32))
-    return SequenceScores({"sequence": sequence, "symbols": symbols, "log_prob": log_prob}, encoded.skipped)
+    return BySequence({"sequence": sequence, "symbols": symbols, "log_prob": log_prob}, encoded.skipped)
 
 
 def check_one_table(**asked: bool) -> None:
@@ -110,7 +131,24 @@ def check_one_table(**asked: bool) -> None:
 
 def decode(model: Model, text: Text, unknown: str | None, posterior: bool) -> Decoding:
     encoded = encode(model, text, unknown)
-    sequences = model.hmm, encoded.codes, encoded.corpus.bounds
+    sequences = applied(model, encoded)
     with explaining(text, encoded):
         posteriors = inference.posteriors(*sequences) if posterior else None
         return Decoding(text, encoded, inference.viterbi(*sequences), posteriors, model.names)
+
+
+def decode_each(model: Model, text: Text, unknown: str | None) -> BySequence:
+    """For each of the user's own sequences, each state's expected share of its symbols, and the state with the most."""
+    encoded = encode(model, text, unknown)
+    with explaining(text, encoded):
+        posteriors = inference.posteriors(*applied(model, encoded))
+    count, is_seen = text.unbroken.sequences, encoded.codes != len(encoded.alphabet)
+    owners = np.repeat(np.arange(count), np.diff(np.searchsorted(encoded.positions(text), text.unbroken.bounds)))
+    symbols = np.bincount(owners[is_seen], minlength=count)
+    is_counted = is_seen | (symbols == 0)[owners]  # a sequence of gaps alone has the shares that the model expects
+    shares = normalised(np.array([np.bincount(owners, column * is_counted, count) for column in posteriors.T]), axis=0)
+    columns: Columns = {"sequence": sequence_column(text, np.arange(count, dtype=np.int32)), "symbols": symbols}
+    columns |= state_columns(shares.argmax(axis=0), model.names) | {
+        f"p{state}": own for state, own in enumerate(shares)
+    }
+    return BySequence(columns, encoded.skipped)

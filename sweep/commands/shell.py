@@ -14,7 +14,7 @@ from typer.core import TyperCommand, TyperGroup
 from models.errors import SweepError
 from sweep.declaring import flag
 
-COMMON = ("states", "restarts", "spaces", "structure", "language", "format")  # `--help` begins with these
+COMMON = ("states", "restarts", "spaces", "context", "structure", "language", "format")  # `--help` begins with these
 ADDRESSES = ("out", "folder", "model", "init")  # strings, since they may be URIs
 
 

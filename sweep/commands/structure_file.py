@@ -7,7 +7,9 @@ from typing import Any
 import numpy as np
 
 from models.arrays import Floats
+from models.channels import channel_of
 from models.constraints import Entries
+from models.corpus import Corpus
 from models.errors import SweepError
 from models.structure import EXACT, FREE
 from sweep import limits
@@ -65,14 +67,27 @@ def _emission(rows: list[Any], alphabet: tuple[str, ...]) -> Floats | None:
         return None
     if not alphabet:
         raise SweepError('its emission does not say which column is which symbol; add an alphabet, such as ["a", "b"]')
-    return _matrix(rows, len(alphabet), "emission", "symbol of its alphabet")
+    may_be_channels = all("=" in symbol for symbol in alphabet)  # only the text can tell, in `check_tables`
+    return _matrix(rows, len(alphabet), "emission", "symbol of its alphabet", sums_to_one=not may_be_channels)
 
 
-def _matrix(rows: list[Any], width: int, key: str, column: str) -> Floats:
-    return np.array([_row(_plain(row), width, f"row {at} of its {key}", column) for at, row in enumerate(rows)])
+def check_tables(entries: Entries, corpus: Corpus) -> None:
+    """Each channel's part of a row of emissions is a distribution."""
+    if entries.emission is None:
+        return
+    owners = np.array([channel_of(value, corpus.channels) or "" for value in entries.alphabet])
+    for channel in np.unique(owners):
+        for at, row in enumerate(entries.emission[:, owners == channel]):
+            _summing(row, f"row {at} of the structure's emission" + (channel and f" for {channel}"))
 
 
-def _row(given: Any, width: int, where: str, column: str) -> Floats:
+def _matrix(rows: list[Any], width: int, key: str, column: str, sums_to_one: bool = True) -> Floats:
+    return np.array(
+        [_row(_plain(row), width, f"row {at} of its {key}", column, sums_to_one) for at, row in enumerate(rows)]
+    )
+
+
+def _row(given: Any, width: int, where: str, column: str, sums_to_one: bool = True) -> Floats:
     if given is None:
         return np.full(width, FREE)
     if not isinstance(given, list) or len(given) != width:
@@ -82,6 +97,10 @@ def _row(given: Any, width: int, where: str, column: str) -> Floats:
         if entry is not None and (not is_number or entry < 0 or entry > 1):
             raise SweepError(f"{where} holds {entry!r:.40}; write a probability from 0 to 1, or null for a free entry")
     row = np.array(given, np.float64) + 0.0  # NaN is free, as None is; and −0 is 0
+    return _summing(row, where) if sums_to_one else row
+
+
+def _summing(row: Floats, where: str) -> Floats:
     total, is_whole = float(np.nansum(row)), not np.isnan(row).any()
     if is_whole and abs(total - 1) > ROW_SUM_TOLERANCE + EXACT:
         raise SweepError(f"{where} sums to {total:g}; make it sum to 1, or free an entry with null")

@@ -16,7 +16,7 @@ from sweep.execution.driver import Driver, Placement
 from sweep.planning.folding import Folds
 from sweep.planning.keys import plan_keys
 from sweep.planning.ledger import FolderLedger
-from sweep.planning.plan import plan_models, plan_orders
+from sweep.planning.plan import Explore, plan_models, plan_orders
 from sweep.planning.schedule import Schedule, Task, together
 from sweep.planning.sizing import is_small, job_bytes
 from sweep.planning.widening import plan_counts
@@ -94,7 +94,7 @@ def stored_sweeps(store: Store, names: Sequence[str], given: Mapping[str, Any]) 
             requests = catalog.stored_requests(store, name)
             text = catalog.stored_text(store, name)
             settings = requests[-1].settings.changed(**given) if requests else _first_settings(store, name, given)
-            found[checked(settings, [text], states_given="states" in given)].append(text)
+            found[checked(settings, [text], typed=given)].append(text)
     return found
 
 
@@ -118,14 +118,18 @@ def _plan(
     modes = {spaces: corpora[text, spaces] for spaces in settings.spaces}
     rivals = {mode: corpora[text, mode] for spaces in modes for mode in comparable(spaces) if (text, mode) in corpora}
     folds = Folds(store, text, rivals, settings, progress.count_folds)
-    counts = partial(plan_counts, folds, settings, ledger.stored)
+
+    def scored(explore: Explore | None = None) -> Task[None]:
+        yield [plan_counts(folds, settings, ledger.stored, explore), folds.chains()]
+        yield [folds.probe()]
+
     if has_models(settings, finished):  # a later version might plan other searches
-        tasks = [counts()]
+        tasks = [scored()]
     elif settings.auto:
-        tasks = [plan_models(modes, settings, ledger, widen=counts)]
+        tasks = [plan_models(modes, settings, ledger, widen=scored)]
     else:
-        tasks = [plan_models(modes, settings, ledger), counts()]
-    yield [*tasks, folds.chains(), *(plan_orders(store, text, corpus, settings) for corpus in modes.values())]
+        tasks = [plan_models(modes, settings, ledger), scored()]
+    yield [*tasks, *(plan_orders(store, text, corpus, settings) for corpus in modes.values())]
     if language:
         yield from plan_keys(ledger, settings, language)
 
@@ -133,7 +137,8 @@ def _plan(
 def _placement(where: Where, corpora: Sequence[Corpus], settings: Settings) -> Placement:
     parts = [settings, settings.larger(AUTO_STATES[-1])] if settings.auto else [settings]
     needed = max(job_bytes(corpus, part) for corpus in corpora for part in parts)
-    order_jobs = [order_tables.job_bytes(corpus, settings.orders) for corpus in corpora] * (1 + settings.folds)
+    chained = filter(None, (corpus.for_chains for corpus in corpora))
+    order_jobs = [order_tables.job_bytes(corpus, settings.orders) for corpus in chained] * (1 + settings.folds)
     return placed(where, needed, order_jobs, is_small(corpora, settings))
 
 

@@ -12,7 +12,7 @@ from sweep.storage.parquet import encoded
 from sweep.tables.best import Rank
 from sweep.tables.runs import MODEL_COLUMNS, SCORE_COLUMNS, Cell, Lineage, Run, ranks, to_runs
 
-RUN_COLUMNS = (*Lineage._fields, *SCORE_COLUMNS, *MODEL_COLUMNS)
+RUN_COLUMNS = (*Lineage._fields, *SCORE_COLUMNS, *MODEL_COLUMNS, "entries")
 SHORTLIST, WITNESSES = 8, 3
 
 

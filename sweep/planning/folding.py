@@ -13,7 +13,8 @@ from models.corpus import Corpus
 from models.folds import Fold, has_enough
 from models.order.contexts import longest
 from models.order.prediction import predictions
-from models.search.validation import block_log_probs, fold_model
+from models.search.samples import dwell
+from models.search.validation import block_log_probs, fold_model, is_worth_probing, lasting_model
 from sweep.planning.jobs import Fitting
 from sweep.planning.schedule import Job, Task
 from sweep.settings import Settings
@@ -37,8 +38,11 @@ class Scored(NamedTuple):
     file: bytes
 
     @classmethod
-    def of(cls, text: str, fold: Fold, found: Mapping[Candidate, Floats], seconds: float) -> "Scored":
-        same = {"text": text, "folds": fold.count, "fold": fold.number, "version": code_version()}
+    def of(
+        cls, text: str, fold: Fold, found: Mapping[Candidate, Floats], seconds: float, stay: float | None = None
+    ) -> "Scored":
+        same = {"text": text, "folds": fold.count, "fold": fold.number, "version": code_version(), "stay": stay}
+        same |= {"dealing": held_out.dealing(fold.corpus)}
         same |= {"symbols": fold.by_block(np.flatnonzero(fold.scored)).astype(int), "seconds": seconds / len(found)}
         rows = [same | candidate._asdict() | {"log_probs": log_probs} for candidate, log_probs in found.items()]
         return cls(rows, encoded("folds", pa.Table.from_pylist(rows, SCHEMAS["folds"])))
@@ -50,10 +54,11 @@ class HiddenFold:
 
     fitting: Fitting
     fold: int
+    candidate: Candidate
 
     @property
     def source(self) -> tuple[str, str]:
-        return self.fitting.source
+        return self.fitting.cell.text, self.candidate.spaces
 
     @property
     def priority(self) -> float:
@@ -62,11 +67,11 @@ class HiddenFold:
     def run(self, corpus: Corpus, node: str) -> Scored:
         began, cell, settings = time.thread_time(), self.fitting.cell, self.fitting.settings
         fold = Fold(corpus, self.fold, settings.folds, settings.seed)
-        trainer = self.fitting.trainer(fold.training)
-        rng = np.random.default_rng(seed_of(cell[1:], fold.count, fold.number, settings.seed))
-        log_probs = block_log_probs(fold, fold_model(trainer, rng), trainer.problem.structure)
-        candidate = Candidate(cell.spaces, "hidden", cell.states, cell.method)
-        return Scored.of(cell.text, fold, {candidate: log_probs}, time.thread_time() - began)
+        trainer = self.fitting.trainer(replace(fold.training, spaces=cell.spaces))
+        rng = np.random.default_rng(seed_of(cell.key[1:], fold.count, fold.number, settings.seed))
+        model = (lasting_model if self.candidate.is_probe else fold_model)(trainer, rng)
+        found = {self.candidate: block_log_probs(fold, model, trainer.problem)}
+        return Scored.of(cell.text, fold, found, time.thread_time() - began, dwell(model))
 
 
 @dataclass(frozen=True)
@@ -96,23 +101,58 @@ class Folds:
         """`on_job` is told how many jobs were added, or −1 for one that ended."""
         self._store, self.text, self._on_job = store, text, on_job
         self._settings = replace(settings, plain=False, tolerance=max(settings.tolerance, TOLERANCE))
-        self._corpora = {spaces: corpus for spaces, corpus in corpora.items() if settings.folds and has_enough(corpus)}
-        self._rows = [row for row in store.read("folds", text).to_pylist() if row["folds"] == settings.folds]
+        self._corpora = {
+            spaces: corpus
+            for spaces, corpus in corpora.items()
+            if settings.folds and has_enough(corpus, settings.folds)
+        }
+        dealings = {mode: held_out.dealing(own) for spaces, own in self._corpora.items() for mode in comparable(spaces)}
+        stored = store.read("folds", text).to_pylist()
+        self._rows = [
+            row for row in stored if (row["folds"], row["dealing"]) == (settings.folds, dealings.get(row["spaces"]))
+        ]
 
     def hidden(self, cells: Sequence[Cell]) -> Task[dict[Candidate, held_out.Scores]]:
         """Score the state counts of these cells. Returns the scores of those that can have any."""
         candidates = sorted(each for each in held_out.hidden_candidates(cells) if each.spaces in self._corpora)
-        missing = self._missing(candidates)
-        yield self._recording(
-            [HiddenFold(Fitting(each.cell(self.text), self._settings), fold) for each, fold in missing]
-        )
+        yield self._fitted(candidates)
         scores = held_out.gathered(self._rows, self._settings.folds)
         return {each: scores[each] for each in candidates}
+
+    def _fitted(self, candidates: Iterable[Candidate]) -> list[Task[None]]:
+        missing = self._missing(candidates)
+        return self._recording(
+            [HiddenFold(Fitting(each.cell(self.text), self._settings), fold, each) for each, fold in missing]
+        )
+
+    def probe(self) -> Task[None]:
+        """Where a chain or the tree beats plain models, try two states that last, each with a chain of that order."""
+        settings, probes = self._settings, []
+        scores = held_out.gathered(self._rows, settings.folds)
+        for spaces in {comparable(spaces)[0]: spaces for spaces in reversed(self._corpora)}.values():
+            own = {each: scores[each] for each in scores if each.spaces in comparable(spaces)}
+            corpus = self._corpora[spaces]
+            if corpus.channels or settings.constrained_by or any(each.context for each in own):
+                continue
+            rows = held_out.compared(own)
+            [order] = (row["size"] for row in rows if row["kind"] == "chain" and row["selected"])
+            if (
+                order
+                and any(row["best"] and row["kind"] != "hidden" for row in rows)
+                and is_worth_probing(corpus, order)
+            ):
+                probes.append(Candidate.probe(spaces, order))
+        begun = {Candidate.of(row) for row in self._rows}
+        yield self._fitted(
+            sorted({*probes, *(each for each in begun if each.is_probe and each.spaces in self._corpora)})
+        )
 
     def chains(self) -> Task[None]:
         """Score the chains and the tree, once for the space modes that explain the same symbols."""
         jobs = []
-        for first, spaces in {comparable(spaces)[0]: spaces for spaces in self._corpora}.items():
+        for first, spaces in {
+            comparable(spaces)[0]: spaces for spaces, own in self._corpora.items() if own.for_chains
+        }.items():
             orders = self._settings.orders or range(min(TOP_ORDER, longest(self._corpora[spaces])) + 1)
             wanted = [*(Candidate(first, "chain", order) for order in sorted({0, *orders})), Candidate(first, "tree")]
             missing = self._missing(wanted)

@@ -3,7 +3,7 @@
 import math
 import time
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import ClassVar, NamedTuple
 
 import numpy as np
@@ -53,11 +53,12 @@ class Fitting:
         """The longest first, so that the last jobs to finish are short."""
         return self.cell.states * (1 if self.cell.traits.full_model else PAIR_FIT_COST)
 
-    def structure(self, corpus: Corpus) -> Structure:
-        return self.settings.constraint.structure(self.cell.states, corpus)
+    def problem(self, corpus: Corpus) -> Problem:
+        cell, settings = self.cell, self.settings
+        return Problem.of(corpus, settings.constraint, cell.states, cell.context, settings.stopping, self.few)
 
     def trainer(self, corpus: Corpus) -> Trainer:
-        return self.cell.traits.trainer_for(Problem(corpus, self.structure(corpus), self.settings.stopping, self.few))
+        return self.cell.traits.trainer_for(self.problem(corpus))
 
     def fit(self, trainer: Trainer) -> dict[Lineage, Fit]:
         raise NotImplementedError
@@ -69,9 +70,10 @@ class Fitting:
 
     def rows(self, trainer: Trainer, fits: Mapping[Lineage, Fit], seconds: float, node: str) -> pa.Table:
         structure = trainer.problem.structure
+        coding = None if structure.tables.is_plain else trainer.problem.coding
         tidy = [fit._replace(model=structure.rounded(structure.canonical(fit.model))) for fit in fits.values()]
         outcome = Outcome(
-            list(fits), tidy, trainer.log_probs(tidy), trainer.free_parameters(), seconds, node, structure.names
+            list(fits), tidy, trainer.log_probs(tidy), trainer.free_parameters(), seconds, node, structure.names, coding
         )
         return to_rows(self.cell, trainer.problem.corpus, outcome)
 
@@ -140,8 +142,8 @@ class Continuation(Fitting):
     given: Given
     few: ClassVar[bool] = True
 
-    def structure(self, corpus: Corpus) -> Structure:
-        return self.given.structure
+    def problem(self, corpus: Corpus) -> Problem:
+        return replace(super().problem(corpus), structure=self.given.structure)
 
     def fit(self, trainer: Trainer) -> dict[Lineage, Fit]:
         return {self.given.lineage: trainer.continued([self.given.model])[0]}

@@ -1,9 +1,10 @@
 """From settings to jobs. A plan asks only for the runs that are not stored, so running it again resumes it."""
 
+from collections import defaultdict
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, replace
 from functools import partial
-from itertools import chain, product
+from itertools import chain
 
 from models.corpus import Corpus
 from sweep.planning.batches import best_distinct, shortlist
@@ -44,8 +45,10 @@ def plan_models(
 
     def refine() -> Task[None]:
         yield [widen(explore)] if widen else []
-        for_each = ({cell: opened[cell] for cell in opened if cell.method == each} for each in settings.methods)
-        yield [Refinement(corpora, settings, ledger, cells, later).run() for cells in for_each if settings.refine]
+        rivals: dict[tuple[str, int], dict[Cell, Shared]] = defaultdict(dict)
+        for cell in opened if settings.refine else ():
+            rivals[cell.method, cell.context][cell] = opened[cell]
+        yield [Refinement(corpora, settings, ledger, cells, later).run() for cells in rivals.values()]
 
     ledger.holds_files = len(stages(settings)) > 1
     yield [explore(settings), refine()]
@@ -53,7 +56,7 @@ def plan_models(
 
 
 def cells_of(text: str, settings: Settings, states: Iterable[int]) -> list[Cell]:
-    return [Cell(text, *parts) for parts in product(settings.spaces, settings.methods, states)]
+    return [Cell(text, *parts) for parts in settings.cells(states)]
 
 
 @dataclass
@@ -85,7 +88,7 @@ class _Exploration:
 
     def _restarts(self, cell: Cell) -> list[Task[list[Run]]]:
         jobs = restart_jobs(cell, self.corpora[cell.spaces], self.settings, self._missing(cell), self._later)
-        if (other := cell.traits.continues) is None or other not in self.settings.methods:
+        if (other := cell.traits.continues) is None or other not in self.settings.methods or cell.context:
             return list(map(self.ledger.recorded, jobs))
         last = jobs.pop() if jobs else Restarts(cell, self.settings, [], later=self._later)
         return [self._after(cell._replace(method=other), last), *map(self.ledger.recorded, jobs)]
@@ -105,9 +108,11 @@ class _Exploration:
 
 def plan_orders(store: Store, text: str, corpus: Corpus, settings: Settings) -> Task[None]:
     """Stored curves stay as they are, unless they stop short of the whole text or other orders were asked for."""
+    if corpus.for_chains is None:
+        return
     curves = derived.stored_curves(store, text, corpus.spaces)
     changed: dict[str, derived.Tables] = {}
-    if not order_tables.suffice(curves, corpus, settings.orders):
+    if not order_tables.suffice(curves, corpus.for_chains, settings.orders):
         [changed[corpus.spaces]] = yield [Orders((text, corpus.spaces), settings.orders, curves)]
     if changed or not derived.has_order_tables(store, text):
         store.later(text, partial(derived.store_order_tables, store, text, changed))

@@ -9,9 +9,8 @@ from itertools import chain
 from typing import NamedTuple
 
 from models.corpus import Corpus
-from models.training.expectation import MOST_STATES_IN_LANES
 from sweep.planning.batches import WITNESSES, best_distinct, shortlist
-from sweep.planning.jobs import Embedding, Search
+from sweep.planning.jobs import Embedding, Fitting, Search
 from sweep.planning.ledger import Ledger
 from sweep.planning.schedule import Shared, Task
 from sweep.settings import Settings
@@ -19,10 +18,10 @@ from sweep.tables.runs import Cell, Run, name, seed_of
 
 MOST_ROUNDS = 12
 AUTO_ROUNDS = 64  # divided by the states: the rounds at the larger counts of `--states auto`, which has many to pay for
-LEADS, PROMISING = 4, 0.015  # how many of a cell's own optima are searched around, and how far behind one may be
+LEADS, PROMISING = 4, 0.02  # how many of a cell's own optima are searched around, and how far behind one may be
 COARSENESS = 2  # optima count as one if they are within so many of the objective's resolution
 VARIANTS_PER_STATE, MOST_VARIANTS = 14, 256  # in a round that follows every lead
-UNSHARED_VARIANTS = 24  # the same, where models do not share lanes
+CLIMBS, CLIMB_VARIANTS, CLIMB_COARSENESS, CLIMB_PATIENCE = 3, 6, 14, 2  # the same among many states
 ROUNDING = 1e-7  # a larger model may score this much worse than one that it contains, from float32 alone
 
 
@@ -47,7 +46,7 @@ def variant_count(states: int) -> int:
 
 @dataclass
 class Refinement:
-    """Of one method's cells. `explored` gives each one's shortlist from its restarts, and `later` that of any more."""
+    """Of one method's cells at one context. `explored` and `later` give their shortlists from the restarts."""
 
     corpora: Mapping[str, Corpus]
     settings: Settings
@@ -70,11 +69,10 @@ class Refinement:
         yield [_keep_nested(best, self.settings, self.ledger)]
 
     def _plan(self, cell: Cell) -> "_CellPlan":
-        structure = self.settings.constraint.structure(cell.states, self.corpora[cell.spaces])
-        shares_lanes = structure.size <= MOST_STATES_IN_LANES or not cell.traits.full_model
-        rounds = max(AUTO_ROUNDS // cell.states, 1) if self.settings.auto and not shares_lanes else 2 * MOST_ROUNDS
-        neighbours = self._neighbours(cell)
-        return _CellPlan(cell, self.settings, self.ledger, neighbours, rounds, shares_lanes, structure.keeps_order)
+        trainer = Fitting(cell, self.settings).trainer(self.corpora[cell.spaces])
+        rounds = max(AUTO_ROUNDS // cell.states, 1) if self.settings.auto and trainer.climbs else 2 * MOST_ROUNDS
+        neighbours, constrained = self._neighbours(cell), trainer.problem.structure.keeps_order
+        return _CellPlan(cell, self.settings, self.ledger, neighbours, rounds, trainer.climbs, constrained)
 
     def _neighbours(self, cell: Cell) -> dict[Cell, int]:
         """The nearest counts below and above, and the other space mode with as many states in all; with weights."""
@@ -95,12 +93,16 @@ class _CellPlan:
     ledger: Ledger
     neighbours: Mapping[Cell, int]
     rounds: int
-    shares_lanes: bool  # so the leads share a search. Otherwise each has a job of its own
+    climbs: bool  # so each lead has a job of its own. Otherwise they share one
     constrained: bool
 
     @property
+    def _coarseness(self) -> float:
+        return CLIMB_COARSENESS if self.climbs else COARSENESS
+
+    @property
     def _close(self) -> float:
-        return COARSENESS * self.cell.traits.objective.resolution
+        return self._coarseness * self.cell.traits.objective.resolution
 
     def opening(self, explored: Shared) -> Task[Standing]:
         [runs] = yield [explored]
@@ -142,26 +144,34 @@ class _CellPlan:
                 old.cell == lead.run.cell and abs(old.merit - lead.run.merit) < self._close for old in standing.tried
             )
 
-        first, *others = best_distinct(standing.shortlist, LEADS, COARSENESS)
+        first, *others = best_distinct(standing.shortlist, self._leads, self._coarseness)
         own = [Lead(first, 2), *(Lead(run, 1) for run in others if run.merit > first.merit - PROMISING)]
         goes_on = uses(own[0]) < self._patience(standing)
         chosen = (own if goes_on else []) + [lead for lead in neighbours if not uses(lead)]
+        if self.climbs:
+            return [self._search((number, at), [lead.run], [CLIMB_VARIANTS]) for at, lead in enumerate(chosen)]
         sharing = chosen if goes_on else [*own, *neighbours]  # new neighbours alone get only their part
-        variants = variant_count(self.cell.states) if self.shares_lanes else UNSHARED_VARIANTS
-        unit = variants / sum(lead.weight for lead in sharing)
-        groups = [chosen] if chosen and self.shares_lanes else [[lead] for lead in chosen]
-        return [self._search((number, at), leads, unit) for at, leads in enumerate(groups)]
+        unit = variant_count(self.cell.states) / sum(lead.weight for lead in sharing)
+        counts = [max(1, round(unit * lead.weight)) for lead in chosen]
+        return [self._search((number, 0), [lead.run for lead in chosen], counts)] if chosen else []
+
+    @property
+    def _leads(self) -> int:
+        if not self.climbs:
+            return LEADS
+        return 1 if self.settings.auto else CLIMBS
 
     def _patience(self, standing: Standing) -> int:
         """Where the restarts agreed on the best, one search that fails to beat them is enough."""
         is_settled = standing.agreed and not self.constrained
-        return 1 if is_settled else self.cell.traits.patience
+        if is_settled:
+            return 1
+        return CLIMB_PATIENCE if self.climbs else self.cell.traits.patience
 
-    def _search(self, number: tuple[int, int], leads: Sequence[Lead], unit: float) -> Search:
-        """`number` is the round, and the search's place in it. `unit` is the variants for each unit of weight."""
-        parents, counts = [lead.run for lead in leads], [max(1, round(unit * lead.weight)) for lead in leads]
-        search = name(self.cell, number, [run.lineage.run_id for run in parents], counts)
-        seed = seed_of(self.cell[1:], number, self.settings.seed)
+    def _search(self, number: tuple[int, int], parents: Sequence[Run], counts: Sequence[int]) -> Search:
+        """`number` is the round, and the search's place in it."""
+        search = name(self.cell.key, number, [run.lineage.run_id for run in parents], counts)
+        seed = seed_of(self.cell.key[1:], number, self.settings.seed)
         return Search(self.cell, self.settings, search, seed, parents, counts)
 
     def _searched(self, search: Search) -> Task[list[Run]]:
@@ -173,8 +183,10 @@ class _CellPlan:
 
 def _keep_nested(best: Mapping[Cell, Sequence[Run]], settings: Settings, ledger: Ledger) -> Task[None]:
     """From the fewest states up, over every stored cell of the method, also those that this sweep did not ask for."""
-    method = next(iter(best)).method
-    cells = {*best, *(cell for cell in ledger.stored if cell.method == method)}
+    first = next(iter(best))
+    if first.context and not settings.plain:  # each state pays for its tables' distance from the prior
+        return
+    cells = {*best, *(cell for cell in ledger.stored if (cell.method, cell.context) == (first.method, first.context))}
     top: dict[Cell, Run] = {}
     for cell in sorted(cells, key=lambda cell: (cell.states, cell.spaces)):
         top[cell] = shortlist(chain(best.get(cell, []), ledger.recall(cell, ledger.entries(cell))))[0]

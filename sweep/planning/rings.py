@@ -2,7 +2,7 @@
 
 import time
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 import numpy as np
@@ -11,7 +11,7 @@ import pyarrow as pa
 from models.corpus import Corpus
 from models.fits import Budget
 from models.search.genetic import Island, evolve, migrate
-from models.structure import Structure
+from models.search.problem import Problem
 from sweep.planning.batches import Batch
 from sweep.planning.jobs import URGENT, Fitting, Given
 from sweep.planning.schedule import Task, run_here
@@ -44,8 +44,9 @@ class Ring(Fitting):
     def budget(self) -> Budget:
         return self.settings.budget(len(self.restarts))
 
-    def structure(self, corpus: Corpus) -> Structure:
-        return self.given.structure if self.given else super().structure(corpus)
+    def problem(self, corpus: Corpus) -> Problem:
+        problem = super().problem(corpus)
+        return replace(problem, structure=self.given.structure) if self.given else problem
 
     def run(self, corpus: Corpus, node: str) -> Batch:
         return run_here(self.spread(len(self.restarts)), corpus, node)

@@ -4,6 +4,7 @@ import math
 from collections.abc import Sequence
 
 from models.corpus import Corpus
+from models.emissions.tokens import coded
 from models.search.methods import METHODS
 from models.training.expectation import MOST_STATES_IN_LANES
 from sweep.planning.batches import Batch
@@ -32,12 +33,18 @@ def _cut(restarts: Sequence[int], most: int) -> list[Sequence[int]]:
     return [restarts[first : first + most] for first in range(0, len(restarts), most)]
 
 
-def _batch_size(corpus: Corpus, states: int, restarts: int) -> int:
+def _entries(corpus: Corpus, settings: Settings, context: int) -> int:
+    """In each state's emissions, or in its likelihoods of the tokens."""
+    tokens = coded(corpus, context, settings.plain, settings.constraint)[1]
+    return max(len(tokens.alphabet), tokens.factors.entries)
+
+
+def _batch_size(corpus: Corpus, states: int, entries: int, restarts: int) -> int:
     """Large batches keep the lanes full and the driver idle; small ones give more cores something to do."""
     wanted = min(max(min(BATCH_STEPS // len(corpus), restarts // 4), SMALLEST_BATCH), LARGEST_BATCH)
     if states > MOST_STATES_IN_LANES:  # such models do not share lanes
         wanted = min(wanted, max(BATCH_STEPS // (len(corpus) * states**2), restarts // 256, 1))
-    return min(wanted, max(16, BATCH_CELLS // (states * len(corpus.alphabet))))
+    return min(wanted, max(16, BATCH_CELLS // (states * entries)))
 
 
 def stages(settings: Settings) -> list[range]:
@@ -59,7 +66,7 @@ def _arc_length(islands: int) -> int:
 def restart_jobs(
     cell: Cell, corpus: Corpus, settings: Settings, restarts: Sequence[int], later: bool
 ) -> list[Restarts]:
-    size = _batch_size(corpus, cell.states, len(restarts))
+    size = _batch_size(corpus, cell.states, _entries(corpus, settings, cell.context), len(restarts))
     if len(stages(settings)) > 1 and not later:
         size = min(size, OPENING_BATCH)
     elif later and size * len(corpus) * cell.states > HEAVY_BATCH:
@@ -70,15 +77,15 @@ def restart_jobs(
 def is_small(corpora: Sequence[Corpus], settings: Settings) -> bool:
     """Whether one core would do a sweep in about the time that Ray takes to start and to stop."""
     symbols = sum(len(corpus) + FIT_SYMBOLS for corpus in corpora)
-    per_symbol = sum(states**2 + FIT_STEPS for states in settings.states)
+    per_symbol = sum(states**2 + FIT_STEPS for states in settings.states) * len(settings.context)
     return settings.tolerance > 0 and symbols * per_symbol * (settings.restarts + OTHER_FITS) < SMALL_WORK
 
 
-def _models_per_job(corpus: Corpus, settings: Settings) -> int:
+def _models_per_job(corpus: Corpus, settings: Settings, entries: int) -> int:
     states, islands = max(settings.states), min(settings.restarts, LARGEST_RING)
-    has_islands = any(METHODS[method].islands for method in settings.methods)
+    has_islands = any(METHODS[method].islands for method in settings.methods) and not min(settings.context)
     return max(
-        min(settings.restarts, _batch_size(corpus, states, settings.restarts)),
+        min(settings.restarts, _batch_size(corpus, states, entries, settings.restarts)),
         islands * settings.budget(islands).population // FEWEST_ARCS if has_islands else 0,
         variant_count(states) if settings.refine else 0,
     )
@@ -87,6 +94,7 @@ def _models_per_job(corpus: Corpus, settings: Settings) -> int:
 def job_bytes(corpus: Corpus, settings: Settings) -> float:
     """About the most that one actor will hold while it fits models."""
     size = max(settings.states) + 1  # with room for a space state
-    entries = size * (size + len(corpus.alphabet))
-    fits = entries * (LANE_BYTES + 8 * MODEL_COPIES * _models_per_job(corpus, settings)) + 8 * 16 * settings.iterations
+    entries = _entries(corpus, settings, 0 if corpus.space_state is not None else max(settings.context))
+    each = LANE_BYTES + 8 * MODEL_COPIES * _models_per_job(corpus, settings, entries)
+    fits = size * (size + entries) * each + 8 * 16 * settings.iterations
     return PROCESS_BYTES + fits + len(corpus.pairs.left) * size * 24 + len(corpus) * (12 + size / 2)

@@ -12,9 +12,11 @@ from models.corpus import SPACE, Corpus
 from models.errors import SweepError
 from sweep import limits
 from sweep.declaring import flag
+from sweep.readers import table_channels
 from sweep.readers.reading import RESIDUES, Reading
 from sweep.readers.stream import Stream, check_alphabet, listed, occurring, padding, some
 from sweep.readers.symbol_checks import check_not_one_hot, check_tokens, joining_sign, refusal, symbol_notes
+from sweep.readers.table_columns import NoColumnError
 from sweep.readers.text import Text
 
 
@@ -31,17 +33,29 @@ class ReadingRequest(NamedTuple):
         """What `reader` gives for these options in `format`: one text, or one for each value of --split."""
         given = self.reading.without(*self.reading.misfits(format)) if self.is_shared else self.reading
         reading = given.resolved(format, self.like)
-        stream = reader(reading)
+        table_channels.check_options(reading)
+        try:
+            stream = reader(reading)
+        except NoColumnError as error:
+            others = tuple(channel for channel in reading.channel or () if channel != error.name)
+            if given.channel or not others or others == reading.channel:
+                raise
+            texts = self._replace(like=replace(self.like, channel=others)).texts(format, reader)
+            note = f"it lacks the model's channel {error.name}, which counts as unobserved"
+            return [replace(text, notes=(note, *text.notes)) for text in texts]
         if stream.missing is not None:
             reading = replace(reading, missing=stream.missing)
-        notes = stream.notes + (() if self.is_shared else _unmatched_notes(stream.names, given, reading))
+        if stream.channels:
+            reading = replace(reading, channel=stream.channels)
+        is_quiet = self.is_shared or stream.channels
+        notes = stream.notes + (() if is_quiet else _unmatched_notes(stream.names, given, reading))
         stream, has_gaps = _coded(_without_ignored(stream, reading), reading)
         if not stream.names:
             omitted = f" but for {', '.join(stream.left_out)}" if stream.left_out else ""
             if has_gaps:
                 raise SweepError(f"read as {format}, nothing in it is observed; check the input and --missing")
             raise SweepError(f"read as {format}, it is empty{omitted}; check the input and --format")
-        if not set(stream.names) <= set(self.alphabet):  # a model's own symbols need no proof
+        if not (stream.channels or set(stream.names) <= set(self.alphabet)):  # a model's own symbols need no proof
             _check(stream, given, reading)
         return _split(stream._replace(notes=notes + symbol_notes(stream, reading)), reading, self.name, has_gaps)
 
@@ -97,7 +111,7 @@ def _coded(stream: Stream, reading: Reading) -> tuple[Stream, bool]:
     """The stream with the alphabet as its names and a corpus's codes as its numbers; and whether it has gaps."""
     used = occurring(stream.numbers, len(stream.names))
     numbers = np.flatnonzero(used[:-1]).tolist()
-    spell = str.casefold if reading.fold_case else str
+    spell = str.casefold if reading.fold_case and not stream.channels else str
     missing = set(map(spell, reading.missing or ()))
     symbols = {number: symbol for number in numbers if (symbol := spell(stream.names[number])) not in missing}
     distinct = set(symbols.values())
@@ -157,7 +171,8 @@ def _text(stream: Stream, reading: Reading, name: str, has_gaps: bool) -> Text:
         each if each is None or len(each) == len(filled) else [each[at] for at in filled.tolist()]
         for each in (stream.cut_names, stream.cut_subjects)
     )
-    corpus = Corpus(tuple(stream.names), stream.numbers, bounds, stream.circular).with_subjects(subjects)
+    corpus = Corpus(tuple(stream.names), stream.numbers, bounds, stream.circular, channels=stream.channels)
+    corpus = corpus.with_subjects(subjects)
     return Text(
         name, corpus, reading, None, left_out, stream.notes, stream.origin, names, subjects, stream.unused_columns
     )

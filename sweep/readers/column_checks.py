@@ -75,7 +75,8 @@ class Glance(NamedTuple):
         others = [at for at, name in enumerate(names) if name and at not in choice.used][:MOST_COLUMNS]
         columns = [_column(names[at], cells) for at in (*choice.time, *others) if len(keys) and (cells := cells_of(at))]
         time = names[choice.time[0]] if choice.time else None
-        return cls([names[at] for at in choice.symbols], symbols, sequences, keys, columns, time, is_whole)
+        symbol_columns = [names[at] for at in choice.symbols[: symbols.numbers.shape[1]]]  # channels have become one
+        return cls(symbol_columns, symbols, sequences, keys, columns, time, is_whole)
 
     @property
     def rows(self) -> int:
@@ -130,7 +131,7 @@ def check_columns(glance: Glance, reading: Reading) -> tuple[str, ...]:
     if glance.rows < 2:
         return ()
     is_wide, signs = len(glance.symbol_columns) > 1, []
-    if not is_wide and reading.separator is None:
+    if not is_wide and reading.separator is None and not reading.channel:
         signs += joining_sign([glance.symbols.names[at] for at in np.unique(glance.symbols.numbers) if at != GAP])
     if is_wide:
         checks = [_channels, _range, _weights]

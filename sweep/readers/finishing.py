@@ -27,7 +27,10 @@ def pooled(name: str, files: dict[str, Text], alphabet: tuple[str, ...]) -> Text
     offsets = np.cumsum([0, *(len(text.unbroken) for text in texts)])
     codes = np.concatenate([text.unbroken.with_alphabet(alphabet).codes for text in texts])
     starts = [text.unbroken.bounds[:-1] + offset for text, offset in zip(texts, offsets, strict=False)]
-    corpus = Corpus(alphabet, codes, np.concatenate([*starts, offsets[-1:]])).with_subjects(subjects)
+    channels = texts[0].unbroken.channels
+    if any(text.unbroken.channels != channels for text in texts):
+        raise SweepError("--pool needs the same channels in every file, in one order; name each with --channel")
+    corpus = Corpus(alphabet, codes, np.concatenate([*starts, offsets[-1:]]), channels=channels).with_subjects(subjects)
     return replace(
         texts[0],
         name=name,

@@ -146,7 +146,9 @@ def columns_stream(
     others = OtherColumns(1, {at: _as_arrow(columns[at]) for at in choice.values}, first_cells, index)
     rows = np.arange(1, len(symbols.numbers) + 1, dtype=np.int32)
     table = CodedRows(rows, symbols, {at: _keys(columns[at]) for at in choice.keys}, others)
-    return table_stream(table, choice, reading)._replace(numeric=values.numeric and not reading.separator)
+    return table_stream(table, choice, reading)._replace(
+        numeric=values.numeric and not (reading.separator or reading.channel)
+    )
 
 
 def _keys(column: Any) -> Cells:

@@ -53,6 +53,13 @@ class Reading:
         "NAME",
         formats=("table",),
     )
+    channel: tuple[str, ...] | None = _option(
+        "in place of --column, for several symbols at each step. Repeat it, or give FIRST..LAST.",
+        values.words,
+        list[str],
+        "COLUMN",
+        formats=("table",),
+    )
     by: tuple[str, ...] | None = _option(
         "a sequence for each value of these columns, or for each page.",
         values.words,
@@ -172,6 +179,10 @@ class Reading:
         """Whether its symbols are labels or words, and not characters."""
         return self.format in ("tokens", "table") or bool(self.words)
 
+    @property
+    def symbol_columns(self) -> tuple[str, ...]:
+        return self.channel or self.column or ()
+
     def given(self) -> dict[str, Any]:
         return {name: value for name, value in vars(self).items() if value is not None}
 
@@ -209,6 +220,8 @@ class Reading:
             for name, value in like.given().items()
             if OPTIONS[name].inherited in carried and format in OPTIONS[name].formats
         }
+        if self.symbol_columns:  # either takes the place of the other
+            inherited = {name: value for name, value in inherited.items() if name not in ("column", "channel")}
         reading = replace(Reading(**inherited | self.given()), format=format)._plain()
         return reading._with_page_keys() if format == "ivtff" else reading
 

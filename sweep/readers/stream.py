@@ -32,6 +32,7 @@ class Stream(NamedTuple):
     left_out: tuple[str, ...] = ()
     notes: tuple[str, ...] = ()
     circular: bool = False
+    channels: tuple[str, ...] = ()  # with these, the names are whole steps
     numeric: bool = False  # the names are integers, to be sorted as such
     missing: tuple[str, ...] | None = None  # the names that mean "not observed", where the format has a say in them
     parts: Sequence[tuple[str, int]] = ()  # for --split: each value, and the index in `cuts` of its first sequence

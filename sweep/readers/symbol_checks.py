@@ -12,6 +12,7 @@ from unicodedata import normalize
 import numpy as np
 
 from models.arrays import Flags, Integers
+from models.channels import channel_of, factors_of
 from models.errors import SweepError
 from sweep.readers.reading import Reading, as_option
 from sweep.readers.stream import GAP, NOT_AVAILABLE, Stream, listed
@@ -207,6 +208,11 @@ def check_not_one_hot(stream: Stream) -> None:
 def symbol_notes(stream: Stream, reading: Reading) -> tuple[str, ...]:
     """For a stream whose names are its alphabet."""
     alphabet = stream.names
+    if stream.channels:
+        values = factors_of(tuple(alphabet)).names
+        bare = dict.fromkeys(value.removeprefix(f"{channel_of(value, stream.channels)}=") for value in values)
+        found = [value for value in bare if value.lower() in MISSING_WORDS | MISSING_SIGNS]
+        return alike_note(values, "symbols") + missing_note(found, reading.missing, NOT_AVAILABLE)
     if reading.format == "table":
         labels, marks, defaults = alphabet, MISSING_WORDS | MISSING_SIGNS, list(NOT_AVAILABLE)
     elif reading.format == "tokens" and len(alphabet) <= MOST_LABELS:

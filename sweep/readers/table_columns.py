@@ -21,6 +21,10 @@ LEAST_KEYS = 5  # rows
 SHORTEST_RANGE = 3  # columns; fewer that share their values are no sign of a wide table
 
 
+class NoColumnError(SweepError):
+    name = ""
+
+
 @dataclass(frozen=True)
 class ChosenColumns:
     """Columns by their index."""
@@ -55,7 +59,7 @@ def numbered(width: int) -> list[str]:
 
 def asked_for(reading: Reading) -> list[str]:
     singles = [reading.split, reading.subject, reading.time, reading.repeat]
-    return [*(reading.column or ()), *(reading.by or ()), *reading.wanted(), *filter(None, singles)]
+    return [*reading.symbol_columns, *(reading.by or ()), *reading.wanted(), *filter(None, singles)]
 
 
 def has_columns(names: Sequence[str], reading: Reading) -> bool:
@@ -66,7 +70,8 @@ def has_columns(names: Sequence[str], reading: Reading) -> bool:
 
 def choose_columns(names: Sequence[str], reading: Reading, first_rows: Callable[[], Rows]) -> ChosenColumns:
     """`first_rows` is called only for the advice in an error."""
-    symbols = [at for given in reading.column or () for at in _indices(names, given, "--column")]
+    option = "--channel" if reading.channel else "--column"
+    symbols = [at for given in reading.symbol_columns for at in _indices(names, given, option)]
     by = [at for given in reading.by or () for at in _indices(names, given, "--by")]
     where: dict[int, list[str]] = {}
     for key, values in reading.wanted().items():
@@ -76,11 +81,11 @@ def choose_columns(names: Sequence[str], reading: Reading, first_rows: Callable[
     time = [_index(names, reading.time, "--time")] if reading.time else []
     repeat = _ends(names, reading.repeat) if reading.repeat else []
     symbols = symbols or [at for at, name in enumerate(names) if name]
-    if not reading.column and len(symbols) != 1:
+    if not reading.symbol_columns and len(symbols) != 1:
         raise SweepError(advice(names, first_rows(), has_header=not reading.no_header))
     for at, count in Counter(symbols + by).items():
         if count > 1:
-            raise SweepError(f"--column and --by name {names[at]} more than once; give different columns")
+            raise SweepError(f"{option} and --by name {names[at]} more than once; give different columns")
     return ChosenColumns(names, symbols, by, where, split, subject, time, repeat)
 
 
@@ -215,7 +220,10 @@ def _index(names: Sequence[str], wanted: str, option: str) -> int:
     if not found:
         is_number = wanted[0].isdecimal() and "1" not in names[:1]
         by_number = ", or --no-header if the first row is data" if is_number else ""
-        raise SweepError(f"there is no column {wanted}; give {option} one of: {listed(filter(None, names))}{by_number}")
+        choices = listed(filter(None, names))
+        error = NoColumnError(f"there is no column {wanted}; give {option} one of: {choices}{by_number}")
+        error.name = wanted
+        raise error
     if len(found) > 1:
         raise SweepError(f"{len(found)} columns are named {wanted}; rename all but one")
     return found[0]

@@ -12,6 +12,7 @@ from sweep.readers.column_checks import Glance, check_columns, rows_in_a_glance
 from sweep.readers.reading import Reading, as_option
 from sweep.readers.stream import GAP, NOT_AVAILABLE, Cells, Stream, changes, cut_at, grouped, listed, some
 from sweep.readers.symbol_checks import alike_note
+from sweep.readers.table_channels import steps
 from sweep.readers.table_columns import ChosenColumns
 from sweep.readers.text import Origin
 
@@ -50,7 +51,10 @@ class CodedRows(NamedTuple):
 
 def table_stream(table: CodedRows, choice: ChosenColumns, reading: Reading) -> Stream:
     """A sequence for each group of rows of a long table, and for each row of a wide one or of cells that are cut."""
-    is_long = len(choice.symbols) == 1 and not reading.separator
+    channels = tuple(choice.names[at] for at in choice.symbols) if reading.channel else ()
+    if channels:
+        table = table._replace(symbols=steps(_alike_in_every_column(table.symbols), channels, reading))
+    is_long = table.symbols.numbers.shape[1] == 1 and not reading.separator
     _check_options(table, choice, reading, is_long)
     if reading.fold_case:
         folded = {at: cells.renamed([name.casefold() for name in cells.names]) for at, cells in table.keys.items()}
@@ -65,7 +69,9 @@ def table_stream(table: CodedRows, choice: ChosenColumns, reading: Reading) -> S
     notes += check_columns(glance, reading)
     stream = _stream(table, choice, reading, None if each_row else changes(groups))
     unused = [name for at, name in enumerate(choice.names) if name and at not in choice.used]
-    return stream._replace(left_out=left_out + stream.left_out, notes=tuple(notes), unused_columns=unused)
+    return stream._replace(
+        left_out=left_out + stream.left_out, notes=tuple(notes), unused_columns=unused, channels=channels
+    )
 
 
 def _check_options(table: CodedRows, choice: ChosenColumns, reading: Reading, is_long: bool) -> None:

@@ -106,6 +106,8 @@ class Text:
         corpus = self.corpus
         how = ", ".join(filter(None, [self.reading.format, self.encoding, SAMPLE_NOTE if self.is_sample else None]))
         counts = [counted(corpus.observed, "symbol"), f"{corpus.distinct:,} distinct"]
+        if corpus.channels:
+            counts[0] = f"{counted(corpus.observed, 'step')} in {counted(len(corpus.channels), 'channel')}"
         if corpus.unobserved:
             counts.append(f"{corpus.unobserved:,} unobserved")
         if corpus.space is not None:

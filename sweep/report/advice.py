@@ -34,7 +34,10 @@ def notices(status: Status) -> list[str]:
 
 def can_hold_out(choice: Choice) -> bool:
     text_scores = choice.text_scores
-    return bool(choice.held_out) or has_enough(text_scores.results.corpus(text_scores.text, choice.family))
+    return bool(choice.held_out) or has_enough(
+        text_scores.results.corpus(text_scores.text, choice.family),
+        (text_scores.settings and text_scores.settings.folds) or Settings.folds,
+    )
 
 
 def may_be_fewer(choice: Choice) -> bool:

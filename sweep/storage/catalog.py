@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import asdict, replace
-from typing import NoReturn
+from typing import TYPE_CHECKING, NoReturn
 
 import numpy as np
 import pyarrow as pa
@@ -20,6 +20,9 @@ from sweep.settings import Settings
 from sweep.storage.store import Store
 from sweep.tables.identity import Request, conflicts, in_words, with_latest
 from sweep.tables.schema import SCHEMAS
+
+if TYPE_CHECKING:
+    from models.emissions.contexts import Contexts
 
 
 @contextmanager
@@ -97,6 +100,7 @@ def _as_row(text: Text) -> pa.Table:
     facts = {"text": text.name, "reading": json.dumps(asdict(text.reading)), "encoding": text.encoding}
     facts |= {"digest": text.digest, "summary": text.summary(), **text.names._asdict(), **entropies(corpus)._asdict()}
     row = {**facts, "symbols": corpus.observed, "circular": corpus.circular, "alphabet": corpus.alphabet}
+    row["channels"] = corpus.channels or None
     lists = {
         name: pa.ListArray.from_arrays([0, len(values)], values)
         for name, values in (("codes", corpus.codes), ("bounds", corpus.bounds))
@@ -126,10 +130,20 @@ def stored_corpus(store: Store, name: str) -> Corpus:
     return stored_constraint(store, name).recoded(_as_read(store, name))
 
 
+def stored_contexts(store: Store, name: str, spaces: str, order: int) -> "Contexts":
+    """What the `entries` of its runs with this context stand for."""
+    from models.emissions.contexts import Contexts
+
+    is_plain = any(request.settings.plain for request in stored_requests(store, name))
+    corpus = stored_corpus(store, name).with_spaces(spaces)
+    return Contexts.of(corpus, order, not is_plain, stored_constraint(store, name).fixes_emissions)
+
+
 def _as_read(store: Store, name: str) -> Corpus:
-    row = store.read("texts", name, ["alphabet", "codes", "bounds", "circular", "subject_names"])
+    row = store.read("texts", name, ["alphabet", "codes", "bounds", "circular", "channels", "subject_names"])
     codes, bounds = (np.array(row[column][0].values) for column in ("codes", "bounds"))
-    corpus = Corpus(tuple(row["alphabet"][0].as_py()), codes, bounds, row["circular"][0].as_py())
+    alphabet, channels = (tuple(row[column][0].as_py() or ()) for column in ("alphabet", "channels"))
+    corpus = Corpus(alphabet, codes, bounds, row["circular"][0].as_py(), channels=channels)
     return corpus.with_subjects(row["subject_names"][0].as_py())
 
 

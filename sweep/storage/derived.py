@@ -1,18 +1,19 @@
 """The tables that follow from others. One that is out of date, lost or damaged is worked out again."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
 from typing import TYPE_CHECKING
 
 import pyarrow as pa
 
+from models.search.methods import BAUM_WELCH
 from sweep.settings import SPACE_MODES
 from sweep.storage import catalog
 from sweep.storage.parquet import DamagedError
 from sweep.storage.run_index import Index, fetch, restarts_in
 from sweep.storage.store import Store
 from sweep.tables import held_out
-from sweep.tables.best import comparable
+from sweep.tables.best import FITTED, comparable
 from sweep.tables.runs import Cell
 from sweep.tables.schema import ORDER_TABLES, SCHEMAS, Row
 
@@ -81,7 +82,7 @@ def choices(store: Store, text: str, runs: Index, rebuilt: Tables | None) -> Tab
     return {table: pa.Table.from_pylist(rows[table], SCHEMAS[table].remove_metadata()) for table in FROM_FOLDS}
 
 
-def held_out_rows(store: Store, text: str, runs: Index) -> list[Row]:
+def held_out_rows(store: Store, text: str, runs: Iterable[Cell]) -> list[Row]:
     """Scores compare only within one number of folds: that of the latest sweep which had any, on the same symbols."""
     asked = [request.settings for request in catalog.stored_requests(store, text) if request.settings.folds]
     folds = {comparable(spaces): settings.folds for settings in asked for spaces in settings.spaces}
@@ -90,8 +91,13 @@ def held_out_rows(store: Store, text: str, runs: Index) -> list[Row]:
     for modes, count in sorted(folds.items()):
         scores = held_out.gathered((row for row in stored if row["spaces"] in modes), count)
         first = next(spaces for spaces in modes if spaces in swept)
-        chains = {each._replace(spaces=first): own for each, own in scores.items() if each.kind != "hidden"}
-        rows += held_out.compared(chains | {each: scores[each] for each in fitted if each in scores})
+        chains = {each._replace(spaces=first): own for each, own in scores.items() if each.kind not in FITTED}
+        probes = [
+            each
+            for each in scores
+            if each.is_probe and each._replace(spaces=modes[0], method=BAUM_WELCH.name) not in fitted
+        ]
+        rows += held_out.compared(chains | {each: scores[each] for each in [*fitted, *probes] if each in scores})
     trees = store.read("trees", text, ["spaces", "depth"]).to_pylist() if _is_readable(store, "trees", text) else []
     depths = {(tree["spaces"], "tree"): tree["depth"] for tree in trees}  # that of the whole text, not of some fold
     return [row | {"text": text, "size": depths.get((row["spaces"], row["kind"]), row["size"])} for row in rows]

@@ -21,6 +21,7 @@ from sweep.storage.model import Model
 from sweep.storage.run_index import Index, fetch, index
 from sweep.storage.status import Status, status
 from sweep.storage.store import Store
+from sweep.tables import held_out
 from sweep.tables.best import Row, best_of_methods, comparable, lowest_bic, recommended
 from sweep.tables.runs import Cell
 from sweep.tables.schema import SCHEMAS
@@ -122,13 +123,15 @@ class StoredResults:
         text: str | None = None,
         method: str | None = None,
         spaces: str | None = None,
+        context: int | None = None,
         run: str | None = None,
     ) -> Model:
         """The best stored model of those that match: by the pair score for `ga` and `descent`, else by `log_prob`.
 
-        Without `states`, the state count is the recommended one, or BIC's choice if `method` was not run there.
+        Without `states`, the state count is the recommended one among those that match, and so is the context.
         """
         states = None if states is None else whole("--states", states, 1, limits.STATES)
+        context = None if context is None else whole("--context", context, 0, limits.CONTEXT)
         method = method and choice("--method", method, METHODS)
         spaces = spaces and choice("--spaces", spaces, SPACE_MODES)
         stored = {cell: entries for name in self.texts for cell, entries in self.index(name).items()}
@@ -136,22 +139,27 @@ class StoredResults:
             stored = {cell: [each] for cell, entries in stored.items() for each in entries if each.run_id == run}
             if not stored:
                 raise SweepError(f"{self.folder} has no run {run}; take a run_id from its runs or optima")
-        cells = _narrowed(list(stored), Cell._make([text, spaces, method, states]), self.folder)
+        cells = _narrowed(list(stored), Cell._make([text, spaces, method, states, context]), self.folder)
         tops = [stored[cell][0] for cell in cells]
         rivals = defaultdict(list)
         for row in fetch(self.store, tops, ["run_id", *Cell._fields, "log_prob", "bic"]).to_pylist():
-            rivals[row["spaces"], row["states"]].append(row)
-        selection = list(map(best_of_methods, rivals.values()))
-        winner = self._recommended_among(selection) if states is None else best_of_methods(selection)
+            rivals[row["spaces"], row["context"], row["states"]].append(row)
+        winner = self._chosen_among(list(map(best_of_methods, rivals.values())))
         [row] = fetch(self.store, [top for top in tops if top.run_id == winner["run_id"]]).to_pylist()
         return self._model(row)
 
-    def _recommended_among(self, tops: Sequence[Row]) -> Row:
-        counts = {(top["spaces"], top["states"]): top for top in tops}
-        modes = {spaces for spaces, _ in counts}
-        selection = self.table("selection", tops[0]["text"]).to_pylist()
-        chosen = recommended(row for row in selection if row["spaces"] in modes)
-        return counts.get((chosen["spaces"], chosen["states"])) or lowest_bic(tops)
+    def _chosen_among(self, tops: Sequence[Row]) -> Row:
+        """The recommended one; or else, where the choice was narrowed, that by the same rule among what is left."""
+        if len({(top["context"], top["states"]) for top in tops}) == 1:
+            return best_of_methods(tops)
+        text, sizes = tops[0]["text"], {(top["spaces"], top["context"], top["states"]): top for top in tops}
+        selection = [row for row in self.table("selection", text).to_pylist() if _size(row) in sizes]
+        if any(row["recommended"] for row in selection):
+            return sizes[_size(recommended(selection))]
+        cells = [cell for cell in self.index(text) if _size(cell._asdict()) in sizes]
+        scored = derived.held_out_rows(self.store, text, cells)
+        rows = [row for row in held_out.recommending(selection, scored) if row["held_out"] is not None]
+        return sizes[_size(recommended(rows))] if len(rows) == len(sizes) else lowest_bic(tops)
 
     def models(self, text: str, run_ids: Collection[str]) -> dict[str, Model]:
         """Some stored runs of a text, by id."""
@@ -161,7 +169,8 @@ class StoredResults:
 
     def _model(self, row: Mapping[str, Any]) -> Model:
         text = row["text"]
-        model = Model.from_row(row, catalog.stored_reading(self.store, text))
+        contexts = catalog.stored_contexts(self.store, text, row["spaces"], row["context"]) if row["context"] else None
+        model = Model.from_row(row, catalog.stored_reading(self.store, text), contexts)
         is_cipher = model.names and isinstance(self.constraint(text), Language)
         return keys.with_key(model, self._key(text, model)) if is_cipher else model
 
@@ -172,6 +181,10 @@ class StoredResults:
 
         cipher = self.corpus(text, model.spaces)
         return keys.spelled(cipher, model.names or (), pair_key(model.hmm, cipher))
+
+
+def _size(row: Mapping[str, Any]) -> tuple[str, int, int]:
+    return row["spaces"], row["context"], row["states"]
 
 
 def _narrowed(cells: list[Cell], wanted: Cell, folder: Path | str) -> list[Cell]:

@@ -8,8 +8,10 @@ import re
 import unicodedata
 from collections.abc import Callable, Mapping
 from dataclasses import asdict, dataclass, field, replace
+from functools import cached_property
+from itertools import compress, groupby
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, TypeVar
+from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar
 from urllib.parse import unquote
 
 import numpy as np
@@ -26,15 +28,25 @@ from sweep.storage.address import Address
 from sweep.version import FORMAT_VERSION, check_version
 
 if TYPE_CHECKING:
+    import pandas as pd
+
+    from models.emissions.coding import Coding
+    from models.emissions.contexts import Contexts
     from sweep.storage.places import Place
 
 T = TypeVar("T")
 
 REQUIRED = ("alphabet", "start", "transition", "emission")
-OWN_KEYS = (*REQUIRED, "names", "shares", "leaving", "checksum", "spaces", "reading", "format_version")
+OF_TABLES = ("context", "channels", "entries", "conditional")
+OWN_KEYS = (*REQUIRED, *OF_TABLES, "names", "shares", "leaving", "checksum", "spaces", "reading", "format_version")
 ROW_SUM_TOLERANCE = 1e-3
 OPENING_BYTES = 1 << 24  # a longer file is read on only if it opens as a model does
 MODEL_OPENING = re.compile(rb'[^{\w]*\{.*?"(format_version|alphabet|transition|emission)"\s*:', re.DOTALL)
+
+
+class Tables(NamedTuple):
+    contexts: "Contexts"
+    entries: Floats  # [state, entry]
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -48,6 +60,8 @@ class Model:
     run: Mapping[str, Any] = field(default_factory=dict)  # the rest of its row
     checksum: str | None = None  # of the parameters that its shares belong to, where that is known
     names: tuple[str, ...] | None = None  # of the states
+    channels: tuple[str, ...] | None = None  # of each item of the alphabet
+    tables: "Tables | None" = None  # with a context. `emission` then only sums them up
 
     @property
     def start(self) -> Floats:
@@ -72,18 +86,49 @@ class Model:
         return self.hmm.size - (self.spaces == "state")
 
     @property
+    def context(self) -> int:
+        """How many symbols before a place bear on its emission."""
+        return self.tables.contexts.order if self.tables else 0
+
+    @property
+    def conditional(self) -> "pd.DataFrame":
+        """P(symbol | state, the symbols before), where that word occurred. Any other backs off to the text's chain."""
+        from sweep.storage.conditional import as_frame
+
+        return as_frame(self)
+
+    @cached_property
+    def coding(self) -> "Coding":
+        from models.emissions.channels import Channels
+        from models.emissions.coding import Coding
+
+        if self.tables:
+            return self.tables.contexts
+        return Channels(self.alphabet, channels=self.channels) if self.channels else Coding(self.alphabet)
+
+    @property
+    def coded(self) -> Hmm:
+        """As it is fitted: over the entries of `coding`."""
+        if self.tables:
+            return replace(self.hmm, emission=self.tables.entries)
+        return self.coding.from_overall(self.hmm) if self.channels else self.hmm
+
+    @property
     def groups(self) -> list[list[str]]:
         """Each state's symbols, commonest first."""
         return [[self.alphabet[code] for code in group] for group in groups(self.hmm)]
 
     def __repr__(self) -> str:
         score = f", log_prob={self.run['log_prob']}" if "log_prob" in self.run else ""
-        return f"Model(states={self.states}, spaces={self.spaces!r}, symbols={len(self.alphabet)}{score})"
+        context = f", context={self.context}" if self.context else ""
+        return f"Model(states={self.states}{context}, spaces={self.spaces!r}, symbols={len(self.alphabet)}{score})"
 
     def without_spaces(self) -> "Model":
         """This model for a text whose spaces are removed. A space state is passed straight through."""
         if SPACE not in self.alphabet or len(self.alphabet) == 1:
             return self
+        if self.context:
+            raise SweepError(f"a model with a context keeps its spaces; give --spaces {self.spaces}")
         kept, transition = slice(self.states), self.transition
         if self.spaces == "state":
             transition = transition[kept, kept] + np.outer(transition[kept, -1], transition[-1, kept])
@@ -107,12 +152,17 @@ class Model:
         raise AttributeError(f"this model has no {column}")
 
     @classmethod
-    def from_row(cls, row: Mapping[str, Any], reading: Reading) -> "Model":
+    def from_row(cls, row: Mapping[str, Any], reading: Reading, contexts: "Contexts | None" = None) -> "Model":
         parts = row["start"], row["transition"], row["emission"], row["shares"], row.get("leaving") or row["shares"]
         hmm = Hmm(*(np.array(part, np.float64) for part in parts))
         rest = {key: value for key, value in row.items() if key not in OWN_KEYS}
         names = checked_names(row.get("names"), hmm.size)
-        return cls(tuple(row["alphabet"]), hmm, row["spaces"], reading, rest, _checksum(hmm), names)
+        tables = None
+        if contexts:
+            tables = Tables(contexts, normalised(np.array(row["entries"], np.float32).astype(np.float64)))
+            hmm = tables.contexts.overall(replace(hmm, emission=tables.entries))
+        channels = tuple(row.get("channels") or ()) or None
+        return cls(tuple(row["alphabet"]), hmm, row["spaces"], reading, rest, _checksum(hmm), names, channels, tables)
 
     @classmethod
     def from_dict(cls, content: Any) -> "Model":
@@ -127,7 +177,8 @@ class Model:
         size = len(start)
         limits.check("its number of states", size, 1, limits.STATES + 1)
         transition = _distributions(content, "transition", (size, size))
-        emission = _distributions(content, "emission", (size, len(alphabet)))
+        channels = checked_channels(content.get("channels"), alphabet)
+        emission = _distributions(content, "emission", (size, len(alphabet)), channels)
         given = [key for key in ("shares", "leaving") if content.get(key) is not None]
         shares = {key: _distributions(content, key, (size,)).tolist() for key in given}
         if (spaces := content.get("spaces", "symbol")) not in SPACE_MODES:
@@ -136,7 +187,12 @@ class Model:
         row = {**content, **parts, "shares": start, **shares, "spaces": spaces}
         if "key" in row:
             row.setdefault("solved", None)  # which format 2 did not judge
-        model = replace(cls.from_row(row, _reading(content)), checksum=content.get("checksum"))
+        contexts = None
+        if content.get("context") or content.get("conditional"):
+            from sweep.storage.conditional import from_json
+
+            contexts, row["entries"] = from_json(content, alphabet, size)
+        model = replace(cls.from_row(row, _reading(content), contexts), checksum=content.get("checksum"))
         if "shares" not in given:
             return model.with_long_run_shares()
         return model.refreshed() if model.checksum else model
@@ -148,6 +204,11 @@ class Model:
     def as_dict(self) -> dict[str, Any]:
         matrices = {key: value.tolist() for key, value in asdict(self.hmm).items()}
         own = {"spaces": self.spaces, "alphabet": list(self.alphabet), **matrices, "reading": asdict(self.reading)}
+        own |= {"context": self.context} | ({"channels": list(self.channels)} if self.channels else {})
+        if self.tables:
+            from sweep.storage.conditional import as_json
+
+            own["conditional"] = as_json(self.tables)
         names = {"names": list(self.names)} if self.names else {}
         run = {key: None if value == math.inf else value for key, value in self.run.items()}  # JSON has no infinity
         return {"format_version": FORMAT_VERSION, **run, **names, **own, "checksum": self.checksum}
@@ -243,7 +304,23 @@ def checked_names(given: Any, size: int) -> tuple[str, ...] | None:
     return names
 
 
-def _distributions(content: Mapping[str, Any], key: str, shape: tuple[int, ...] | None) -> Floats:
+def checked_channels(given: Any, alphabet: tuple[str, ...]) -> tuple[str, ...]:
+    if given is None:
+        return ()
+    fits = isinstance(given, list | tuple) and len(given) == len(alphabet)
+    if not fits or not all(
+        isinstance(own, str) and value.startswith(f"{own}=") for own, value in zip(given, alphabet, strict=True)
+    ):
+        raise SweepError('its channels must name the channel of each item of its alphabet, as "lamp" for "lamp=on"')
+    if len(list(groupby(given))) > len(set(given)):
+        raise SweepError("its alphabet mixes its channels; list each channel's values together")
+    return tuple(given)
+
+
+def _distributions(
+    content: Mapping[str, Any], key: str, shape: tuple[int, ...] | None, channels: tuple[str, ...] = ()
+) -> Floats:
+    """With channels, each one's part of a row is a distribution."""
     try:
         values = np.array(content[key], np.float64)
     except (TypeError, ValueError, OverflowError):
@@ -253,11 +330,14 @@ def _distributions(content: Mapping[str, Any], key: str, shape: tuple[int, ...] 
         raise SweepError(f"its {key} has the shape {found}; its start and alphabet call for {wanted}")
     if not (values >= 0).all():
         raise SweepError(f"its {key} holds a negative or a missing number; probabilities run from 0 to 1")
-    sums = np.atleast_1d(values.sum(axis=-1))
-    if len(wrong := np.flatnonzero(abs(sums - 1) > ROW_SUM_TOLERANCE + 1e-12)):
-        where = f"row {wrong[0]} of its {key}" if values.ndim > 1 else f"its {key}"
-        raise SweepError(f"{where} sums to {sums[wrong[0]]:g}; make it sum to 1")
-    return normalised(values)
+    firsts = {channel: channels.index(channel) for channel in channels} or {"": 0}
+    parts = np.split(values, list(firsts.values())[1:], axis=-1)
+    for channel, part in zip(firsts, parts, strict=True):
+        sums = np.atleast_1d(part.sum(axis=-1))
+        if len(wrong := np.flatnonzero(abs(sums - 1) > ROW_SUM_TOLERANCE + 1e-12)):
+            where = f"row {wrong[0]} of its {key}" if values.ndim > 1 else f"its {key}"
+            raise SweepError(f"{where} sums to {sums[wrong[0]]:g}{channel and f' for {channel}'}; make it sum to 1")
+    return np.concatenate(list(map(normalised, parts)), axis=-1)
 
 
 def _reading(content: Mapping[str, Any]) -> Reading:

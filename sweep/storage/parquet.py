@@ -52,7 +52,7 @@ def decoded(table: str, content: bytes, address: str, columns: Sequence[str] | N
         if is_current(table, file.schema_arrow.names, version):
             rows = file.read(columns, use_threads=False)
         else:
-            rows = upgraded(table, file.read(use_threads=False), columns)
+            rows = upgraded(table, file, columns)
     return (rows if columns is None else rows.select(columns)).replace_schema_metadata()
 
 

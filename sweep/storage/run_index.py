@@ -64,7 +64,7 @@ def _indexed(store: Store, files: Sequence[File]) -> Index:
     for file in files:
         values = store.read_file(file, [*Cell._fields, *IDENTITY_COLUMNS, *SCORE_COLUMNS]).to_pydict()
         objectives = [METHODS[method].objective for method in values["method"]]
-        merits = [objective.sign * values[objective.column][row] for row, objective in enumerate(objectives)]
+        merits = [each.sign * values[each.column][row] - values["penalty"][row] for row, each in enumerate(objectives)]
         entries = map(Entry, *(values[name] for name in IDENTITY_COLUMNS), merits, repeat(file), count())
         for cell, entry in zip(zip(*(values[name] for name in Cell._fields), strict=True), entries, strict=True):
             found[cell].setdefault(entry.run_id, entry)

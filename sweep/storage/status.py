@@ -1,8 +1,8 @@
 """How a text's stored runs stand to what was asked for."""
 
+from collections import defaultdict
 from collections.abc import Iterable
 from dataclasses import replace
-from itertools import product
 from typing import NamedTuple
 
 from models.folds import has_enough
@@ -11,7 +11,7 @@ from sweep.storage.catalog import stored_corpus, stored_requests
 from sweep.storage.derived import held_out_rows, summarised_runs
 from sweep.storage.run_index import Index
 from sweep.storage.store import Store
-from sweep.tables.best import comparable
+from sweep.tables.best import FITTED, comparable
 from sweep.tables.runs import Cell
 
 
@@ -35,7 +35,10 @@ def status(store: Store, text: str, runs: Index) -> Status:
         found = []
         for settings in asked:
             found += _absent_restarts(text, settings, runs)
-            found += [f"the order curves ({spaces} mode)" for spaces in settings.spaces if spaces not in with_curves]
+            lacking = [spaces for spaces in settings.spaces if spaces not in with_curves]
+            found += [
+                f"the order curves ({spaces} mode)" for spaces in lacking if stored_corpus(store, text).for_chains
+            ]
         return list(dict.fromkeys(found))
 
     lacks = []
@@ -71,25 +74,30 @@ def has_models(settings: Settings, finished: Iterable[Settings]) -> bool:
 def _absent_scores(store: Store, text: str, settings: Settings, runs: Index) -> list[str]:
     if not settings.folds:
         return []
-    scored = {(row["spaces"], row["kind"], row["size"]) for row in held_out_rows(store, text, runs)}
+    rows = held_out_rows(store, text, runs)
+    fitted = {(row["spaces"], row["size"], row["context"]) for row in rows if row["kind"] in FITTED}
+    with_chains = {mode for row in rows if row["kind"] == "chain" for mode in comparable(row["spaces"])}
 
-    def is_whole(spaces: str) -> bool:
-        has_chains = any((mode, "chain", 0) in scored for mode in comparable(spaces))
-        return has_chains and all((spaces, "hidden", states) in scored for states in settings.states)
+    def is_short(spaces: str) -> bool:
+        has_models = all(
+            (mode, size, context) in fitted for mode, _, size, context in settings.cells() if mode == spaces
+        )
+        if has_models and spaces in with_chains:
+            return False
+        corpus = stored_corpus(store, text).with_spaces(spaces)
+        return has_enough(corpus, settings.folds) and not (has_models and corpus.for_chains is None)
 
-    short = [spaces for spaces in settings.spaces if not is_whole(spaces)]
-    possible = (spaces for spaces in short if has_enough(stored_corpus(store, text).with_spaces(spaces)))
-    return [f"some held-out scores ({spaces} mode)" for spaces in possible]
+    return [f"some held-out scores ({spaces} mode)" for spaces in settings.spaces if is_short(spaces)]
 
 
 def _absent_restarts(text: str, settings: Settings, runs: Index) -> list[str]:
-    found, restarts = [], settings.restarts
-    for spaces, method in product(settings.spaces, settings.methods):
-        short = {}
-        for states in settings.states:
-            entries = runs.get(Cell(text, spaces, method, states), ())
-            if count := restarts - sum(entry.is_restart(restarts) for entry in entries):
-                short[str(states)] = count
-        if short:
-            found.append(f"{sum(short.values()):,} {method} restarts at {', '.join(short)} states ({spaces} mode)")
-    return found
+    restarts, short = settings.restarts, defaultdict[tuple[str, str, int], dict[str, int]](dict)
+    for spaces, method, states, context in settings.cells():
+        entries = runs.get(Cell(text, spaces, method, states, context), ())
+        if count := restarts - sum(entry.is_restart(restarts) for entry in entries):
+            short[spaces, method, context][str(states)] = count
+    return [
+        f"{sum(own.values()):,} {method} restarts at {', '.join(own)} states ({spaces} mode"
+        + (f", context {context})" if context else ")")
+        for (spaces, method, context), own in short.items()
+    ]

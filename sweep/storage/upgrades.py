@@ -3,11 +3,12 @@
 import json
 from collections.abc import Callable, Sequence
 from dataclasses import asdict
+from functools import partial
 from typing import Any
 
 import numpy as np
 import pyarrow as pa
-import pyarrow.compute as pc
+import pyarrow.parquet as pq
 
 from models.corpus import Corpus
 from models.order.entropy import Entropies, entropies
@@ -16,17 +17,28 @@ from sweep.settings import Settings
 from sweep.tables.schema import SCHEMAS
 from sweep.version import FORMAT_VERSION
 
-# What a column holds in the rows from before it was added. A setting that is not here had its default, and any other
-# column is null.
-EARLIER_VALUES: dict[tuple[str, str], Callable[[pa.Table], Any]] = {
-    ("runs", "version"): lambda rows: ["0.1.0"] * len(rows),
-    ("runs", "leaving"): lambda rows: rows["shares"],
-    ("requests", "folds"): lambda rows: [0] * len(rows),
-    ("selection", "recommended"): lambda rows: rows["selected"],
-    ("intervals", "unit"): lambda rows: ["sequence" if each else None for each in rows["resampled"].to_pylist()],
-    ("tests", "order"): lambda rows: [1 if each == "chain" else None for each in rows["against"].to_pylist()],
-    ("tests", "unit"): lambda rows: pc.if_else(rows["blocks"], "block", "sequence"),
-    ("tests", "alone"): lambda rows: rows["blocks"],
+
+def _entropy(name: str, alphabet: list[str], codes: list[int], bounds: list[int]) -> float | None:
+    return getattr(entropies(Corpus(tuple(alphabet), np.array(codes, np.int32), np.array(bounds))), name)
+
+
+# What a column holds in the rows from before it was added: one value, or one that follows from other columns. A setting
+# that is in neither had its default, and any other column is null.
+EARLIER: dict[tuple[str, str], Any] = {
+    ("runs", "version"): "0.1.0",
+    ("runs", "penalty"): 0.0,
+    ("requests", "folds"): 0,
+    ("folds", "dealing"): 0,
+    **{(table, "context"): 0 for table, schema in SCHEMAS.items() if pa.field("context", pa.int64()) in list(schema)},
+}
+DERIVED: dict[tuple[str, str], tuple[list[str], Callable[..., Any]]] = {
+    ("runs", "leaving"): (["shares"], lambda shares: shares),
+    ("selection", "recommended"): (["selected"], lambda selected: selected),
+    ("intervals", "unit"): (["resampled"], lambda resampled: "sequence" if resampled else None),
+    ("tests", "order"): (["against"], lambda against: 1 if against == "chain" else None),
+    ("tests", "unit"): (["blocks"], lambda blocks: {True: "block", False: "sequence"}.get(blocks)),
+    **{("texts", name): (["alphabet", "codes", "bounds"], partial(_entropy, name)) for name in Entropies._fields},
+    ("tests", "alone"): (["blocks"], lambda blocks: blocks),
 }
 
 
@@ -34,25 +46,21 @@ def is_current(table: str, columns: list[str], version: int) -> bool:
     return version == FORMAT_VERSION and columns == SCHEMAS[table].names
 
 
-def upgraded(table: str, rows: pa.Table, wanted: Sequence[str] | None = None) -> pa.Table:
-    """All the columns of an older file, with the table's present schema. Only those `wanted` need be worked out."""
-    schema = SCHEMAS[table]
-    columns = {name: rows[name] if name in rows.column_names else _earlier(table, name, rows) for name in schema.names}
-    if table == "texts":
+def upgraded(table: str, file: pq.ParquetFile, columns: Sequence[str] | None) -> pa.Table:
+    """Some columns of an older file, or all, as the table's present schema has them."""
+    wanted, present = columns or SCHEMAS[table].names, file.schema_arrow.names
+    rows = file.read([name for name in wanted if name in present], use_threads=False)
+    found = {name: rows[name] if name in present else _earlier(table, name, file) for name in wanted}
+    if "reading" in found:
         readings = (Reading.stored(json.loads(each)) for each in rows["reading"].to_pylist())
-        columns["reading"] = [json.dumps(asdict(reading)) for reading in readings]
-        if set(Entropies._fields) & set(wanted or schema.names) - set(rows.column_names):
-            found = [entropies(_corpus(rows.slice(at, 1))) for at in range(len(rows))]
-            columns |= {name: [getattr(own, name) for own in found] for name in Entropies._fields}
-    return pa.table(columns, schema)
+        found["reading"] = pa.array([json.dumps(asdict(reading)) for reading in readings], pa.string())
+    return pa.table(found)
 
 
-def _corpus(row: pa.Table) -> Corpus:
-    codes, bounds = (np.array(row[column][0].values) for column in ("codes", "bounds"))
-    return Corpus(tuple(row["alphabet"][0].as_py()), codes, bounds)
-
-
-def _earlier(table: str, column: str, rows: pa.Table) -> Any:
-    if (table, column) in EARLIER_VALUES:
-        return EARLIER_VALUES[table, column](rows)
-    return [getattr(Settings(), column) if table == "requests" else None] * len(rows)
+def _earlier(table: str, column: str, file: pq.ParquetFile) -> pa.Array:
+    kind = SCHEMAS[table].field(column).type
+    if (table, column) in DERIVED:
+        sources, derive = DERIVED[table, column]
+        return pa.array(list(map(derive, *file.read(sources, use_threads=False).to_pydict().values())), kind)
+    default = getattr(Settings(), column) if table == "requests" else None
+    return pa.array([EARLIER.get((table, column), default)] * file.metadata.num_rows, kind)

@@ -8,7 +8,8 @@ from models.search.methods import METHODS
 
 Row = TypeVar("Row", bound=Mapping[str, Any])
 
-KINDS = ("chain", "hidden", "tree")  # of those that predict equally well, the earlier is preferred
+KINDS = ("chain", "hidden", "regimes", "tree")  # of those that predict equally well, the earlier is preferred
+FITTED = ("hidden", "regimes")  # without a context, and with one
 DECISIVE = 100  # the Bayes factor by which the evidence overrules BIC
 
 
@@ -25,6 +26,10 @@ class MarkovOrder(NamedTuple):
     by: str  # held_out, bic or evidence; or markov_scores, where their BIC is lowest beyond the criteria's reach
 
 
+def kind_of(context: int) -> str:
+    return FITTED[context > 0]
+
+
 def best_of_methods(tops: Iterable[Row]) -> Row:
     """Of the best runs of some methods at one state count, the one that stands for it."""
     return max(tops, key=lambda top: (METHODS[top["method"]].full_model, top["log_prob"], top["method"]))
@@ -32,7 +37,7 @@ def best_of_methods(tops: Iterable[Row]) -> Row:
 
 def lowest_bic(selection: Iterable[Row]) -> Row:
     """Of the runs that stand for some state counts, and explain the same symbols, BIC's choice."""
-    return min(selection, key=lambda row: (row["bic"], row["states"]))
+    return min(selection, key=lambda row: (row["bic"], row["context"], row["states"]))
 
 
 def recommended(selection: Iterable[Row]) -> Row:

@@ -34,6 +34,7 @@ class Claim(NamedTuple):
     run_id: str | None = None  # of the model that a bootstrap is about
     order: int | None = None  # of a chain's surrogates
     basis: str | None = None  # a name for what else the replicates follow from: the units, and any rival fits
+    context: int = 0
 
     @property
     def key(self) -> str:
@@ -97,7 +98,7 @@ def _entries(quantity: str, corpus: Corpus, **arrays: Floats) -> Iterator[Row]:
     for state, *target in np.ndindex(next(iter(arrays.values())).shape):
         label = None
         if target:
-            label = corpus.alphabet[target[0]] if quantity == "emission" else str(target[0])
+            label = corpus.factors.names[target[0]] if quantity == "emission" else str(target[0])
         values = {column: float(array[(state, *target)]) for column, array in arrays.items()}
         values = {column: value for column, value in values.items() if not math.isnan(value)}
         yield {"quantity": quantity, "state": state, "target": label, **values}
@@ -115,13 +116,14 @@ def intervals(
     model, *fits = (each.model for each in stored.in_order)
     fitted = corpus.with_spaces(claim.spaces)
     structure = bootstrap.structure(fitted)
-    found = uncertainty.intervals([*stored.references, *equal], fits, fitted, structure, bootstrap.units)
+    equal = list(map(bootstrap.coding(fitted).overall, [*stored.references, *equal]))
+    found = uncertainty.intervals(equal, fits, fitted, structure, bootstrap.units)
     rows = [row for quantity, each in found.items() for row in _entries(quantity, fitted, **each._asdict())]
     firmness = uncertainty.firmness(model, fits, structure)._asdict()
     for state, codes in enumerate(groups(model)):
         for code in codes:
             values = {column: float(array[code]) for column, array in firmness.items()}
-            rows.append({"quantity": "group", "state": state, "target": fitted.alphabet[code], **values})
+            rows.append({"quantity": "group", "state": state, "target": fitted.factors.names[code], **values})
     how: Row = {"replicates": len(fits), "alone": not (units and units.are_subjects)}
     how |= {"resampled": units.count, "unit": units.kind} if units else {}
     return _table("intervals", rows, claim.columns | how, structure.names)
@@ -140,8 +142,8 @@ def surrogate_test(claim: Claim, corpus: Corpus, replicates: Sequence[Replicate]
     return _test(claim, replicates, same_groups=same_groups, no_repeats=not has_repeats(corpus))
 
 
-def pooled_test(claim: Claim, comparison: Comparison, pool: Pooled, replicates: Sequence[Replicate]) -> pa.Table:
-    first, second, pairs = pool.design
+def pooled_test(claim: Claim, comparison: Comparison, pool: Pooled, stored: Replicated) -> pa.Table:
+    (first, second, pairs), replicates = pool.design, stored.in_order
     return _test(
         claim,
         replicates,
@@ -151,7 +153,7 @@ def pooled_test(claim: Claim, comparison: Comparison, pool: Pooled, replicates: 
         pairs=pairs,
         alone=not pool.are_subjects or min(first, second) < ENOUGH_SUBJECTS,
         exhaustive=len(replicates) == pool.design.splits < MANY_SPLITS,
-        log_probs=comparison.crossed(pool.corpus, replicates[REAL]),
+        log_probs=comparison.crossed(pool.corpus, stored.references[0]),
     )
 
 
@@ -159,7 +161,7 @@ def differences(claim: Claim, comparison: Comparison, pool: Pooled, stored: Repl
     pairs, resamples = ([each.pair for each in own] for own in (stored.in_order, stored.resamples))
     fitted, texts = pool.corpus.with_spaces(claim.spaces), comparison.parts(pool.corpus, REAL)
     structure, rows = comparison.structure(fitted), list[Row]()
-    tested = uncertainty.differences(stored.references[0], pairs, fitted, structure)
+    tested = uncertainty.differences(comparison.coding(fitted).overall(stored.references[0]), pairs, fitted, structure)
     found = uncertainty.difference_intervals(pairs[REAL], resamples, texts, structure, pool.effective)
     for quantity, (first, second, low, high) in found.items():
         test = tested[quantity]._asdict() if quantity in tested else {}

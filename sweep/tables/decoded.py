@@ -1,5 +1,6 @@
 """A text in a model's terms, and the table of its decoded states."""
 
+from dataclasses import replace
 from functools import lru_cache
 from typing import TYPE_CHECKING, Any, NamedTuple
 
@@ -20,6 +21,11 @@ class Encoded(NamedTuple):
     columns: Integers  # for each symbol of the corpus, the model's code: one past the last if it has none
     known: Flags
     codes: Integers  # for each place; one past the last also where nothing was observed
+    alphabet: tuple[str, ...]  # the model's; with channels, the text's steps
+
+    @property
+    def translated(self) -> Corpus:
+        return replace(self.corpus, alphabet=self.alphabet, codes=self.codes)
 
     @property
     def skipped(self) -> int:

@@ -14,7 +14,7 @@ from sweep.tables.runs import MODEL_COLUMNS, Cell, merits, ranks, to_models
 from sweep.tables.schema import SCHEMAS, Row
 
 COPIED = ("run_id", "log_prob", "pair_score", "pair_score_r", "parameters", "bic", "aic")
-COLUMNS = (*COPIED, "seed", "origin", "status", *MODEL_COLUMNS)
+COLUMNS = (*COPIED, "seed", "origin", "status", "penalty", "entries", *MODEL_COLUMNS)
 
 
 class CellOptima(NamedTuple):
@@ -40,7 +40,7 @@ def optima(cell: Cell, corpus: Corpus, rows: pa.Table) -> Iterator[Row]:
     """The distinct optima of one cell's runs, best first."""
     order = sorted(range(len(rows)), key=ranks(cell, rows).__getitem__)
     stored, merit = to_models(rows), merits(cell, rows)[order]
-    models = [stored[at] for at in order]
+    models, overall = [stored[at] for at in order], to_models(rows.select(MODEL_COLUMNS))
     members: dict[int, list[int]] = defaultdict(list)
     for run, leader in enumerate(cluster(models, merit, corpus.sequences / len(corpus)).tolist()):
         members[leader].append(run)
@@ -50,6 +50,7 @@ def optima(cell: Cell, corpus: Corpus, rows: pa.Table) -> Iterator[Row]:
     hits = {leader: sum(is_trial[run] for run in runs) for leader, runs in members.items()}
     any_stopped = any(origin == "random" and status != "limit" for origin, status in endings)
     unseen = list(hits.values()).count(1) / max(sum(is_trial), 1) if any_stopped else None
+    names = corpus.factors.names
     for rank, (leader, runs) in enumerate(members.items(), 1):
         yield {
             **cell._asdict(),
@@ -59,15 +60,15 @@ def optima(cell: Cell, corpus: Corpus, rows: pa.Table) -> Iterator[Row]:
             "gap": merit[0] - merit[leader],
             "hits": None if cell.traits.islands else hits[leader],
             "unseen": None if cell.traits.islands else unseen,
-            "groups": [[corpus.alphabet[code] for code in group.tolist()] for group in groups(models[leader])],
+            "groups": [[names[code] for code in group.tolist()] for group in groups(overall[order[leader]])],
         }
 
 
 def _selection(tops: Mapping[Cell, Row]) -> list[Row]:
-    """From each cell's best optimum: one row for each state count, with BIC's choice in each space mode marked."""
-    rivals: dict[tuple[str, int], list[Row]] = defaultdict(list)
+    """From each cell's best optimum: a row for each context and count, with BIC's choice in each space mode."""
+    rivals: dict[tuple[str, int, int], list[Row]] = defaultdict(list)
     for cell, top in tops.items():
-        rivals[cell.spaces, cell.states].append(top)
+        rivals[cell.spaces, cell.context, cell.states].append(top)
     rows = [best_of_methods(rivals[key]) for key in sorted(rivals)]
-    chosen = {spaces: lowest_bic(row for row in rows if row["spaces"] == spaces) for spaces, _ in rivals}
+    chosen = {spaces: lowest_bic(row for row in rows if row["spaces"] == spaces) for spaces, *_ in rivals}
     return [row | {"selected": row is chosen[row["spaces"]]} for row in rows]

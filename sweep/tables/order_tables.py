@@ -60,7 +60,11 @@ def tables(
 
     Where `orders` or `sizes` is not given, those of the `earlier` curves are kept beside the default ones.
     """
-    corpus = corpus.without_unused()
+    if corpus.for_chains is None:
+        raise SweepError(
+            f"a chain needs steps with every channel observed, and in {name} under half are; give one --column"
+        )
+    corpus = corpus.for_chains.without_unused()
     stretches, amounts = corpus.without_gaps(), Sizes(corpus)
     if orders is None:
         orders = (*usable_orders(stretches, None), *(() if earlier is None else _orders_of(earlier)))
@@ -85,7 +89,7 @@ def tables(
 
 def again(name: str, corpus: Corpus, curves: pa.Table) -> dict[str, pa.Table]:
     """The tables that came with these rows of `orders`."""
-    return tables(name, corpus, _orders_of(curves), Sizes(corpus).of(curves))
+    return tables(name, corpus, _orders_of(curves), Sizes(corpus.for_chains or corpus).of(curves))
 
 
 def suffice(curves: pa.Table, corpus: Corpus, orders: tuple[int, ...] | None) -> bool:
@@ -169,7 +173,10 @@ def _tree(corpus: Corpus, tree: context_tree.Tree) -> Columns:
 def _markov_scores(corpus: Corpus, on_stretches: Mapping[int, float]) -> Columns:
     """`on_stretches` has each order's ln P where every gap ends a sequence."""
     found = _through_gaps(corpus, on_stretches) if corpus.unobserved else on_stretches
-    parameters = [markov.parameters(len(corpus.alphabet), order) for order in found]
+    size, gain = len(corpus.alphabet), markov.start_gain(corpus)
+    has_own_start = 2 * gain > (size - 1) * np.log(corpus.observed)  # as a hidden model has, where BIC pays for it
+    parameters = [markov.parameters(size, order) + (size - 1) * bool(order and has_own_start) for order in found]
+    found = {order: value + gain * bool(order and has_own_start) for order, value in found.items()}
     log_probs = np.array(list(found.values())) / (markov.LN2 * corpus.observed)
     bic, aic = np.array([criteria(*fit, corpus.observed) for fit in zip(log_probs, parameters, strict=True)]).T
     return {"order": list(found), "log_prob": log_probs, "parameters": parameters, "bic": bic, "aic": aic}

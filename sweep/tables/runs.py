@@ -3,7 +3,7 @@
 import hashlib
 import json
 from collections.abc import Sequence
-from typing import NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 import pyarrow as pa
@@ -18,8 +18,11 @@ from sweep.tables.best import Rank
 from sweep.tables.schema import SCHEMAS
 from sweep.version import code_version
 
+if TYPE_CHECKING:
+    from models.emissions.coding import Coding
+
 MODEL_COLUMNS = ("start", "transition", "emission", "shares", "leaving")
-SCORE_COLUMNS = tuple(dict.fromkeys(method.objective.column for method in METHODS.values()))
+SCORE_COLUMNS = (*dict.fromkeys(method.objective.column for method in METHODS.values()), "penalty")
 SEED_BITS = 53  # so that a seed survives a reader that holds JSON's numbers as floats
 
 
@@ -30,6 +33,12 @@ class Cell(NamedTuple):
     spaces: str
     method: str
     states: int
+    context: int = 0
+
+    @property
+    def key(self) -> tuple[object, ...]:
+        """What ids and seeds hash. Without a context it is what older releases hashed, so their sweeps resume."""
+        return self if self.context else self[:-1]
 
     @property
     def traits(self) -> Method:
@@ -46,7 +55,7 @@ class Lineage(NamedTuple):
     search: str | None = None
 
     def child(self, cell: Cell, origin: str, move: str, search: str | None = None, variant: int = 0) -> "Lineage":
-        run_id = name(self.run_id, cell, move, search, variant)
+        run_id = name(self.run_id, cell.key, move, search, variant)
         return Lineage(run_id, self.restart, self.seed, origin, self.run_id, move, search)
 
 
@@ -73,6 +82,7 @@ class Outcome(NamedTuple):
     seconds: float  # for all of the fits, which shared the lanes. It is divided by their iterations
     node: str
     names: tuple[str, ...] | None = None  # of the states
+    coding: "Coding | None" = None  # None is the plain one
 
 
 def name(*parts: object) -> str:
@@ -85,13 +95,13 @@ def seed_of(*parts: object) -> int:
 
 def random_lineage(cell: Cell, restart: int, seed: int) -> Lineage:
     """The seed leaves out the text's name, so that renaming a text changes no result."""
-    return Lineage(name(cell, restart, seed), restart, seed_of(cell[1:], restart, seed))
+    return Lineage(name(cell.key, restart, seed), restart, seed_of(cell.key[1:], restart, seed))
 
 
 def merits(cell: Cell, rows: pa.Table) -> Floats:
     """Each run's own objective, signed so that higher is better."""
     objective = cell.traits.objective
-    return objective.sign * rows[objective.column].to_numpy()
+    return objective.sign * rows[objective.column].to_numpy() - rows["penalty"].to_numpy()
 
 
 def ranks(cell: Cell, rows: pa.Table) -> list[Rank]:
@@ -116,8 +126,26 @@ def model_columns(models: Sequence[Hmm]) -> dict[str, pa.Array]:
     return {column: _nested(np.array([getattr(model, column) for model in models])) for column in MODEL_COLUMNS}
 
 
+def _plain_columns(models: Sequence[Hmm], corpus: Corpus) -> dict[str, Any]:
+    return model_columns(models) | {
+        "entries": [None] * len(models),
+        "penalty": [0.0] * len(models),
+        "pair_score": [scores.pair_score(model, corpus.pairs) for model in models],
+        "pair_score_r": [scores.pair_score_r(model.membership, corpus.pairs) for model in models],
+    }
+
+
+def _coded_columns(models: Sequence[Hmm], tokens: Corpus, coding: "Coding") -> dict[str, Any]:
+    """The pair scores are those of a plain model alone."""
+    return model_columns(list(map(coding.overall, models))) | {
+        "entries": _nested(np.array([model.emission for model in models], np.float32)),
+        "penalty": [tokens.factors.penalty(model.emission) / tokens.observed for model in models],
+        **dict.fromkeys(("pair_score", "pair_score_r"), pa.nulls(len(models), pa.float64())),
+    }
+
+
 def to_rows(cell: Cell, corpus: Corpus, outcome: Outcome) -> pa.Table:
-    lineages, fits, log_probs, parameters, seconds, node, names = outcome
+    lineages, fits, log_probs, parameters, seconds, node, names, coding = outcome
     models, count = [fit.model for fit in fits], len(fits)
     bic, aic = zip(*(scores.criteria(log_prob, parameters, corpus.observed) for log_prob in log_probs), strict=True)
     steps = np.array([len(fit.history) for fit in fits])
@@ -125,31 +153,32 @@ def to_rows(cell: Cell, corpus: Corpus, outcome: Outcome) -> pa.Table:
     columns = {
         **{column: [value] * count for column, value in same.items()},
         **dict(zip(Lineage._fields, zip(*lineages, strict=True), strict=True)),
-        **model_columns(models),
+        **(_coded_columns(models, corpus, coding) if coding else _plain_columns(models, corpus)),
         "log_prob": log_probs,
-        "pair_score": [scores.pair_score(model, corpus.pairs) for model in models],
-        "pair_score_r": [scores.pair_score_r(model.membership, corpus.pairs) for model in models],
         "bic": bic,
         "aic": aic,
         "iterations": steps - 1,
         "status": list(map(_status, fits)),
         "history": [fit.history for fit in fits],
         "seconds": seconds * steps / steps.sum(),
-        "alphabet": pa.repeat(pa.scalar(corpus.alphabet), count),
+        "alphabet": pa.repeat(pa.scalar(coding.alphabet if coding else corpus.alphabet), count),
+        "channels": [(coding and coding.channels) or None] * count,
     }
     return pa.table(columns, SCHEMAS["runs"])
 
 
 def to_models(rows: pa.Table) -> list[Hmm]:
-    """The models of rows from one cell, as views of the rows' own memory."""
+    """The models of rows from one cell, as views of the rows' own memory. With `entries`, as they were fitted."""
 
     def stacked(column: pa.ListArray) -> Floats:
         values = column.flatten()
         if pa.types.is_list(values.type):
-            return values.flatten().to_numpy().reshape(len(column), len(column[0]), -1)
+            return np.asarray(values.flatten(), np.float64).reshape(len(column), len(column[0]), -1)
         return values.to_numpy().reshape(len(column), -1)
 
-    batches = [batch for batch in rows.select(MODEL_COLUMNS).to_batches() if len(batch)]
+    is_coded = "entries" in rows.column_names and not rows["entries"].null_count
+    columns = ["entries" if column == "emission" and is_coded else column for column in MODEL_COLUMNS]
+    batches = [batch for batch in rows.select(columns).to_batches() if len(batch)]
     return [Hmm(*parts) for batch in batches for parts in zip(*map(stacked, batch.columns), strict=True)]
 
 

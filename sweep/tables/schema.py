@@ -57,6 +57,7 @@ SCHEMAS = {
         alphabet=STRINGS,
         codes=pa.list_(pa.int32()),
         bounds=INTEGERS,
+        channels=STRINGS,
         sequence_names=STRINGS,
         subject_names=STRINGS,
         h1=FLOAT,
@@ -94,6 +95,10 @@ SCHEMAS = {
         shares=VECTOR,
         leaving=VECTOR,
         names=STRINGS,
+        context=INTEGER,
+        penalty=FLOAT,
+        channels=STRINGS,
+        entries=pa.list_(pa.list_(pa.float32())),
     ),
     "migrations": _schema(
         spaces=STRING, states=INTEGER, epoch=INTEGER, source=INTEGER, target=INTEGER, pair_score=FLOAT, accepted=FLAG
@@ -112,6 +117,7 @@ SCHEMAS = {
         hits=INTEGER,
         unseen=FLOAT,
         groups=pa.list_(STRINGS),
+        context=INTEGER,
     ),
     "selection": _schema(
         spaces=STRING,
@@ -129,6 +135,7 @@ SCHEMAS = {
         held_out=FLOAT,
         recommended=FLAG,
         restarts=INTEGER,
+        context=INTEGER,
     ),
     "folds": _schema(
         spaces=STRING,
@@ -141,9 +148,21 @@ SCHEMAS = {
         log_probs=VECTOR,
         seconds=FLOAT,
         version=STRING,
+        context=INTEGER,
+        stay=FLOAT,
+        dealing=INTEGER,
     ),
     "held_out": _schema(
-        spaces=STRING, kind=STRING, size=INTEGER, log_prob=FLOAT, error=FLOAT, selected=FLAG, tied=FLAG, best=FLAG
+        spaces=STRING,
+        kind=STRING,
+        size=INTEGER,
+        log_prob=FLOAT,
+        error=FLOAT,
+        selected=FLAG,
+        tied=FLAG,
+        best=FLAG,
+        context=INTEGER,
+        stay=FLOAT,
     ),
     "orders": _schema(
         spaces=STRING,
@@ -200,6 +219,7 @@ SCHEMAS = {
         other=STRING,
         spaces=STRING,
         states=INTEGER,
+        context=INTEGER,
         against=STRING,
         seed=INTEGER,
         run_id=STRING,
@@ -216,6 +236,7 @@ SCHEMAS = {
     "intervals": _schema(
         spaces=STRING,
         states=INTEGER,
+        context=INTEGER,
         **_ENTRY,
         low=FLOAT,
         high=FLOAT,
@@ -232,6 +253,7 @@ SCHEMAS = {
         other=STRING,
         spaces=STRING,
         states=INTEGER,
+        context=INTEGER,
         against=STRING,
         order=INTEGER,
         statistic=FLOAT,
@@ -254,6 +276,7 @@ SCHEMAS = {
         other=STRING,
         spaces=STRING,
         states=INTEGER,
+        context=INTEGER,
         **_ENTRY,
         other_estimate=FLOAT,
         low=FLOAT,
@@ -268,7 +291,7 @@ SCHEMAS = {
 ROW_KEYS = {
     "runs": ("run_id",),
     "migrations": ("spaces", "states", "epoch", "source"),
-    "folds": ("spaces", "kind", "size", "method", "folds", "fold"),
+    "folds": ("spaces", "kind", "size", "method", "context", "folds", "dealing", "fold"),
     "replicates": ("claim", "replicate", "role"),
 }
 ORDER_TABLES = ("orders", "chains", "grammars", "trees", "tree_transitions", "markov_scores")

@@ -20,7 +20,7 @@ CHEAP_BIAS = 3  # a merge's rank by cost is a uniform draw to this power
 SPLIT_TRIES = 2
 GAIN_NOISE = 0.4  # how far a split's estimated gain is disturbed, on a log scale, so that variants differ
 # Among many states, one split and one merge seldom gain. So a move splits many states, and then merges as many.
-SHAKEN_AMONG_MANY, EXCESS = 0.25, (0.25, 0.55)  # the least and the most that it adds to the states
+SHAKEN_AMONG_MANY, EXCESS = 0.35, (0.25, 0.55)  # the least and the most that it adds to the states
 GROWTH, SHRINKAGE = 0.2, 0.12  # the part of the states that one step splits, or merges
 REACHES = 1, 2, 2, 3  # of the splits in any step but the last
 BETWEEN_STEPS = Stopping(iterations=5, tolerance=2e-5)

@@ -4,6 +4,7 @@ Given its state, a place's symbol and the states before and after it should be i
 the likeliest path, two classes of places explain them better, and those are the halves of the split.
 """
 
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
@@ -38,7 +39,8 @@ class Visits:
         if corpus.observed > PATH_SYMBOLS:
             corpus = sample(corpus, PATH_SYMBOLS, phase)
         size, symbols = model.emission.shape
-        path = inference.viterbi(model, corpus.codes, corpus.bounds).astype(np.int64)
+        by_token = replace(model, emission=corpus.factors.likelihoods(model.emission))
+        path = inference.viterbi(by_token, corpus.codes, corpus.bounds).astype(np.int64)
         before, after = np.roll(path, 1), np.roll(path, -reach)
         before[corpus.bounds[:-1]] = after[(corpus.bounds[1:, None] - 1 - np.arange(reach)).clip(0)] = size  # none
         shape = size, size + 1, size + 1, symbols + 1

@@ -41,7 +41,7 @@ class Unquoted(Numbering):
 def read_table(text: str, reading: Reading, delimiters: str = DELIMITERS) -> Stream:
     text = _prepared(text)
     header = find_header(text, reading, delimiters)
-    check_comments(text.split("\n", header.skipped)[-1] if reading.column else text, reading)
+    check_comments(text.split("\n", header.skipped)[-1] if reading.symbol_columns else text, reading)
     choice = choose_columns(header.names, reading, lambda: header.first_rows)
     table = _table(text, header, choice, reading)
     first, notes = table.symbols.numbers[:, 0], tuple[str, ...]()
@@ -191,7 +191,7 @@ def _check_header(table: CodedRows, header: Header, choice: ChosenColumns, readi
     if name not in names or not (numbers == names.index(name)).any():
         return ()
     remedy = f"give --no-header --column {choice.symbols[0] + 1} if the first row is data"
-    if not reading.column:
+    if not reading.symbol_columns:
         raise SweepError(f"the header {name} is also a symbol; give --format tokens if it is data, or --column {name}")
     if any(map(FRACTION.fullmatch, header.names)):
         raise SweepError(f"the header {name} is also a symbol, and stands beside numbers; {remedy}")
@@ -203,7 +203,7 @@ def _blocks(numbers: Integers, name: str, reading: Reading) -> Integers:
     is_filled: Flags = numbers != EMPTY_LINE
     if is_double_spaced(is_filled) and np.count_nonzero(is_filled) > 2:
         return np.zeros(len(numbers), np.int32)
-    is_guess = not reading.column and not reading.no_header
+    is_guess = not reading.symbol_columns and not reading.no_header
     if is_guess and (name.startswith(("#", "`")) or _may_open_with_titles(numbers)):
         raise SweepError(f"{name} may be a title or the header; name the header with --column")
     return np.cumsum(~is_filled, dtype=np.int32)

@@ -63,7 +63,7 @@ def find_header(text: str, reading: Reading, delimiters: str = DELIMITERS) -> He
     if not headers:
         raise SweepError("there is no header row; give a table whose first row names its columns")
     header = max(headers, key=lambda header: header.score)
-    if reading.no_header and reading.column and not header.score.has_columns:  # a later row may be longer
+    if reading.no_header and reading.symbol_columns and not header.score.has_columns:  # a later row may be longer
         with suppress(csv.Error):
             header = header._replace(cells=numbered(max(map(len, rows_of(text, header.delimiter)))))
     return header
@@ -82,12 +82,12 @@ def _header(text: str, delimiter: str, reading: Reading) -> Header | None:
         cells = ["", *cells]
     widths = [len(cells), *map(len, data)]
     several = len(cells) > 1 and sum(width > 1 for width in widths) * 2 >= len(widths)
-    keeps_cells = delimiter not in (reading.separator or "") or not (reading.column or reading.no_header)
+    keeps_cells = delimiter not in (reading.separator or "") or not (reading.symbol_columns or reading.no_header)
     score = DelimiterScore(has_columns(cells, reading), keeps_cells, several, widths.count(len(cells)) / len(widths))
     # Blanks are common inside cells, so they must prove that they are delimiters.
     has_numbers = any(NUMBER.fullmatch(cell) for row in data[:1] for cell in row)
     is_likely = score.has_columns or is_quoted or has_numbers or len(cells) > 2
-    needs_several = reading.no_header and reading.column and not has_columns(["1"], reading)
+    needs_several = reading.no_header and reading.symbol_columns and not has_columns(["1"], reading)
     if delimiter == " " and not (several and ((score.agreement > 0.9 and is_likely) or needs_several)):
         return None
     return Header(delimiter, skipped, sum(number < at for number in rows), cells, bool(reading.no_header), data, score)

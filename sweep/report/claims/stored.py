@@ -32,9 +32,11 @@ class StoredClaims(NamedTuple):
         selection = results.table("selection", text).to_pylist()
         counts = {row["spaces"]: row["states"] for row in selection if row["recommended"]}
         intervals = [Intervals(rows, counts.get(rows[0]["spaces"])) for rows in by_claim("intervals").values()]
-        stored = results.store.read("intervals", text, ["spaces", "states"]).to_pylist() if claims is None else []
+        stored = (
+            results.store.read("intervals", text, ["spaces", "states", "context"]).to_pylist() if claims is None else []
+        )
         tests = [test for rows in by_claim("tests").values() for test in rows]
-        tests.sort(key=lambda test: (test["spaces"], test["states"], list(gains.NULLS).index(test["against"])))
+        tests.sort(key=lambda test: (ModelSize.of(test), list(gains.NULLS).index(test["against"])))
         differences = by_claim("differences")
         return cls(
             intervals,

@@ -1,6 +1,5 @@
 """What a person sees while jobs run: a bar with a line of status, or plain lines off a terminal."""
 
-import math
 import time
 from abc import ABC, abstractmethod
 from collections.abc import Mapping, Sequence
@@ -113,13 +112,13 @@ class Progress(Bar):
 
     def expect(self, settings: Settings, stored: Sequence[Mapping[Cell, Sequence[Entry]]]) -> None:
         """`stored` holds each text's runs from earlier sweeps."""
-        axes = settings.spaces, settings.methods, settings.states
-        self._total = len(stored) * settings.restarts * math.prod(map(len, axes))
+        asked = set(settings.cells())
+        self._total = len(stored) * settings.restarts * len(asked)
         self._done = sum(
             entry.is_restart(settings.restarts)
             for cells in stored
             for cell, entries in cells.items()
-            if all(part in axis for part, axis in zip(cell[1:], axes, strict=True))
+            if cell[1:] in asked
             for entry in entries
         )
 

@@ -7,11 +7,11 @@ import numpy as np
 import pytest
 from support import corpus_of, random_hmm, random_words
 
+from benchmarks.simulating import sample
 from models.arrays import normalised
 from models.corpus import Corpus
 from models.fits import Stopping
 from models.hmm import Hmm
-from models.sampling import sample
 from models.training import extended_range, one_model, side_by_side
 from models.training.baum_welch import baum_welch
 

@@ -10,10 +10,10 @@ import pytest
 from support import corpus_of, in_process, random_words
 
 import sweep
+from benchmarks.simulating import sample
 from models.errors import SweepError
 from models.folds import Fold
 from models.hmm import Hmm
-from models.sampling import sample
 from sweep.planning.folding import ChainsFold, HiddenFold
 from sweep.planning.jobs import Fitting
 from sweep.settings import Settings

@@ -179,7 +179,7 @@ def test_a_count_is_refined_from_the_nearest_ones_without_waiting_for_the_others
 
 
 def test_among_many_states_each_lead_has_a_job_and_the_tables_still_ignore_their_order(tmp_path, monkeypatch):
-    monkeypatch.setattr("sweep.planning.refinement.UNSHARED_VARIANTS", 8)
+    monkeypatch.setattr("sweep.planning.refinement.CLIMB_VARIANTS", 1)
     request = {"states": "4,14", "restarts": 4, "methods": "baum-welch", "folds": 0, "report": False}
     with in_process() as jobs:
         runs = sweep.run(TEXT, out=tmp_path / "whole", **request).runs

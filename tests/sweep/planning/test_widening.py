@@ -75,7 +75,7 @@ def test_auto_resumes_to_the_same_tables_and_then_repeats_without_a_job(improves
 def test_auto_refines_many_states_briefly_and_a_sweep_of_one_of_them_goes_on(improves_until, tmp_path, monkeypatch):
     improves_until(10)
     monkeypatch.setattr("sweep.planning.refinement.AUTO_ROUNDS", 16)
-    monkeypatch.setattr("sweep.planning.refinement.UNSHARED_VARIANTS", 8)
+    monkeypatch.setattr("sweep.planning.refinement.CLIMB_VARIANTS", 1)
     monkeypatch.setattr("sweep.planning.refinement.VARIANTS_PER_STATE", 1)
 
     def searches(states):
