@@ -67,7 +67,7 @@ def give_model(model: "Model", out: str | None, as_json: bool, text: "Text | Non
     if as_json:
         print(json.dumps(model.as_dict()))
     else:
-        model_view.show_model(model, text.corpus.with_spaces(model.spaces) if text else None)
+        model_view.show_model(model, *((text.corpus.with_spaces(model.spaces), text.names[0]) if text else ()))
     if saved:
         say(f"The model is in {saved}")
 
@@ -121,11 +121,14 @@ def sweep(
 
 @app.command(rich_help_panel=FIND)
 @options.declared_by(Where, "placed")
-@options.declared_by(Settings, "settings", without=("structure", "language", "auto_restarts"), defaults=False)
+@options.declared_by(Settings, "settings", without=("language", "auto_restarts"), defaults=False)
 def extend(
     folder: options.Results = "results",
     text: options.SomeTexts = None,
     out: Annotated[str | None, Option(metavar="FOLDER", help="Where the results go. Default: RESULTS.")] = None,
+    name: Annotated[
+        str | None, Option("--name", metavar="NAME", help="A new name, as another --structure needs.")
+    ] = None,
     report: options.Report = True,
     as_json: options.Json = False,
     *,
@@ -136,8 +139,8 @@ def extend(
     from sweep import api
 
     stored = api.load(folder, placed.get("wait", Where.wait))
-    results = stored.extend(text, **settings, **placed, out=out, report=False, progress=True)
-    give_summary(results, stored.named(text), as_json)
+    results = stored.extend(text, **settings, **placed, out=out, name=name, report=False, progress=True)
+    give_summary(results, [name.strip()] if name else stored.named(text), as_json)
     say_where(results, report)
 
 

@@ -87,9 +87,13 @@ class Corpus:
         return self.contexts or (factors_of(self.alphabet) if self.channels else Factors.single(self.alphabet))
 
     @cached_property
+    def entry_counts(self) -> Integers:
+        """How often each entry of those emissions occurs."""
+        return self.factors.gathered(self.counts * 1.0).astype(np.int64) if self.channels else self.counts
+
+    @cached_property
     def entry_frequencies(self) -> Floats:
-        """The share of each entry of those emissions."""
-        return normalised(self.factors.gathered(self.frequencies)) if self.channels else self.frequencies
+        return normalised(self.entry_counts * 1.0) if self.channels else self.frequencies
 
     @cached_property
     def for_chains(self) -> "Corpus | None":

@@ -5,18 +5,19 @@ from itertools import combinations
 
 import numpy as np
 
-from models.arrays import Floats, Integers, normalised
+from models.arrays import Flags, Floats, Integers, normalised
 from models.corpus import Corpus
 from models.hmm import FLOOR, Hmm
 from models.scores import baselines
 
 MODERATE = 0.1  # bits a symbol that a moderate structure gains
 USED = 0.01  # a state with a smaller share is passed over
-SURE = 0.95  # a state that gives one symbol so often shows itself
+SURE, SHOWN = 0.95, 0.9  # a chance that is as good as 1; and that of its symbol, for a state that shows itself
 LIKE_SYMBOLS, LIKE_STAYS = 0.15, 0.3  # the most Bhattacharyya distance between alike states: in a symbol, and in a stay
 LASTING = 3  # symbols, in a stay that has a length worth describing
 PLACES = 48  # at which the states' chances are followed through a sequence
 BY_PLACE = 0.3  # the part of the states' entropy that the place must explain
+LARGEST_PERIOD = 0.9  # as a share of the data
 EXPECTED_REPEATS = 10  # by chance, for their absence to mean anything
 
 
@@ -35,10 +36,15 @@ def lacks_repeats(corpus: Corpus) -> bool:
     return bool(corpus.pair_counts.sum() * (corpus.frequencies @ corpus.frequencies) >= EXPECTED_REPEATS)
 
 
-def shown_symbols(emission: Floats, shares: Floats) -> Integers | None:
-    """The one symbol of each state, if all have but one. `emission` is each state's likelihood of each."""
-    used = emission[shares >= USED]
-    return used.argmax(axis=1) if (used.max(axis=1) >= SURE).all() else None
+def shown_symbols(model: Hmm, corpus: Corpus) -> int:
+    """How many symbols the states emit, if each state has but one and those are nearly all the text. Otherwise 0."""
+    used = model.emission[model.shares >= USED]
+    symbols = np.unique(used.argmax(axis=1))
+    return len(symbols) if used.max(axis=1).min() >= SHOWN and corpus.frequencies[symbols].sum() >= SURE else 0
+
+
+def is_observed(model: Hmm, corpus: Corpus) -> bool:
+    return shown_symbols(model, corpus) == model.size > 1
 
 
 def changes_per_sequence(model: Hmm, corpus: Corpus) -> float:
@@ -83,10 +89,24 @@ def describes_timing(model: Hmm, kinds: list[Integers]) -> bool:
     return len(kinds) > 1 and any(len(kind) > 1 and _stay(model, kind) >= LASTING for kind in kinds)
 
 
+def reachable(links: Flags) -> Flags:
+    """Whether each state ever leads to each other."""
+    return np.linalg.matrix_power(links | np.eye(len(links), dtype=np.bool_), len(links))
+
+
 def comes_once(model: Hmm, corpus: Corpus) -> bool:
-    """Whether a sequence starts in one state, and changes about as often as it takes to see each of the others."""
-    others = np.count_nonzero(model.shares >= USED) - 1
-    return bool(others and model.start.max() >= SURE and 0.7 <= changes_per_sequence(model, corpus) / others <= 1.5)
+    """Whether a sequence starts in one state, and takes about one step to each of the others.
+
+    Or the same of sets of states, of which none is most of the data, where no step leads back to an earlier set.
+    """
+    is_used, steps = model.shares >= USED, model.state_pairs * (len(corpus) / corpus.sequences - 1)
+    reaches = reachable(steps * corpus.sequences >= 0.5)
+    for together in np.eye(model.size, dtype=np.bool_), reaches & reaches.T:
+        others = len(np.unique(together[is_used], axis=0)) - 1
+        is_divided = others and (together @ model.shares).max() <= LARGEST_PERIOD
+        if is_divided and (together @ model.start).max() >= SURE and 0.7 <= steps[~together].sum() / others <= 1.5:
+            return True
+    return False
 
 
 def follows_place(model: Hmm, corpus: Corpus, kinds: list[Integers]) -> bool:

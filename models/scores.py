@@ -48,7 +48,7 @@ def _distance(state_pairs: Floats, emission: Floats, pairs: Pairs) -> float:
     return max(0.0, -math.log(overlap)) if overlap else math.inf
 
 
-def criteria(log_prob: float, parameters: float, symbols: int) -> tuple[float, float]:
+def criteria(log_prob: float, parameters: float, symbols: float) -> tuple[float, float]:
     """BIC and AIC, in natural logs, from the mean log2 probability of `symbols` observed symbols."""
     deviance = -2 * math.log(2) * log_prob * symbols
     return deviance + parameters * math.log(symbols), deviance + 2 * parameters

@@ -3,10 +3,12 @@
 import logging
 import os
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from models.errors import SweepError
+from sweep import checks
 from sweep.checks import Names
 from sweep.declaring import separated
 from sweep.report.text_scores import TextScores
@@ -16,6 +18,7 @@ from sweep.storage.folder import StoredResults
 from sweep.storage.keys import stored_language
 from sweep.storage.model import Model
 from sweep.storage.store import Store
+from sweep.tables.best import kind_of
 from sweep.version import code_version
 
 if TYPE_CHECKING:
@@ -73,9 +76,9 @@ class Results(StoredResults):
         Without `states` it has the recommended count, and a warning is logged if another kind predicts better.
         """
         model = super().best(states, **narrowing)
-        if states is None and not narrowing.get("run"):
+        if states is None and not narrowing.get("run") and narrowing.get("context") is None:
             found = self.verdict(model.text, model.spaces)
-            if found.kind != "hidden":
+            if found.kind != kind_of(model.context):
                 logging.getLogger("hmmsweep").warning("Note: %s", found.sentences[0])
         return model
 
@@ -84,13 +87,15 @@ class Results(StoredResults):
         text: Names | None = None,
         *,
         out: str | os.PathLike[str] | None = None,
+        name: str | None = None,
         report: bool = True,
         progress: bool = False,
         **options: Any,
     ) -> "Results":
         """Repeat the latest sweep of these texts, or of all, with `options` in place of its own.
 
-        It needs no source, since the folder has the symbols. With `out`, the results go there.
+        It needs no source, since the folder has the symbols. With `out`, the results go there. With `name`, one text
+        is swept afresh under that name, as another `structure` needs.
         """
         given, placed = separated(options, Settings, Where)
         where, store = Where(**placed), self.store if out is None else Store(out)
@@ -98,8 +103,12 @@ class Results(StoredResults):
         from sweep.commands import constraining, sweeping
         from sweep.report.terminal.progress import Progress
 
+        named = self.named(text)
+        if name is not None and len(named) > 1:
+            raise SweepError("--name is for one text; choose it with --text")
         given, language = constraining.with_contents(given)
-        for settings, texts in sweeping.stored_sweeps(self.store, self.named(text), given).items():
+        for settings, texts in sweeping.stored_sweeps(self.store, named, given).items():
+            texts = texts if name is None else [replace(texts[0], name=checks.text("--name", name))]
             ngrams = constraining.ngrams_of(language) or stored_language(self.store, settings)
             sweeping.sweep(texts, settings, store, where, Progress(progress), ngrams)
         results = Results(store)
@@ -136,8 +145,8 @@ class Results(StoredResults):
     def bootstrap(self, text: str | None = None, **options: Any) -> "pd.DataFrame":
         """A 95% interval for each number of the best model, as its rows of `intervals`.
 
-        `options` are `states`, `context`, `spaces`, `replicates` and `seed`; `address`, `cpus` and `wait`; and, as for `run`,
-        `report` and `progress`.
+        `options` are `states`, `context`, `spaces`, `replicates` and `seed`; `address`, `cpus` and `wait`; and, as for
+        `run`, `report` and `progress`.
         """
         return self._claim(lambda claims: claims.bootstrap(text), **options)
 

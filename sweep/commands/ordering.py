@@ -39,7 +39,7 @@ def find_orders(
 
 def _store_folds(text_scores: TextScores, corpus: Corpus, tables: derived.Tables) -> None:
     """Score the chains on held-out symbols, unless a sweep has, or --sizes asks about a part."""
-    found = OrderFindings(tables, corpus.distinct)
+    found = OrderFindings(tables, corpus)
     if found.symbols < corpus.observed or found.is_answered_by(text_scores.swept_chains(corpus.spaces)):
         return
     if rows := held_out.order_folds(text_scores.text, corpus, found.open_orders, text_scores.rows("folds")):

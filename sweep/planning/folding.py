@@ -25,10 +25,11 @@ from sweep.tables.best import comparable
 from sweep.tables.held_out import Candidate
 from sweep.tables.order_tables import TOP_ORDER
 from sweep.tables.runs import Cell, seed_of
-from sweep.tables.schema import SCHEMAS
+from sweep.tables.schema import SCHEMAS, Row
 from sweep.version import code_version
 
 TOLERANCE = 1e-5  # a fold's fit may stop sooner than a run: its last gains do not carry over to other symbols
+IMITATING_STATES = 4  # the fewest that can stand for two chains
 
 
 class Scored(NamedTuple):
@@ -92,6 +93,15 @@ class ChainsFold:
         return Scored.of(self.source[0], fold, found, time.thread_time() - began)
 
 
+def _probed_orders(rows: Sequence[Row]) -> set[int]:
+    """That of the best chain. Regimes of a few symbols also pass for many plain states, and raise the chain's order."""
+    [order] = (row["size"] for row in rows if row["kind"] == "chain" and row["selected"])
+    [best] = (row for row in rows if row["best"])
+    if best["kind"] != "hidden":
+        return {order} - {0}
+    return {1, order} - {0} if best["size"] >= IMITATING_STATES else set()
+
+
 class Folds:
     """One text's folds during a plan. `corpora` holds the text in each space mode that is to be scored."""
 
@@ -126,22 +136,17 @@ class Folds:
         )
 
     def probe(self) -> Task[None]:
-        """Where a chain or the tree beats plain models, try two states that last, each with a chain of that order."""
+        """Try two states that last, each with a chain of its own, where plain models may be only imitating chains."""
         settings, probes = self._settings, []
         scores = held_out.gathered(self._rows, settings.folds)
         for spaces in {comparable(spaces)[0]: spaces for spaces in reversed(self._corpora)}.values():
-            own = {each: scores[each] for each in scores if each.spaces in comparable(spaces)}
-            corpus = self._corpora[spaces]
-            if corpus.channels or settings.constrained_by or any(each.context for each in own):
-                continue
-            rows = held_out.compared(own)
-            [order] = (row["size"] for row in rows if row["kind"] == "chain" and row["selected"])
-            if (
-                order
-                and any(row["best"] and row["kind"] != "hidden" for row in rows)
-                and is_worth_probing(corpus, order)
-            ):
-                probes.append(Candidate.probe(spaces, order))
+            own, corpus = (
+                {each: scores[each] for each in scores if each.spaces in comparable(spaces)},
+                self._corpora[spaces],
+            )
+            if not (corpus.channels or settings.constrained_by or any(each.context for each in own)):
+                orders = _probed_orders(held_out.compared(own))
+                probes += [Candidate.probe(spaces, order) for order in orders if is_worth_probing(corpus, order)]
         begun = {Candidate.of(row) for row in self._rows}
         yield self._fitted(
             sorted({*probes, *(each for each in begun if each.is_probe and each.spaces in self._corpora)})

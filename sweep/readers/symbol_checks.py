@@ -127,7 +127,7 @@ def _opens_with_other_words(is_once: Flags, lengths: Integers) -> bool:
             break
         end += length
     rest = is_once[end:]
-    return end > 0 and len(rest) >= 4 and rest.sum() <= round(0.02 * len(rest))
+    return end > 0 and len(rest) >= 4 and int(rest.sum()) <= round(0.02 * len(rest))
 
 
 def _names(stream: Stream, numbers: Integers) -> list[str]:

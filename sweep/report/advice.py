@@ -1,12 +1,12 @@
 """What is in doubt after a sweep, and the command that would settle it."""
 
 import shlex
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from pathlib import Path
 
-from models.constraints import Sized
+from models.constraints import CLUSTERS
 from models.folds import has_enough
-from models.search.methods import BAUM_WELCH, METHODS
+from models.search.methods import BAUM_WELCH
 from sweep import limits
 from sweep.report.text_scores import Choice
 from sweep.settings import ALWAYS_STATES, AUTO_RESTARTS, AUTO_STATES, Settings
@@ -33,11 +33,8 @@ def notices(status: Status) -> list[str]:
 
 
 def can_hold_out(choice: Choice) -> bool:
-    text_scores = choice.text_scores
-    return bool(choice.held_out) or has_enough(
-        text_scores.results.corpus(text_scores.text, choice.family),
-        (text_scores.settings and text_scores.settings.folds) or Settings.folds,
-    )
+    settings = choice.text_scores.settings
+    return bool(choice.held_out) or has_enough(choice.corpus, (settings and settings.folds) or Settings.folds)
 
 
 def may_be_fewer(choice: Choice) -> bool:
@@ -50,52 +47,63 @@ def unconverged(choice: Choice) -> list[Row]:
     return [row for row in choice.rows if row["unseen"] is None and row["hits"] is not None and row["restarts"]]
 
 
-def options(choice: Choice) -> list[str]:
-    """Those to give in place of the latest sweep's own. An unfinished sweep needs none, only finishing.
+def options(choice: Choice, cautions: Collection[str]) -> list[str]:
+    """Those to give in place of the latest sweep's own, where that could change the answer.
 
-    Nor does a cipher: its key is annealed from random starts too, so a better model would not improve it.
+    What the user set by hand stays as it is, and an unfinished sweep needs only finishing.
     """
     text_scores, settings = choice.text_scores, choice.text_scores.settings
-    if text_scores.missing or not settings or text_scores.is_cipher:
+    if text_scores.missing or not settings or choice.leader.is_independent:
         return []
-    found = {} if choice.leader.is_independent else _wider(choice) or _surer(choice)
-    is_auto = found.get("states") == "auto"
-    if not METHODS[choice.model["method"]].full_model or (is_auto and BAUM_WELCH.name not in settings.methods):
-        found["methods"] = ",".join(dict.fromkeys([*settings.methods, BAUM_WELCH.name]))
-    lacks_folds = not choice.by_held_out and can_hold_out(choice)
-    if lacks_folds or (is_auto and not settings.folds):
-        found["folds"] = settings.folds or Settings.folds
-    if unconverged(choice):
-        found |= _longer(settings)
-    if found and choice.model["spaces"] not in settings.spaces:
-        found["spaces"] = choice.model["spaces"]
-    return [f"--{name} {value}" for name, value in found.items()]
+    found = _another_model(choice, settings, cautions)
+    if not found and not set(cautions) - {"copies"}:
+        found = _wider(choice, settings) or _surer(choice, settings)
+    if not choice.by_held_out and settings.folds and not text_scores.is_cipher and can_hold_out(choice):
+        found["folds"] = settings.folds
+    if unconverged(choice) and (settings.iterations, settings.tolerance) == (Settings.iterations, Settings.tolerance):
+        found |= {"iterations": MORE_ITERATIONS * settings.iterations}
+    spaces = choice.family if found.keys() & {"context", "structure"} else choice.model["spaces"]
+    if found and (
+        spaces not in settings.spaces
+        or ((spaces != choice.model["spaces"] or "structure" in found) and "state" in settings.spaces)
+    ):
+        found["spaces"] = spaces
+    if found.keys() & {"context", "structure"} and BAUM_WELCH.name not in settings.methods:
+        found["methods"] = BAUM_WELCH.name
+    if "states" in found and "context" not in found and (choice.model["context"],) != settings.context:
+        found["context"] = choice.model["context"]
+    return [f"--{name} {_quoted(str(value))}" for name, value in found.items()]
 
 
-def _wider(choice: Choice) -> dict[str, object]:
+def _another_model(choice: Choice, settings: Settings, cautions: Collection[str]) -> dict[str, object]:
+    if choice.probe_leads:
+        return {"states": choice.leader.size, "context": choice.leader.context}
+    if "outlasting" in cautions and not settings.structure and not {"observed", "unidentified"} & set(cautions):
+        return {"structure": CLUSTERS, "name": f"{choice.text_scores.text}-{CLUSTERS}"}
+    return {"context": 1} if "no_repeats" in cautions and not choice.corpus.channels else {}
+
+
+def _wider(choice: Choice, settings: Settings) -> dict[str, object]:
     most = choice.tried[-1]
     is_open = choice.model["states"] == most < limits.STATES or may_be_fewer(choice)
-    if not is_open or isinstance(choice.text_scores.constraint, Sized):
+    if not is_open or len(settings.states) == 1:
         return {}
     if may_be_fewer(choice) or most < AUTO_STATES[-1]:
-        return {"states": "auto" if can_hold_out(choice) else f"1..{min(2 * most, limits.STATES)}"}
+        can_go_on = choice.by_held_out and settings.folds and BAUM_WELCH.name in settings.methods
+        return {"states": "auto" if can_go_on else f"1..{min(2 * most, limits.STATES)}"}
     return {"states": min(2 * most, limits.STATES), "methods": BAUM_WELCH.name, "restarts": AUTO_RESTARTS}
 
 
-def _surer(choice: Choice) -> dict[str, object]:
-    """More restarts, at the recommended count alone. That waits until the fits converge."""
+def _surer(choice: Choice, settings: Settings) -> dict[str, object]:
+    """More restarts, at the recommended count alone, if that model is the answer and the fits converge."""
     model = choice.model
-    if not METHODS[model["method"]].full_model or model["hits"] >= SURE_HITS or unconverged(choice):
+    is_in_doubt = choice.is_full_model and model["hits"] < SURE_HITS and not unconverged(choice)
+    if not is_in_doubt or choice.leader != choice.hidden or settings.restarts != Settings.restarts:
         return {}
     found: dict[str, object] = {"states": model["states"]} if len(choice.tried) > 1 else {}
     if found and model["states"] > ALWAYS_STATES:
         found["methods"] = BAUM_WELCH.name
-    return found | {"restarts": min(max(MORE_RESTARTS * model["restarts"], Settings.restarts), limits.RESTARTS)}
-
-
-def _longer(settings: Settings) -> dict[str, object]:
-    iterations = min(max(MORE_ITERATIONS * settings.iterations, Settings.iterations), limits.ITERATIONS)
-    return {"iterations": iterations} | ({} if settings.tolerance else {"tolerance": f"{Settings.tolerance:g}"})
+    return found | {"restarts": max(MORE_RESTARTS * model["restarts"], Settings.restarts)}
 
 
 def needs_another_folder(advised: Sequence[str]) -> bool:

@@ -9,6 +9,7 @@ from models.constraints import Sized
 from models.corpus import Corpus
 from models.order.entropy import Entropies, estimates
 from sweep.report import advice, names
+from sweep.report.cautions import cautions
 from sweep.report.table import Table, numbers, words
 from sweep.report.text_scores import Choice, TextScores, of_one_mode
 from sweep.wording import counted
@@ -135,8 +136,9 @@ def what_next(found: Sequence[TextScores], noun: str = "text") -> tuple[str, str
     results = found[0].results
     if unfinished := sum(bool(text_scores.missing) for text_scores in found):
         return f"The sweep of {counted(unfinished, noun)} is unfinished. To finish it:", advice.command(results, [])
-    advised = (tuple(advice.options(choice)) for text_scores in found for choice in text_scores.choices)
-    for options, count in Counter(filter(None, advised)).most_common(1):
+    advised = (tuple(advice.options(choice, cautions(choice))) for each in found for choice in each.choices)
+    for_all = (options for options in advised if options and not any(each.startswith("--name") for each in options))
+    for options, count in Counter(for_all).most_common(1):
         said = f"To follow the commonest advice ({counted(count, 'verdict')}) for every {noun} of the folder:"
         return said, advice.command(results, options)
     return None

@@ -5,7 +5,8 @@ from collections.abc import Mapping, Sequence
 import numpy as np
 import pyarrow as pa
 
-from models.corpus import SPACE
+from models.corpus import SPACE, Corpus
+from models.diagnostics import lacks_repeats
 from sweep.report.glyphs import glyph
 from sweep.report.table import Table, numbers
 from sweep.tables.best import markov_order, simplest_of_kind
@@ -27,16 +28,17 @@ WHY_LOWER = "BIC charges for every possible context, even those that never occur
 class OrderFindings:
     """From the order tables of one text and space mode. Users' symbols are made visible, but not escaped for HTML."""
 
-    def __init__(self, tables: Mapping[str, pa.Table], distinct: int, held_out: Sequence[Row] = ()) -> None:
-        """`distinct` counts the text's symbols, and `held_out` has the chains' rows of that table."""
-        self.tables = tables
+    def __init__(self, tables: Mapping[str, pa.Table], corpus: Corpus, held_out: Sequence[Row] = ()) -> None:
+        """`held_out` has the chains' rows of that table."""
+        self.tables, self.corpus = tables, corpus
+        self.held_out = {row["size"]: row for row in held_out}
         self.curves: list[Row] = tables["orders"].to_pylist()
         self.chain_scores: list[Row] = tables["markov_scores"].to_pylist()
         self.symbols = max(row["symbols"] for row in self.curves)
         self.largest = [row for row in self.curves if row["symbols"] == self.symbols]  # of the training sizes
         self.scored = sorted({row["order"] for row in self.largest if row["scored"]})
         self.picks = {row["criterion"]: row["order"] for row in self.largest if row["selected"] and row["scored"]}
-        self.order, self.by = markov_order(held_out, self.largest, self.chain_scores, distinct)
+        self.order, self.by = markov_order(held_out, self.largest, self.chain_scores, corpus.distinct)
 
     def is_answered_by(self, swept: Sequence[Row]) -> bool:
         """Whether a sweep's held-out chains have all of these orders, and it chose one of them."""
@@ -58,9 +60,11 @@ class OrderFindings:
             own = {row["criterion"]: row for row in self.largest if row["order"] == order}
             marks = {name: "*" if self.picks.get(name) == order else " " for name in own}
             scores = (_score(own[name]["value"]) + marks[name] for name in CRITERION_NAMES)
-            rows.append([str(order), *scores, _score(own["grammar"]["growth"])])
-        caption = "Each criterion's score in bits per symbol; * is the highest"
-        return Table(numbers("order", *CRITERION_NAMES, "growth"), rows, caption)
+            predicted = self.held_out.get(order)
+            held_out = _score(predicted["log_prob"]) + " *"[order == self.order] if predicted else ""
+            rows.append([str(order), held_out, *scores, _score(own["grammar"]["growth"])])
+        caption = "Each criterion's score in bits per symbol; * is its choice"
+        return Table(numbers("order", "held-out", *CRITERION_NAMES, "growth"), rows, caption).without_empty_columns()
 
     def picks_by_size(self) -> Table[str]:
         selected, rows = [row for row in self.curves if row["selected"]], []
@@ -124,9 +128,22 @@ class OrderFindings:
             by_order.setdefault(self.picks[criterion], []).append(criterion)
         (_, agreeing), *others = by_order.items()
         differing = [f"{_names(own)} {'chooses' if len(own) == 1 else 'choose'} order {order}" for order, own in others]
-        grounds = [BY_HELD_OUT] if self.by == "held_out" else []
+        grounds = [BY_HELD_OUT + self._margin()] if self.by == "held_out" else []
         grounds += [f"the choice of {_names(agreeing)}"] if agreeing else []
         return "; ".join([f"That is {', and '.join(grounds)}", *differing]) + "."
+
+    def _margin(self) -> str:
+        """Over the best of the lower orders, and behind any higher one that ties."""
+        scores = {order: row["log_prob"] for order, row in self.held_out.items()}
+        lower = [order for order in scores if order < self.order]
+        top, parts = max(scores, key=scores.__getitem__), []
+        if lower:
+            below = max(lower, key=scores.__getitem__)
+            parts.append(f"{scores[self.order] - scores[below]:.2g} bits a symbol ahead of order {below}")
+        if top != self.order:
+            error = self.held_out[self.order]["error"]
+            parts.append(f"{scores[top] - scores[self.order]:.2g} behind order {top}, with an error of {error:.2g}")
+        return f" ({', and '.join(parts)})" if parts else ""
 
     def _caveats(self) -> list[str]:
         """What the range of orders and the amount of data do to the answer, the gravest first."""
@@ -164,13 +181,15 @@ class OrderFindings:
         [grammar] = self.tables["grammars"].to_pylist()
         growth = grammar["growth"]
         count = grammar["forbidden_count"]
-        ruled_out = unexplained(grammar)
+        ruled_out = unexplained(grammar, self.corpus)
         absent = f"{counted(count, 'pattern')} that it has not seen" if count else "nothing"
         if ruled_out:
             which = "that" if len(ruled_out) == count else f"the absence of {len(ruled_out):,}"
             absent += f", and chance does not explain {which}: {listed_patterns(ruled_out, len(ruled_out), SHOWN)}"
         elif count:
-            absent += ", but chance can explain that"
+            absent += (
+                f", but {'chance and the lack of repeats' if lacks_repeats(self.corpus) else 'chance'} can explain that"
+            )
         return (
             f"The grammar of depth {grammar['depth']} leaves out {absent}. It allows {growth:.4f} ways to go on at "
             f"each step (its growth rate, {np.log2(growth):.3f} bits a symbol)."
@@ -213,9 +232,21 @@ def _transition(row: Row) -> str:
     return f"{context}{glyph(row['symbol'])} ({row['probability']:.2f})"
 
 
-def unexplained(grammar: Row) -> list[list[str]]:
-    """The patterns whose absence chance cannot explain. Two spaces are none, since reading makes them one."""
-    return [pattern for pattern in grammar["unexplained"] if pattern != [SPACE, SPACE]]
+def unexplained(grammar: Row, corpus: Corpus) -> list[list[str]]:
+    """The patterns whose absence chance cannot explain, nor the coding: two spaces, or a repeat in a log of changes."""
+    coded = {(symbol, symbol) for symbol in (corpus.alphabet if lacks_repeats(corpus) else [SPACE])}
+    return [pattern for pattern in grammar["unexplained"] if tuple(pattern) not in coded]
+
+
+def never_occurring(patterns: Sequence[Sequence[str]], has_states: bool) -> str:
+    """Chance is that of a shorter chain, which is the wrong measure where hidden states predict better."""
+    if not patterns:
+        return ""
+    verb = "occurs" if len(patterns) == 1 else "occur"
+    doubt = "but may only be rare in these states" if has_states else "which chance does not explain"
+    return (
+        f"{counted(len(patterns), 'pattern')} never {verb}, {doubt}: {listed_patterns(patterns, len(patterns), SHOWN)}."
+    )
 
 
 def listed_patterns(words: Sequence[Sequence[str]], total: int, shown: int) -> str:

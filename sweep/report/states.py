@@ -73,13 +73,10 @@ class Group(NamedTuple):
     borrowed: list[int]  # its likeliest symbols of other groups, where its own are less than half of what it emits
 
 
-def state_names(
-    model: Hmm, alphabet: Sequence[str], label: Callable[[str], str], given: Sequence[str] | None = None
-) -> list[StateName]:
+def tags(size: int, alphabet: Sequence[str], label: Callable[[str], str], given: Sequence[str] | None) -> list[str]:
     """Where a symbol could be taken for a state's number, the states are S0, S1 and so on."""
     prefix = "S" if any(map(str.isdigit, alphabet)) else ""
-    tags = map(label, given) if given else (f"{prefix}{state}" for state in range(model.size))
-    return [StateName(tag, own.gist) for tag, own in zip(tags, profiles(model, alphabet, label), strict=True)]
+    return list(map(label, given)) if given else [f"{prefix}{state}" for state in range(size)]
 
 
 def profiles(
@@ -251,13 +248,8 @@ def segment_table(path: Integers, names: Sequence[str], most: int) -> Table[str]
     return Table(STAY_HEADINGS, rows, f"The path has {counted(len(ends), 'segment')}{cut}")
 
 
-def segments(model: Hmm, corpus: Corpus, names: Sequence[str]) -> str:
-    """A sentence on where the state changes, for one sequence in which it seldom does. Otherwise nothing."""
-    if not has_segments(model, corpus):
-        return ""
-    from models.inference import viterbi
-
-    path = viterbi(model, corpus.codes, corpus.bounds)
+def segments(path: Integers, names: Sequence[str]) -> str:
+    """A sentence on where the state changes, for one sequence in which it seldom does."""
     ends = np.append(np.flatnonzero(np.diff(path)) + 1, len(path))
     listed = [f"{names[path[end - 1]]} to {end:,}" for end in ends[:FEW_SEGMENTS].tolist()]
     more = f", and {len(ends) - FEW_SEGMENTS} more" if len(ends) > FEW_SEGMENTS else ""

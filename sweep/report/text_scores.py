@@ -5,10 +5,15 @@ from collections.abc import Sequence
 from functools import cached_property
 from typing import NamedTuple
 
+import numpy as np
 import pyarrow as pa
 
 from models import scores
 from models.constraints import Constraint, Language
+from models.copies import families
+from models.corpus import Corpus
+from models.folds import LEAST_STAY
+from models.search.methods import METHODS
 from sweep.report.glyphs import visible
 from sweep.report.order import OrderFindings
 from sweep.report.states import is_vocabulary
@@ -17,11 +22,15 @@ from sweep.storage import catalog
 from sweep.storage.derived import Tables
 from sweep.storage.folder import StoredResults
 from sweep.tables import best
-from sweep.tables.best import comparable
+from sweep.tables.best import FITTED, comparable, kind_of
 from sweep.tables.held_out import order_chains, order_folds
 from sweep.tables.schema import Row
 
 SCORES = ("log_prob", "parameters", "bic", "aic")
+MOSTLY_INDEPENDENT = 0.9  # of the sequences; a few copies change nothing
+
+
+Key = tuple[str, str, int, int]  # a rival's first four fields
 
 
 class Rival(NamedTuple):
@@ -30,7 +39,10 @@ class Rival(NamedTuple):
     kind: str
     spaces: str
     size: int  # its states, order or depth
+    context: int = 0
     held_out: float | None = None
+    is_tied: bool = False  # on held-out symbols, with the very best
+    stay: float | None = None  # in its states, on average over the folds
     log_prob: float | None = None
     parameters: float | None = None
     bic: float | None = None
@@ -52,7 +64,7 @@ class TextScores:
         self.constraint = self.settings.constraint if self.settings else Constraint()
         self._is_settled = bool(self.settings and results.store.is_marked(text, self.settings.signature, [text]))
         self.selection = sorted(
-            self.rows("selection"), key=lambda row: (SPACE_MODES.index(row["spaces"]), row["states"])
+            self.rows("selection"), key=lambda row: (SPACE_MODES.index(row["spaces"]), row["context"], row["states"])
         )
 
     def table(self, table: str, columns: Sequence[str] | None = None) -> pa.Table:
@@ -88,7 +100,7 @@ class TextScores:
         if self.is_prose:
             return True
         corpus = self.results.corpus(self.text)
-        return corpus.space is not None or is_vocabulary(corpus.frequencies, corpus.alphabet)
+        return not corpus.channels and (corpus.space is not None or is_vocabulary(corpus.frequencies, corpus.alphabet))
 
     @property
     def is_cipher(self) -> bool:
@@ -103,9 +115,10 @@ class TextScores:
         """Their rows of `held_out`."""
         return [row for row in self.held_out if row["kind"] == "chain" and row["spaces"] in comparable(spaces)]
 
-    def markov_order(self, spaces: str) -> int:
-        """That of the whole text."""
-        corpus = self.results.corpus(self.text, spaces)
+    def markov_order(self, spaces: str) -> int | None:
+        """That of the whole text. None where too few steps have every channel."""
+        if (corpus := self.results.corpus(self.text, spaces).for_chains) is None:
+            return None
         criteria = [row for row in of_one_mode(self.rows("orders"), spaces) if row["symbols"] == corpus.observed]
         scored = {row["order"] for row in criteria if row["scored"]}
         predictions = self.swept_chains(spaces) or order_chains(self.rows("folds"), spaces, scored)
@@ -113,17 +126,18 @@ class TextScores:
 
     def order_findings(self, spaces: str, tables: Tables) -> OrderFindings:
         """Among the orders of these tables, and for as much of the text as they cover."""
-        corpus = self.results.corpus(self.text, spaces)
-        found, swept = OrderFindings(tables, corpus.distinct), self.swept_chains(spaces)
+        corpus = self.results.corpus(self.text, spaces).for_chains
+        assert corpus
+        found, swept = OrderFindings(tables, corpus), self.swept_chains(spaces)
         if found.symbols < corpus.observed:  # --sizes asked about a part
             return found
         if found.is_answered_by(swept):
-            return OrderFindings(tables, corpus.distinct, swept)
+            return OrderFindings(tables, corpus, swept)
         folds = self.rows("folds")
         if not self.missing and not of_one_mode(self.selection, spaces):
             # Only `order` made these tables. Release 0.2.0 stored no folds, so they are worked out as a lost table is.
             folds += order_folds(self.text, corpus, found.open_orders, folds)
-        return OrderFindings(tables, corpus.distinct, order_chains(folds, spaces, found.open_orders))
+        return OrderFindings(tables, corpus, order_chains(folds, spaces, found.open_orders))
 
 
 def of_one_mode(rows: Sequence[Row], spaces: str) -> list[Row]:
@@ -142,100 +156,150 @@ class Choice:
         self.held_out = [row for row in text_scores.held_out if row["spaces"] in modes]
         self.held_out_chains = text_scores.swept_chains(self.family)
 
-    @property
-    def tried(self) -> list[int]:
-        """The state counts in the space mode of the recommended model."""
-        return [row["states"] for row in self.rows if row["spaces"] == self.model["spaces"]]
+    @cached_property
+    def corpus(self) -> Corpus:
+        return self.text_scores.results.corpus(self.text_scores.text, self.family)
+
+    @cached_property
+    def independent_sequences(self) -> int | None:
+        """How many there are, if many others are copies of them."""
+        count = len(np.unique(families(self.corpus)))
+        return count if count < MOSTLY_INDEPENDENT * self.corpus.sequences else None
 
     @property
-    def errors(self) -> dict[tuple[str, int], float]:
-        """Those of the hidden models' held-out scores, by space mode and state count."""
-        return {(row["spaces"], row["size"]): row["error"] for row in self.held_out if row["kind"] == "hidden"}
+    def is_full_model(self) -> bool:
+        return METHODS[self.model["method"]].full_model
+
+    @property
+    def series(self) -> list[Row]:
+        """The rows with the recommended model's space mode and context."""
+        return [row for row in self.rows if all(row[axis] == self.model[axis] for axis in ("spaces", "context"))]
+
+    @property
+    def tried(self) -> list[int]:
+        return [row["states"] for row in self.series]
+
+    def error(self, row: Row) -> float | None:
+        """That of the held-out score of a row of `selection`."""
+        return next((own["error"] for own in self.held_out if self._key(own) == _key_of_model(row)), None)
 
     @property
     def by_held_out(self) -> bool:
         """Whether every kind has its held-out scores. If not, BIC decides."""
-        return bool(self.held_out_chains) and all(row["held_out"] is not None for row in self.rows)
+        is_scored = all(row["held_out"] is not None for row in self.rows)
+        return is_scored and bool(self.held_out_chains or self.corpus.for_chains is None)
 
     @cached_property
     def leader(self) -> Rival:
-        """The model that predicts best. Where that is a hidden one or a chain, it has the recommended size."""
+        """The model that predicts best. Where that is a stored one or a chain, it has the recommended size."""
         row = best.predicts_best(self.held_out, self.family) if self.by_held_out else None
-        found = self._rival(row["kind"], row["spaces"], row["size"]) if row else self.bic_leader
+        found = self._rivals[self._key(row)] if row else self.bic_leader
         if self.text_scores.is_cipher:  # a short one has too many parameters to win, and has a key all the same
             return self.hidden
         if found.is_independent:
-            return self._rival("chain", self.family, 0)
+            return self._rivals.get(("chain", self.family, 0, 0), found)
         if found.kind == "chain" and not self.by_held_out:
-            return self._rival("chain", self.family, self.order)
-        return self.hidden if found.kind == "hidden" else found
+            return self._rivals["chain", self.family, self.order or 0, 0]
+        return self.hidden if found.kind == self.hidden.kind else found
+
+    @property
+    def probe_leads(self) -> bool:
+        """Whether the regimes that predict best are those that the folds tried, of which no run is stored."""
+        return self.leader.kind == "regimes" and self.leader.bic is None
 
     @property
     def hidden(self) -> Rival:
-        return self._rival("hidden", self.model["spaces"], self.model["states"])
+        return self._rivals[_key_of_model(self.model)]
 
-    def _rival(self, kind: str, spaces: str, size: int) -> Rival:
-        wanted = kind, spaces if kind == "hidden" else self.family, size
-        return next(each for each in self.rivals if (each.kind, each.spaces, each.size) == wanted)
+    @property
+    def closest_rivals(self) -> list[Rival]:
+        """The one that predicts best of each kind but the leader's, the best first."""
+        leader = self.leader
+        contending = [rival for rival in self.rivals if rival.kind != leader.kind and _contends(rival)]
+        if leader.kind == "chain":  # of which a tree that is no deeper is only a part
+            contending = [rival for rival in contending if rival.kind != "tree" or rival.size > leader.size]
+        ranked = sorted((rival for rival in contending if rival.held_out is not None), key=self._loss)
+        return sorted({rival.kind: rival for rival in reversed(ranked)}.values(), key=self._loss)
 
     @cached_property
     def bic_leader(self) -> Rival:
-        scored = {rival: rival.bic for rival in self.rivals if rival.bic is not None}
-        return min(scored, key=lambda rival: (scored[rival], best.KINDS.index(rival.kind)))
+        """Copies are no more evidence than one of them is."""
+        weight = (self.independent_sequences or self.corpus.sequences) / self.corpus.sequences
+        scored = {
+            rival: scores.criteria(rival.log_prob, rival.parameters, weight * self.corpus.observed)[0]
+            for rival in self.rivals
+            if rival.log_prob is not None and rival.parameters is not None
+        }
+        contending = [rival for rival in scored if _contends(rival)] or list(scored)
+        return min(contending, key=lambda rival: (scored[rival], best.KINDS.index(rival.kind)))
 
-    @cached_property
+    def _key(self, held_out: Row) -> Key:
+        spaces = held_out["spaces"] if held_out["kind"] in FITTED else self.family
+        return held_out["kind"], spaces, held_out["size"], held_out["context"]
+
+    @property
     def rivals(self) -> list[Rival]:
         """Every model that has a score, kind after kind."""
-        fitted = {("hidden", row["spaces"], row["states"]): row for row in self.rows}
-        chains = {row["order"]: row for row in self.text_scores.chains if row["spaces"] in self.modes}
-        chains[0] = chains.get(0) or self._independent_symbols()
-        fitted |= {("chain", self.family, order): row for order, row in sorted(chains.items())}
-        held_out = {
-            (row["kind"], row["spaces"] if row["kind"] == "hidden" else self.family, row["size"]): row["log_prob"]
-            for row in self.held_out
-        }
-        scored = {key: {name: row[name] for name in SCORES} for key, row in fitted.items()}
-        return [Rival(*key)._replace(held_out=held_out.get(key), **scored.get(key, {})) for key in fitted | held_out]
+        return list(self._rivals.values())
 
-    def _independent_symbols(self) -> Row:
-        """The chain of order 0, where --orders left it out."""
-        corpus = self.text_scores.results.corpus(self.text_scores.text, self.family)
+    @cached_property
+    def _rivals(self) -> dict[Key, Rival]:
+        fitted = {_key_of_model(row): row for row in self.rows}
+        fitted |= {("chain", self.family, order, 0): row for order, row in sorted(self._chains().items())}
+        found = {key: Rival(*key)._replace(**{name: row[name] for name in SCORES}) for key, row in fitted.items()}
+        for row in self.held_out:
+            rival = found.get(key := self._key(row), Rival(*key))
+            found[key] = rival._replace(held_out=row["log_prob"], is_tied=row["tied"], stay=row["stay"])
+        return found
+
+    def _chains(self) -> dict[int, Row]:
+        """Their fits by order, from 0. None where they leave out steps that a hidden model explains."""
+        corpus = self.corpus
+        if corpus.for_chains is None or corpus.for_chains.observed < corpus.observed:
+            return {}
         fit = scores.baselines(corpus).log_prob, corpus.distinct - 1
-        return dict(zip(SCORES, (*fit, *scores.criteria(*fit, corpus.observed)), strict=True))
+        independent = dict(zip(SCORES, (*fit, *scores.criteria(*fit, corpus.observed)), strict=True))
+        return {0: independent} | {row["order"]: row for row in self.text_scores.chains if row["spaces"] in self.modes}
 
     @property
     def broadest(self) -> Row:
-        """The smallest model that divides the symbols, in the space mode of the recommended one. It may be that one."""
-        smaller = (row for row in self.rows if row["spaces"] == self.model["spaces"])
-        return next((row for row in smaller if 1 < row["states"] < self.model["states"]), self.model)
+        """The smallest model like the recommended one that divides the symbols. It may be that one."""
+        return next((row for row in self.series if 1 < row["states"] < self.model["states"]), self.model)
 
     @property
     def close_call(self) -> int | None:
         """The fewest states below the recommended count that predict within two errors of the best."""
-        own = [row for row in self.held_out if row["kind"] == "hidden" and row["spaces"] == self.model["spaces"]]
-        top = max(row["log_prob"] for row in own)
-        fewest = min(row["size"] for row in own if top - row["log_prob"] <= 2 * row["error"])
-        return fewest if fewest < self.model["states"] else None
+        top = max(row["held_out"] for row in self.series)
+        near = (row["states"] for row in self.series if top - row["held_out"] <= 2 * (self.error(row) or 0))
+        return next((states for states in near if states < self.model["states"]), None)
 
     @cached_property
-    def order(self) -> int:
+    def order(self) -> int | None:
         """That of the Markov chain to use."""
         return self.text_scores.markov_order(self.family)
 
     @property
     def finalists(self) -> list[Rival]:
         """The choice within each kind, and BIC's, and independent symbols. The leader is first, and then the better."""
-        hidden = [(row["spaces"], row["states"]) for row in (self.model, best.lowest_bic(self.rows))]
+        chosen = {_key_of_model(row) for row in (self.model, best.lowest_bic(self.rows))}
+        chosen |= {self._key(row) for row in self.held_out if row["selected"] and row["kind"] != "hidden"}
+        chosen |= {("chain", self.family, order or 0, 0) for order in (0, self.order)}
+        kept = [rival for key, rival in self._rivals.items() if key in chosen and _contends(rival)]
+        kept += self.closest_rivals[: self.by_held_out]
+        return sorted(
+            {self.leader, self.bic_leader, *kept}, key=lambda rival: (rival != self.leader, self._loss(rival))
+        )
 
-        def is_chosen(rival: Rival) -> bool:
-            if rival.kind == "hidden":
-                return (rival.spaces, rival.size) in hidden
-            return rival.kind == "tree" or rival.size in (0, self.order)
+    def _loss(self, rival: Rival) -> tuple[float, Key]:
+        score = rival.held_out and -rival.held_out if self.by_held_out else rival.bic
+        return math.inf if score is None else score, rival[:4]
 
-        kept = [rival for rival in self.rivals if rival == self.bic_leader or is_chosen(rival)]
-        return sorted(kept, key=lambda rival: (rival != self.leader, self._loss(rival)))
 
-    def _loss(self, rival: Rival) -> float:
-        if self.by_held_out:
-            return math.inf if rival.held_out is None else -rival.held_out
-        return math.inf if rival.bic is None else rival.bic
+def _key_of_model(row: Row) -> Key:
+    """For a row of `selection`."""
+    return kind_of(row["context"]), row["spaces"], row["states"], row["context"]
+
+
+def _contends(rival: Rival) -> bool:
+    """One state with a context is only a chain, and the probe counts only where its states last."""
+    return rival.kind != "regimes" or (rival.size > 1 and (rival.bic is not None or (rival.stay or 0) >= LEAST_STAY))

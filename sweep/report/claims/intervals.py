@@ -40,7 +40,12 @@ class Intervals:
         self.of: dict[str, list[Row]] = defaultdict(list)
         for row in rows:
             self.of[row["quantity"]].append(row)
-        self.has_groups = self.first["states"] > 1 and not are_bases([row["target"] for row in self.of["group"]])
+        is_plain = (
+            not self.size.context and sum(row["estimate"] for row in self.of["emission"]) < len(self.of["share"]) + 0.5
+        )
+        self.has_groups = (
+            self.size.states > 1 and is_plain and not are_bases([row["target"] for row in self.of["group"]])
+        )
 
     def finding(self) -> str:
         said = f"{opening(self.first)} {self._precision()}{self._basis()}"

@@ -14,11 +14,12 @@ IN_COMMON = 0.5  # of each text, the least that must be in symbols which the oth
 
 
 def commonest(corpus: Corpus, most: int) -> Integers:
-    return np.argsort(-corpus.counts, kind="stable")[: min(most, corpus.distinct)]
+    """Columns of its models' emissions."""
+    return np.argsort(-corpus.entry_counts, kind="stable")[: min(most, int(np.count_nonzero(corpus.entry_counts)))]
 
 
 def telling_symbols(corpus: Corpus) -> list[str]:
-    return [corpus.alphabet[code] for code in commonest(corpus, TELLING)]
+    return [corpus.factors.names[code] for code in commonest(corpus, TELLING)]
 
 
 def overlap(first: Corpus, second: Corpus) -> bool:
@@ -26,7 +27,7 @@ def overlap(first: Corpus, second: Corpus) -> bool:
     own, other = (
         {
             symbol: count
-            for symbol, count in zip(each.alphabet, each.counts.tolist(), strict=True)
+            for symbol, count in zip(each.factors.names, each.entry_counts.tolist(), strict=True)
             if count and symbol != SPACE
         }
         for each in (first, second)

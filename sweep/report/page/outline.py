@@ -25,7 +25,8 @@ from sweep.storage import catalog
 
 
 def chapter(study: Study) -> Chapter:
-    pair_maps = {mode: pairs.PairMaps(corpus) for mode, corpus in study.corpora.items() if len(corpus.pairs.left)}
+    with_pairs = {mode: own for mode, own in study.corpora.items() if not own.channels and len(own.pairs.left)}
+    pair_maps = {mode: pairs.PairMaps(corpus) for mode, corpus in with_pairs.items()}
     picker, sections = None, [orders.section(study)]
     if study.selection:
         options = {size.key: size.label for size in study.selection}
@@ -76,7 +77,7 @@ def _by_count(study: Study, pair_maps: Mapping[str, pairs.PairMaps]) -> dict[str
             "model": [*best_model.blocks(fits), *claims.intervals(study, fits)],
             "search": [*local_optima.blocks(study, fits), *histories.figures(size)],
             "groups": pair_fit.side_by_side(fits),
-            "maps": pair_maps[size.spaces].of_fits(fits) if size.spaces in pair_maps else [],
+            "maps": pair_maps[size.spaces].of_fits(fits) if size.spaces in pair_maps and not size.context else [],
         }
         for part, blocks in parts.items():
             found[part] += [When({STATES: size.key}, blocks)] if blocks else []

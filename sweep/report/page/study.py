@@ -8,7 +8,7 @@ from typing import NamedTuple
 from models.arrays import Floats
 from models.corpus import Corpus
 from models.hmm import Hmm
-from sweep.report import states
+from sweep.report import regimes, states
 from sweep.report.claims.contrast import Contrast
 from sweep.report.claims.stored import StoredClaims
 from sweep.report.names import ModelSize
@@ -38,7 +38,9 @@ class Fits(NamedTuple):
     best: dict[str, Hmm]  # by method
     runner_up: dict[str, Hmm]
     keys: list[StateKey]
+    profiles: list[states.Profile]
     is_writing: bool = True
+    coded: Model | None = None  # `shown` with its tables, where it has a context or channels
 
     @property
     def names(self) -> list[str]:
@@ -51,7 +53,7 @@ class Fits(NamedTuple):
     @property
     def has_groups(self) -> bool:
         """Whether they are worth showing."""
-        return not states.are_bases(self.corpus.alphabet)
+        return not (self.coded or states.are_bases(self.corpus.alphabet))
 
     @property
     def pair_fits_first(self) -> list[tuple[str, Hmm]]:
@@ -75,7 +77,7 @@ class Study:
         self.selection = {ModelSize.of(row): row for row in self.text_scores.selection}
         self.optima: dict[Cell, list[Row]] = defaultdict(list)
         for row in results.table("optima", text, OPTIMUM_COLUMNS).to_pylist():
-            self.optima[Cell(text, row["spaces"], row["method"], row["states"])].append(row)
+            self.optima[Cell._make(row[field] for field in Cell._fields)].append(row)
         self.claims = StoredClaims.of(results, text)
         self.runs = results.index(text)
         self.modes = list(dict.fromkeys(size.spaces for size in self.selection))
@@ -83,6 +85,7 @@ class Study:
             comparable(mode)[0]: self.text_scores.order_findings(mode, tables)
             for mode, tables in results.order_tables(text).items()
         }
+        self._described: dict[ModelSize, list[states.Profile]] = {}
         base = results.corpus(text)
         self.corpora = {mode: base.with_spaces(mode) for mode in dict.fromkeys(["symbol", *self.modes, *self.orders])}
 
@@ -102,7 +105,9 @@ class Study:
         return model
 
     def sizes(self, *modes: str) -> list[ModelSize]:
-        return sorted((size for size in self.selection if size.spaces in modes), key=lambda size: size.states)
+        return sorted(
+            (size for size in self.selection if size.spaces in modes), key=lambda size: (size.context, size.states)
+        )
 
     def choice(self, spaces: str) -> Choice | None:
         return next((choice for choice in self.text_scores.choices if spaces in choice.modes), None)
@@ -112,7 +117,7 @@ class Study:
         return next(ModelSize.of(choice.model) for choice in self.text_scores.choices if spaces in choice.modes)
 
     def cells(self, size: ModelSize) -> list[Cell]:
-        cells = (Cell(self.text, size.spaces, method, size.states) for method in METHOD_NAMES)
+        cells = (Cell(self.text, size.spaces, method, size.states, size.context) for method in METHOD_NAMES)
         return [cell for cell in cells if cell in self.optima]
 
     def read(self, entries: Iterable[Entry], columns: Sequence[str]) -> dict[str, Row]:
@@ -150,7 +155,7 @@ class Study:
         return {size: models[row["run_id"]] for size, row in self.selection.items()}
 
     def traits(self, size: ModelSize, symbols: Sequence[str]) -> Floats:
-        return matching.traits(self.shown[size], self.corpora[size.spaces].alphabet, symbols)
+        return matching.traits(self.shown[size], self.corpora[size.spaces].factors.names, symbols)
 
     @cached_property
     def colours(self) -> dict[ModelSize, list[int]]:
@@ -175,12 +180,23 @@ class Study:
             found[size] = matching.inherited(colours, study.traits(nearest, symbols), self.traits(size, symbols))
         return found
 
+    def _coded(self, size: ModelSize) -> Model | None:
+        return self.model(size) if size.context or self.corpora[size.spaces].channels else None
+
+    def profiles(self, size: ModelSize) -> list[states.Profile]:
+        if size not in self._described:
+            corpus, coded = self.corpora[size.spaces], self._coded(size)
+            self._described[size] = (
+                regimes.profiles(coded, token, corpus)
+                if coded
+                else states.profiles(self.shown[size], corpus.alphabet, token, corpus)
+            )
+        return self._described[size]
+
     def keys(self, size: ModelSize) -> list[StateKey]:
-        corpus = self.corpora[size.spaces]
-        given = self.constraint.structure(size.states, corpus).names
-        return list(
-            map(StateKey, states.state_names(self.shown[size], corpus.alphabet, token, given), self.colours[size])
-        )
+        corpus, gists = self.corpora[size.spaces], [each.gist for each in self.profiles(size)]
+        tags = states.tags(len(gists), corpus.alphabet, token, self.constraint.structure(size.states, corpus).names)
+        return list(map(StateKey, map(states.StateName, tags, gists), self.colours[size]))
 
     def fits(self, size: ModelSize) -> Fits:
         """Read anew for each size and not kept, since the models of a large alphabet are large."""
@@ -196,4 +212,5 @@ class Study:
                 best[method] = model if model is shown else aligned(shown, model)
             else:
                 runner_up[method] = aligned(best[method], model, kinds)
-        return Fits(size, corpus, row, shown, best, runner_up, self.keys(size), self.text_scores.is_writing)
+        described = self.keys(size), self.profiles(size), self.text_scores.is_writing, self._coded(size)
+        return Fits(size, corpus, row, shown, best, runner_up, *described)

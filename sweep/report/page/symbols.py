@@ -69,10 +69,10 @@ def in_columns(caption: str, columns: Mapping[str, Sequence[StateRow]]) -> Group
     return Groups(f"{caption} {SHARED}" if is_shared else caption, columns)
 
 
-def emissions_of(model: Hmm, corpus: Corpus, keys: Sequence[StateKey]) -> list[StateRow]:
+def emissions_of(profiles: Sequence[states.Profile], keys: Sequence[StateKey]) -> list[StateRow]:
     """Each state's likeliest symbols, and how long it lasts."""
     rows = []
-    for key, own in zip(keys, states.profiles(model, corpus.alphabet, token, corpus), strict=True):
+    for key, own in zip(keys, profiles, strict=True):
         remark = ", ".join(filter(None, [own.composition, f"lasts {own.stay}"]))
         rows.append(StateRow(key, own.share, list(own.emits.values()), remark))
     return rows

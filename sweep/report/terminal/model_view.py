@@ -9,10 +9,10 @@ from rich.columns import Columns
 from rich.text import Text
 
 from models.corpus import Corpus
-from sweep.report import ciphers, states
+from sweep.report import ciphers, regimes, states
 from sweep.report.advice import SURE_HITS
 from sweep.report.glyphs import glyph, glyphs
-from sweep.report.names import mode_prefix, state_count, states_phrase
+from sweep.report.names import at_context, mode_prefix, state_count, states_phrase
 from sweep.report.table import Table, numbers, words
 from sweep.report.terminal.console import out, print_sentences, print_title, state_style
 from sweep.report.terminal.tables import BETWEEN, cell_width, print_table
@@ -105,7 +105,7 @@ def _wrapped(chips: Iterable[states.Chip], width: float, most_lines: int, fewest
 
 def _states(model: Model) -> Table[str | Text]:
     """With as many of each state's symbols as the terminal has room for."""
-    profiles, names = states.profiles(model.hmm, model.alphabet, _short), _names(model, _short)
+    profiles, names = regimes.profiles(model, _short), _names(model, _short)
     columns: dict[str, Sequence[str | Text]] = {
         "state": [Text(name, state_style(state)) for state, name in enumerate(names)],
         "share": [each.share for each in profiles],
@@ -121,6 +121,9 @@ def _states(model: Model) -> Table[str | Text]:
         return out.width - sum(max(map(cell_width, [name, *cells])) + len(BETWEEN) for name, cells in columns.items())
 
     width, lines = EMITS_PART * room(), 2 if len(profiles) <= FEW_STATES else 1
+    if model.channels:  # which get a table of their own
+        columns["enriched"] = [_wrapped(each.enriched.values(), room(), lines) for each in profiles]
+        return Table([each for each in headings if each.text in columns], list(zip(*columns.values(), strict=True)))
     columns["emits"] = emits = [_wrapped(each.emits.values(), width, lines, fewest=2) for each in profiles]
     columns["enriched"] = [
         each.composition or _wrapped(each.enriched.values(), room(), max(lines, len(beside.split())))
@@ -132,15 +135,24 @@ def _states(model: Model) -> Table[str | Text]:
     return Table(headings, list(zip(*columns.values(), strict=True)))
 
 
-def show_states(model: Model, title: str, corpus: Corpus | None = None, explained: bool = True) -> None:
-    """With its `corpus`, also where the state changes, if it seldom does."""
+def show_states(
+    model: Model, title: str, corpus: Corpus | None = None, names: Sequence[str] | None = None, explained: bool = True
+) -> None:
+    """With its `corpus`, also where lasting states lie, or which sequences they hold. `names` are those sequences'."""
     print_table(table := _states(model).captioned(title))
     if explained:
         out.print(*filter(None, (EXPLAINED.get(heading.text) for heading in table.headings)), sep="; ", style="dim")
-    if corpus is None:
-        return
-    if segments := states.segments(model.hmm, corpus.with_alphabet(model.alphabet), _names(model)):
-        print_sentences(segments)
+    if model.channels:
+        print_table(regimes.by_channel(model, [f"state {name}" for name in _names(model, _short)]))
+    if corpus and states.has_segments(model.hmm, corpus):
+        print_sentences(states.segments(regimes.likeliest_path(model, corpus), _names(model)))
+    elif corpus and explained and regimes.holds_sequences(model.hmm, model.context, corpus):
+        own = names if names and len(names) == corpus.sequences else None
+        print_table(regimes.holdings(regimes.likeliest_path(model, corpus), corpus, _names(model), own))
+
+
+def has_groups(model: Model) -> bool:
+    return model.hmm.size > 1 and not (states.are_bases(model.alphabet) or model.context or model.channels)
 
 
 def show_cipher(model: Model, cipher: Corpus | None) -> None:
@@ -154,24 +166,25 @@ def show_cipher(model: Model, cipher: Corpus | None) -> None:
         out.print(*lines, sep="\n", end="\n\n", soft_wrap=True)
 
 
-def show_model(model: Model, corpus: Corpus | None = None) -> None:
+def show_model(model: Model, corpus: Corpus | None = None, names: Sequence[str] | None = None) -> None:
     """With its `corpus`, a model of a language gives it in the key's letters."""
-    title = f"{model.text}: {states_phrase(model.states, model.spaces)} by {model.method}"
+    title = f"{model.text}: {states_phrase(model.states, model.spaces)}{at_context(model.context)} by {model.method}"
     if ciphers.has_key(model):
         print_title(title)
         show_cipher(model, corpus)
     else:
-        show_states(model, title, corpus)
+        show_states(model, title, corpus, names)
         if 1 < model.hmm.size <= FEW_STATES:
             chances = (map(states.probability, row) for row in model.transition.tolist())
             print_table(states.transition_table(_names(model, _short), chances))
-        if model.hmm.size > 1 and not states.are_bases(model.alphabet):
+        if has_groups(model):
             show_groups([model], "Groups")
         out.print()
     ending = {"limit": "stopped at the limit", "alike": "stalled"}.get(model.status, model.status)
+    is_plain = not (model.context or model.channels)
+    pairs = f"pair score {model.pair_score:.6f} ({model.pair_score_r:.6f} from R), " if is_plain else ""
     lines = [
-        f"log_prob {model.log_prob:.5f}, pair score {model.pair_score:.6f} ({model.pair_score_r:.6f} from R), "
-        f"BIC {model.bic:,.1f}; {ending} after {model.iterations:,} iterations"
+        f"log_prob {model.log_prob:.5f}, {pairs}BIC {model.bic:,.1f}; {ending} after {model.iterations:,} iterations"
     ]
     if ciphers.has_key(model):  # which no better model would improve
         lines += ciphers.judgement(model.run)

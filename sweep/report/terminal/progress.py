@@ -1,5 +1,6 @@
 """What a person sees while jobs run: a bar with a line of status, or plain lines off a terminal."""
 
+import math
 import time
 from abc import ABC, abstractmethod
 from collections.abc import Mapping, Sequence
@@ -9,7 +10,7 @@ from rich import progress
 
 from sweep.planning.batches import Batch
 from sweep.report.glyphs import visible
-from sweep.report.names import states_phrase
+from sweep.report.names import at_context, states_phrase
 from sweep.report.terminal.console import err, say
 from sweep.settings import Settings
 from sweep.storage.run_index import Entry
@@ -140,4 +141,5 @@ class Progress(Bar):
         if self._best is None:
             return status
         log_prob, cell = self._best
-        return f"{status}; best log_prob {log_prob:.5f} ({states_phrase(cell.states, cell.spaces)})"
+        size = states_phrase(cell.states, cell.spaces) + at_context(cell.context)
+        return f"{status}; best log_prob {log_prob:.5f} ({size})"

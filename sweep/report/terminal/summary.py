@@ -10,17 +10,18 @@ from models.errors import SweepError
 from sweep.report import advice, ciphers, rankings
 from sweep.report.claims.stored import StoredClaims
 from sweep.report.glyphs import visible
-from sweep.report.names import states_phrase, subject
-from sweep.report.states import are_bases
+from sweep.report.names import at_context, states_phrase, subject
+from sweep.report.order import never_occurring
 from sweep.report.table import Table
 from sweep.report.terminal import many_texts, model_view, order
 from sweep.report.terminal.console import out, print_command, print_sentences, print_title
 from sweep.report.terminal.tables import print_table
 from sweep.report.text_scores import Choice, TextScores
-from sweep.report.verdict import verdict
+from sweep.report.verdict import forbidden, verdict
+from sweep.storage import catalog
 from sweep.storage.folder import StoredResults
 from sweep.storage.model import Model
-from sweep.tables.best import lowest_bic
+from sweep.tables.best import FITTED, lowest_bic
 from sweep.tables.schema import Row
 
 IN_FULL = 4  # of more texts, only their answers are given
@@ -28,17 +29,24 @@ PLAIN_STATES = 3  # a larger model is shown beside the broadest division
 GROUPED_STATES = 12  # the groups of a larger model would fill the screen
 
 
-def show(results: StoredResults, texts: Sequence[str], introduced: bool = False, states: int | None = None) -> None:
+def show(
+    results: StoredResults,
+    texts: Sequence[str],
+    introduced: bool = False,
+    states: int | None = None,
+    context: int | None = None,
+) -> None:
     """The verdicts stand where the eye falls: first, but last on a terminal, where the start scrolls away.
 
-    If the texts have been `introduced`, what was read is not said again. `states` is a count to describe.
+    If the texts have been `introduced`, what was read is not said again. `states` and `context` pick the
+    models to describe.
     """
     with results.store.place.steady():
         found = [TextScores(results, text) for text in texts]
-        if len(found) > IN_FULL and states is None:
+        if len(found) > IN_FULL and (states, context) == (None, None):
             many_texts.show(found)
             return
-        summaries = [_Summary(text_scores, states) for text_scores in found]
+        summaries = [_Summary(text_scores, states, context) for text_scores in found]
         if not introduced:
             print_sentences(*(text_scores.what_was_read for text_scores in found))
         parts = [_Summary.verdicts, _Summary.broadest_states, _Summary.chosen_states, _Summary.scores]
@@ -53,15 +61,17 @@ def show(results: StoredResults, texts: Sequence[str], introduced: bool = False,
 class _Summary:
     """The parts of one text's."""
 
-    def __init__(self, text_scores: TextScores, states: int | None) -> None:
+    def __init__(self, text_scores: TextScores, states: int | None, context: int | None) -> None:
         self.text_scores = text_scores
         self.results = text_scores.results
         self.text = text_scores.text
-        self.states = states
-        counts = sorted({row["states"] for row in text_scores.selection})
-        if states is not None and states not in counts:
-            there = f"it has {', '.join(map(str, counts))}" if counts else "run sweep first"
-            raise SweepError(f"{self.text} has no model with --states {states}; {there}")
+        self.states, self.picked = states, [] if (states, context) == (None, None) else text_scores.selection
+        for option, value in {"context": context, "states": states}.items():
+            stored = sorted({row[option] for row in self.picked})
+            if value is not None and value not in stored:
+                there = f"it has {', '.join(map(str, stored))}" if stored else "run sweep first"
+                raise SweepError(f"{self.text} has no model with --{option} {value}; {there}")
+            self.picked = [row for row in self.picked if value in (None, row[option])]
         self.models = self.results.models(self.text, {row["run_id"] for row in text_scores.selection})
         self.orders = self.results.order_tables(self.text)
 
@@ -80,7 +90,7 @@ class _Summary:
         print_sentences(*advice.notices(self.results.status(self.text)))
 
     def broadest_states(self) -> None:
-        if self.states is not None:
+        if self.picked:
             return
         for choice in self.text_scores.choices:
             is_large = choice.model["states"] > PLAIN_STATES and not choice.leader.is_independent
@@ -89,9 +99,9 @@ class _Summary:
 
     def chosen_states(self) -> None:
         for choice in self.text_scores.choices:
-            if self.states is not None:
+            if self.picked:
                 for row in choice.rows:
-                    if row["states"] == self.states:
+                    if row in self.picked:
                         self._describe(choice, row, "the best model")
             elif not choice.leader.is_independent:
                 self._describe(choice, choice.model, "the hidden model to use")
@@ -102,8 +112,9 @@ class _Summary:
         if self.text_scores.is_cipher:
             model_view.show_cipher(model, corpus)
         else:
-            title = f"{subject(choice)}, {what}: {states_phrase(model.states, model.spaces)}"
-            model_view.show_states(model, title, corpus, explained)
+            title = f"{subject(choice)}, {what}: {states_phrase(model.states, model.spaces)}{at_context(model.context)}"
+            names = catalog.stored_names(self.results.store, self.text).sequence_names
+            model_view.show_states(model, title, corpus, names, explained)
 
     def scores(self) -> None:
         for choice in self.text_scores.choices:
@@ -117,9 +128,12 @@ class _Summary:
         print_table(rankings.of_kinds(choice))
         explained = (rankings.COLUMNS_EXPLAINED.get(heading.text) for heading in counts.headings)
         out.print(rankings.SCORES_EXPLAINED, *filter(None, explained), style="dim")
+        print_sentences(*filter(None, [rankings.bic_opinion(choice)]))
         spaces = next((spaces for spaces in choice.modes if spaces in self.orders), None)
         if spaces and (found := self.text_scores.order_findings(spaces, self.orders[spaces])).picks:
             print_table(found.picks_in_all(held_out=choice.order if choice.held_out else None))
+            absent = never_occurring(forbidden(choice), has_states=choice.leader.kind in FITTED)
+            print_sentences(*filter(None, [found.best_chain(choice.order or 0), absent]))
 
     def _worth_grouping(self, choice: Choice) -> list[Model]:
         """Beyond the count that the data bear out, the groups are noise."""
@@ -130,7 +144,7 @@ class _Summary:
             supported = max(choice.model["states"], lowest_bic(choice.rows)["states"])
             most = max(most, min(supported, GROUPED_STATES))
         models = (self.models[row["run_id"]] for row in choice.rows if row["states"] <= most)
-        return [model for model in models if model.hmm.size > 1 and not are_bases(model.alphabet)]
+        return list(filter(model_view.has_groups, models))
 
 
 def facts(results: StoredResults, texts: Sequence[str]) -> dict[str, Any]:

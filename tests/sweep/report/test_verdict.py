@@ -30,7 +30,7 @@ def swept(data, folder, **options):
     """Every verdict is short, and names the model that `export` gives."""
     results = sweep.run(data, out=folder, **SMALL | options)
     verdict = results.verdict()
-    assert 1 <= len(verdict.sentences) <= 5
+    assert 1 <= len(verdict.sentences) <= 3
     assert not any(re.search(r"\.\s", sentence) for sentence in verdict.sentences)
     assert not re.search(r"\b(text|words?)\b", str(verdict))
     assert verdict.run_id == results.best().run_id
@@ -40,14 +40,14 @@ def swept(data, folder, **options):
 def test_hidden_states_beat_every_chain_in_the_terminal_the_page_and_json_alike(tmp_path):
     verdict = swept(hidden(), tmp_path)
     assert (verdict.kind, verdict.size, verdict.states, verdict.bic_states, verdict.next) == ("hidden", 2, 2, 2, [])
-    assert "beats every Markov chain" in verdict.sentences[0]
-    assert verdict.sentences[1] == "Use 2 states: more do not predict clearly better; BIC agrees."
-    assert f"{verdict.hits} of 4 random restarts reached that model" in verdict.sentences[2]
+    assert "over its closest rival, a " in verdict.sentences[0]
+    assert verdict.sentences[1].startswith("Use 2 states: more do not predict clearly better; ")
+    assert f"{verdict.hits} of 4 random restarts reached that model" in verdict.sentences[1]
     shown, page = hmmsweep("show", tmp_path).stdout, sweep.load(tmp_path).report().read_text(encoding="utf-8")
-    assert shown.splitlines()[3:6] == verdict.sentences
+    assert shown.splitlines()[3:5] == verdict.sentences
     assert all(sentence in page for sentence in verdict.sentences)
     assert json.loads(hmmsweep("show", tmp_path, "--json").stdout)["verdicts"] == [asdict(verdict)]
-    assert "best Markov chain" not in shown + page
+    assert all(said in view for view in (shown, page) for said in ("The best Markov chain", "BIC also prefers 2"))
     with pytest.raises(SweepError, match="--states must be a whole number"):
         sweep.load(tmp_path).best(verdict.text)
 
@@ -89,14 +89,14 @@ def test_a_pattern_that_hidden_states_make_rare_is_not_called_a_rule(tmp_path):
     verdict = swept([list(row) for row in rows if "abc" not in row], tmp_path, states=2, orders="0..2")
     assert verdict.kind == "hidden"
     assert list("abc") in verdict.forbidden
-    assert "may only be rare in these states" in str(verdict)
+    assert "may only be rare in these states" in hmmsweep("show", tmp_path).stdout
 
 
 def test_a_chain_is_named_with_its_forbidden_patterns_also_by_export(tmp_path):
     verdict = swept(sweep.sample(length=3000, forbid="000,111"), tmp_path)
     assert (verdict.kind, verdict.size, sorted(map("".join, verdict.forbidden))) == ("chain", 2, ["000", "111"])
     assert verdict.sentences[0].startswith("A Markov chain of order 2")
-    assert "which chance does not explain" in str(verdict)
+    assert "which chance does not explain: 000, 111" in hmmsweep("show", tmp_path).stdout
     assert verdict.next == ["--states auto"]
     assert hmmsweep("export", tmp_path).stderr == f"Note: {verdict.sentences[0]}\n"
     assert not hmmsweep("export", tmp_path, "--states", 3).stderr
@@ -110,9 +110,9 @@ def test_no_structure_is_found_where_there_is_none(tmp_path, options):
     assert not any(option.startswith(("--states", "--restarts")) for option in verdict.next)
 
 
-def test_without_folds_bic_decides_and_the_advice_removes_the_doubt(tmp_path):
+def test_without_folds_bic_decides_and_the_advice_leaves_that_choice_alone(tmp_path):
     verdict = swept(hidden(), tmp_path, folds=0)
-    assert (verdict.by, verdict.kind, verdict.next) == ("bic", "hidden", ["--folds 5"])
+    assert (verdict.by, verdict.kind, verdict.next) == ("bic", "hidden", [])
     assert verdict.sentences[0] == "BIC ranks a hidden model of 2 states first; no symbols were held out to test that."
     assert (swept(hidden(), tmp_path, folds=5).next, swept(hidden(), tmp_path, folds=0).by) == ([], "held_out")
     assert swept(hidden(), tmp_path, folds=0, states="2..4").states == 2
@@ -131,7 +131,7 @@ def test_a_range_that_starts_too_high_is_not_believed(tmp_path):
 
 def test_islands_cannot_say_how_sure_they_are(tmp_path):
     verdict = swept(hidden(), tmp_path, methods="ga")
-    assert (verdict.hits, verdict.next[0]) == (None, "--methods ga,baum-welch")
+    assert (verdict.hits, verdict.next) == (None, [])
     assert "random restarts" not in str(verdict)
 
 

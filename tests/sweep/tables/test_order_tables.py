@@ -24,7 +24,7 @@ def sizes_of(found):
 
 
 def findings(corpus, orders=None):
-    return OrderFindings(order_tables.tables("t", corpus, orders, None), corpus.distinct)
+    return OrderFindings(order_tables.tables("t", corpus, orders, None), corpus)
 
 
 def sentences(found):
@@ -62,7 +62,7 @@ def test_any_small_input_gives_whole_tables_and_a_report(sequences, orders, caps
     assert all((row["value"] is None) == (row["scored"] == 0) for row in scores)
     selected = [(row["criterion"], row["symbols"]) for row in scores if row["selected"]]
     assert sorted(selected) == sorted({(row["criterion"], row["symbols"]) for row in scores})
-    show(found := OrderFindings(tables, corpus.distinct))
+    show(found := OrderFindings(tables, corpus))
     assert "context tree" in capsys.readouterr().out
     assert len(sentences(found)) <= 8
 

@@ -75,16 +75,20 @@ def divisions(study: Study, above_its_states: bool) -> list[Block]:
     if not choice or choice.leader.is_independent or study.text_scores.is_cipher:
         return []
     broadest, chosen = ModelSize.of(choice.broadest), ModelSize.of(choice.model)
-    is_plain = above_its_states and choice.leader.kind == "hidden" and chosen.states <= FEW_STATES
+    is_plain = above_its_states and choice.leader == choice.hidden and chosen.states <= FEW_STATES
     if not 1 < study.shown[broadest].size <= FEW_STATES + 1 or (is_plain and broadest != chosen):
         return []
     title = f"The {'model to use' if broadest == chosen else 'broadest division'}: {broadest.phrase}"
     corpus = study.corpora[chosen.spaces]
-    if not (study.text_scores.is_writing and _divides(study.shown[broadest], corpus)):
+    if chosen.context or not (study.text_scores.is_writing and _divides(study.shown[broadest], corpus)):
         caption = "Each state's share, what it emits, and for how many symbols a stay lasts on average."
-        column = emissions_of(study.shown[broadest], corpus, study.keys(broadest))
+        column = emissions_of(study.profiles(broadest), study.keys(broadest))
         return [] if broadest == chosen and above_its_states else [Groups(caption, {title: column})]
-    finer = [size for size in study.sizes(chosen.spaces) if broadest < size and 3 * size.states <= chosen.states]
+    finer = [
+        size
+        for size in study.sizes(chosen.spaces)
+        if broadest < size and not size.context and 3 * size.states <= chosen.states
+    ]
     titles = {broadest: title} | {
         size: size.phrase for size in finer[:1] if above_its_states and size.states <= FEW_STATES
     }

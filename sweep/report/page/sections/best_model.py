@@ -11,7 +11,7 @@ from sweep.report.page.blocks import Block, Dataset, Figure, Note, Profiles
 from sweep.report.page.charts import maps
 from sweep.report.page.matching import commonest
 from sweep.report.page.study import Fits
-from sweep.report.page.style import METHOD_NAMES, cut_note, label, margin_for, token, typeset
+from sweep.report.page.style import METHOD_NAMES, cut_note, label, margin_for, typeset
 from sweep.report.page.symbols import folded_groups, groups_of, in_columns, main_states
 from sweep.report.table import number
 
@@ -23,8 +23,10 @@ BANDS = "A symbol's band has the colour of the state that emits most of it."
 
 
 def profiles(fits: Fits, intervals: Intervals | None = None) -> Profiles:
-    rows = states.profiles(fits.shown, fits.corpus.alphabet, token, fits.corpus)
+    rows = fits.profiles
     caption = "" if states.are_bases(fits.corpus.alphabet) else "× is times the symbol's overall frequency. "
+    if fits.size.context:
+        caption = "Enriched are the patterns that most set a state apart, and × is times their overall frequency. "
     caption += (
         "A stay lasts so many symbols on average, and ends at that rate with each symbol. Next is the likeliest other "
         "state, with its chance at each symbol."
@@ -44,7 +46,7 @@ def profiles(fits: Fits, intervals: Intervals | None = None) -> Profiles:
 
 
 def blocks(fits: Fits) -> list[Block]:
-    row, groups = fits.row, groups_of(fits.shown, fits.corpus, fits.keys)
+    row, groups = fits.row, groups_of(fits.shown, fits.corpus, fits.keys) if fits.has_groups else []
     opening = (
         f"The best model of {fits.size.phrase} is by {METHOD_NAMES[row['method']]}: log_prob "
         f"{typeset(number(row['log_prob'], '.5f'))}, BIC {number(row['bic'], ',.0f')}, run {row['run_id']}."
@@ -96,15 +98,15 @@ def _symbol_maps(fits: Fits) -> list[Figure]:
     model, corpus = fits.shown, fits.corpus
     codes, owners = commonest(corpus, MAP_SYMBOLS), main_states(model)
     codes = codes[np.argsort(owners[codes], kind="stable")]
-    labels = [label(corpus.alphabet[code]) for code in codes]
+    labels = [label(corpus.factors.names[code]) for code in codes]
     colours = np.array(fits.colours)[owners[codes]].tolist()
-    cut, figures = cut_note(len(codes), corpus.distinct), []
+    cut, figures = cut_note(len(codes), int(np.count_nonzero(corpus.entry_counts))), []
     for name, title, sums, matrix in (
         ("emission", "Emissions, P(symbol | state)", "row", model.emission[:, codes]),
         ("membership", "R, P(state | symbol)", "column", model.membership[:, codes]),
     ):
         values = _matrix(matrix, matrix >= LEAST_NUMBER, near_one=3)
-        caption = f"Each {sums} sums to 1. {BANDS}{cut}"
+        caption = f"Each {sums} sums to 1{' in each channel' * bool(corpus.channels and sums == 'row')}. {BANDS}{cut}"
         figures.append(_map(fits, "symbol", labels, colours, values, name=name, title=title, caption=caption))
     return figures
 

@@ -63,12 +63,12 @@ def _figure(fits: Fits, chart: Spec, rows: Sequence[Row], labels: dict[str, str]
 
 
 def _commonest_by_group(found: Intervals, fits: Fits, most: int) -> dict[str, str]:
-    common = {fits.corpus.alphabet[code] for code in commonest(fits.corpus, most)}
+    common = {fits.corpus.factors.names[code] for code in commonest(fits.corpus, most)}
     return {row["target"]: label(row["target"]) for row in found.of["group"] if row["target"] in common}
 
 
 def _firmness(found: Intervals, fits: Fits) -> list[Figure]:
-    if not found.has_groups:
+    if not (found.has_groups and fits.has_groups):
         return []
     labels = _commonest_by_group(found, fits, FIRM_SYMBOLS)
     caption = (
@@ -100,7 +100,7 @@ def _emissions(found: Intervals, fits: Fits) -> list[Figure]:
         return []
     cell = max(BAR * (fits.shown.size + 1), LEAST_CELL)
     labels = _commonest_by_group(found, fits, WIDTH // cell)
-    cut = cut_note(len(labels), fits.corpus.distinct)
+    cut = cut_note(len(labels), int(np.count_nonzero(fits.corpus.entry_counts)))
     caption = f"What each state emits, in its colour, with the 95% interval.{cut}"
     chart = error_bars.of_entries("symbol", tuple(fits.colours))
     cell = min(WIDTH // len(labels), 3 * cell)

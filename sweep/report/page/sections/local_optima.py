@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Sequence
 
 from models.search.methods import METHODS
-from sweep.report.names import ModelSize, mode_prefix
+from sweep.report.names import ModelSize, at_context, mode_prefix
 from sweep.report.page.blocks import Beside, Block, Figure, Note, columns_of, thinned
 from sweep.report.page.charts import search
 from sweep.report.page.study import Fits, Study
@@ -22,7 +22,8 @@ SPREAD = 0.6  # of one state count's points, in states
 
 
 def overview(study: Study) -> list[Block]:
-    return [*(_runs(study, spaces) for spaces in study.modes), *_tables(study)]
+    series = dict.fromkeys((size.spaces, size.context) for size in study.selection)
+    return [*(_runs(study, *each) for each in series), *_tables(study)]
 
 
 def _points(cell: Cell, place: int, entries: Sequence[Entry]) -> list[Row]:
@@ -37,8 +38,8 @@ def _points(cell: Cell, place: int, entries: Sequence[Entry]) -> list[Row]:
     ]
 
 
-def _runs(study: Study, spaces: str) -> Figure:
-    sizes = study.sizes(spaces)
+def _runs(study: Study, spaces: str, context: int) -> Figure:
+    sizes = [size for size in study.sizes(spaces) if size.context == context]
     cells = [cell for size in sizes for cell in study.cells(size)]
     rows: dict[str, list[Row]] = defaultdict(list)
     counts = [size.states for size in sizes]
@@ -55,8 +56,9 @@ def _runs(study: Study, spaces: str) -> Figure:
     chart = search.runs(methods, tuple(origin for origin in search.ORIGINS if origin in drawn))
     rare_on_top = {method: sorted(rows[method], key=lambda row: row["origin"] != "random") for method in methods}
     data = {method: columns_of(own) for method, own in rare_on_top.items()}
-    title = f"{mode_prefix(spaces, len(study.modes))}Every run's score"
-    return Figure(f"runs-{spaces}", caption, chart, data, {"counts": counts}, title=title)
+    title = f"{mode_prefix(spaces, len(study.modes))}Every run's score{at_context(context)}"
+    name = f"runs-{spaces}" + (f"-context-{context}" if context else "")
+    return Figure(name, caption, chart, data, {"counts": counts}, title=title)
 
 
 def _tables(study: Study) -> list[Block]:
@@ -125,7 +127,7 @@ def _runner_up(fits: Fits, cell: Cell, optima: Sequence[Row]) -> Block:
     best, second = fits.best[cell.method], fits.runner_up[cell.method]
     gap = without_noise(optima[1]["gap"])
     standing = f"is {gap:.6f} behind" if gap else "ties"
-    differing = distance(best, second, corpus.sequences / len(corpus))
+    differing = distance(best, second, corpus.sequences / len(corpus)) / (len(corpus.channels) or 1)
     opening = (
         f"{name}: the runner-up {standing} in {cell.traits.objective.title}, "
         f"and explains {differing:.1%} of the symbols differently."

@@ -21,8 +21,8 @@ def section(study: Study) -> Section:
     blocks: list[Block] = []
     for spaces, found in study.orders.items():
         choice, prefix = study.choice(spaces), mode_prefix(spaces, len(study.orders))
-        answer = [found.best_chain(choice.order)] if choice else found.answer()
-        details = found.beside_a_verdict(choice.order) if choice else found.details()
+        answer = [found.best_chain(choice.order or 0)] if choice else found.answer()
+        details = found.beside_a_verdict(choice.order or 0) if choice else found.details()
         blocks.append(Note(prefix + " ".join(answer), "lead"))
         if rows := [row for row in found.curves if row["scored"]]:
             blocks += [_criteria(spaces, prefix, rows, choice), _learning(spaces, prefix, rows)]

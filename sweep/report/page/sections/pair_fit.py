@@ -26,11 +26,19 @@ SCORES = {
 
 
 def overview(study: Study) -> list[Block]:
-    return [block for family in study.families for block in (*_curves(study, family), *_tables(study, family))]
+    families = [family for family in study.families if _plain_sizes(study, family)]
+    return [block for family in families for block in (*_curves(study, family), *_tables(study, family))]
+
+
+def _plain_sizes(study: Study, family: str) -> list[ModelSize]:
+    """Only these have pair scores."""
+    return [
+        size for size in study.sizes(*comparable(family)) if not size.context and not study.corpora[family].channels
+    ]
 
 
 def _curves(study: Study, family: str) -> list[Block]:
-    sizes, base = study.sizes(*comparable(family)), scores.baselines(study.corpora[family])
+    sizes, base = _plain_sizes(study, family), scores.baselines(study.corpora[family])
     if len(sizes) == 1:
         return []
     cells = [cell for size in sizes for cell in study.cells(size)]
@@ -59,7 +67,7 @@ def _curves(study: Study, family: str) -> list[Block]:
 
 
 def _tables(study: Study, family: str) -> list[Block]:
-    found = {size: _best_of_each_kind(study, size) for size in study.sizes(*comparable(family))}
+    found = {size: _best_of_each_kind(study, size) for size in _plain_sizes(study, family)}
     kinds = [kind for kind in (PAIR_FIT, *BY_ORIGIN.values()) if any(kind in tops for tops in found.values())]
     spans = [("", 1 + (PAIR_FIT in kinds)), ("Baum-Welch", len(set(kinds) - {PAIR_FIT}))] if kinds != [PAIR_FIT] else []
     tables = []

@@ -2,12 +2,13 @@
 
 from models.constraints import Sized
 from sweep.report import rankings
-from sweep.report.names import mode_prefix, model_name
-from sweep.report.page.blocks import Block, Dataset, Figure, Section, columns_of
+from sweep.report.names import at_context, mode_prefix, model_name
+from sweep.report.page.blocks import Block, Dataset, Figure, Note, Section, columns_of
 from sweep.report.page.charts import curves
 from sweep.report.page.study import Study
 from sweep.report.page.style import spans_doublings
-from sweep.report.text_scores import Choice, Rival
+from sweep.report.text_scores import Choice
+from sweep.tables.best import FITTED
 from sweep.tables.schema import Row
 
 
@@ -20,11 +21,12 @@ def section(study: Study) -> Section:
             blocks.append(_curves(choice, prefix))
         caption = f"{prefix}The best of each kind of model, with the verdict's in bold. {rankings.SCORES_EXPLAINED}"
         blocks.append(rankings.of_kinds(choice).captioned(caption))
+        blocks += [Note(opinion)] if (opinion := rankings.bic_opinion(choice)) else []
     return Section("Beside Markov chains" if is_given else "How many states", blocks)
 
 
-def _series(spaces: str) -> str:
-    return "hidden model + space state" if spaces == "state" else "hidden model"
+def _series(row: Row) -> str:
+    return "hidden model + space state" if row["spaces"] == "state" else f"hidden model{at_context(row['context'])}"
 
 
 def _curves(choice: Choice, prefix: str) -> Figure:
@@ -39,23 +41,22 @@ def _curves(choice: Choice, prefix: str) -> Figure:
         )
     return Figure(
         name=f"selection-{choice.family}",
-        title=f"{prefix}The scores of each state count",
+        title=f"{prefix}The scores of each state count" + " and context" * any(row["context"] for row in choice.rows),
         caption=caption,
         chart=curves.selection(scored, spans_doublings(choice.tried)),
         data=data,
-        params={"models": list(dict.fromkeys(_series(row["spaces"]) for row in choice.rows))},
+        params={"models": list(dict.fromkeys(_series(row) for row in choice.rows))},
     )
 
 
 def _points(choice: Choice, score: str) -> Dataset:
     rows = [row for row in choice.rows if row[score] is not None]
     chosen = choice.model if score == "held_out" else min(rows, key=lambda row: (row[score], row["states"]))
-    errors = choice.errors
 
     def point(row: Row) -> Row:
-        value, error = row[score], errors.get((row["spaces"], row["states"]), 0)
+        value, error = row[score], choice.error(row) or 0
         bar = {"low": value - error, "high": value + error} if score == "held_out" else {}
-        where = {"model": _series(row["spaces"]), "states": row["states"]}
+        where = {"model": _series(row), "states": row["states"]}
         return where | {"value": value, "selected": row is chosen} | bar
 
     return columns_of(list(map(point, rows)))
@@ -63,9 +64,10 @@ def _points(choice: Choice, score: str) -> Dataset:
 
 def _levels(choice: Choice, score: str) -> Dataset:
     """The chain that this score chooses, and the context tree."""
-    others: list[Rival] = [each for each in choice.rivals if each.kind != "hidden" and getattr(each, score) is not None]
+    others = [each for each in choice.rivals if each.kind not in FITTED and getattr(each, score) is not None]
     if score == "held_out":
         chosen = [each for each in others if each.kind == "tree" or each.size == choice.order]
+        chosen += [choice.leader] if choice.probe_leads else []
     else:
         chosen = sorted(others, key=lambda each: getattr(each, score))[:1]
     return columns_of([{"model": model_name(each), "value": getattr(each, score)} for each in chosen])

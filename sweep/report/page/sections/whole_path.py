@@ -14,13 +14,14 @@ from models.arrays import Integers
 from models.corpus import Corpus
 from models.hmm import Hmm
 from sweep.readers.text import Names
-from sweep.report import states
+from sweep.report import regimes, states
 from sweep.report.glyphs import visible
 from sweep.report.page.blocks import Block, Dataset, Figure, Landmark, thinned
 from sweep.report.page.charts import tracks
 from sweep.report.page.sections.passage import passage
 from sweep.report.page.study import Fits
 from sweep.report.page.style import margin_for, shortened
+from sweep.storage.model import Model
 
 DECODED = 2e10  # the most places × (states² + 400) that are decoded for one model: a few seconds
 POSTERIORS = 25_000_000  # the most places × states that are held at once
@@ -85,28 +86,33 @@ class Sequences:
         return found
 
 
-def decoded(model: Hmm, whole: Corpus) -> StatePath:
+def decoded(model: Hmm, whole: Corpus, coded: Model | None = None) -> StatePath:
     """The one likeliest path shuns states that switch often, however much likelier they are in all."""
     from models.inference import posteriors, viterbi
 
+    def applied(corpus: Corpus) -> tuple[Hmm, Integers, Integers]:
+        return coded.coding.applied(coded.coded, corpus) if coded else (model, corpus.codes, corpus.bounds)
+
     corpus = whole.head(int(DECODED / (model.size**2 + 400)))
-    path = viterbi(model, corpus.codes, corpus.bounds)
+    path = viterbi(*applied(corpus))
     if np.abs(np.bincount(path, minlength=model.size) / len(path) - model.shares).sum() / 2 <= ASTRAY:
         return StatePath(corpus, path, is_likeliest=True)
     corpus = corpus.head(POSTERIORS // model.size)
-    return StatePath(corpus, posteriors(model, corpus.codes, corpus.bounds).argmax(axis=1), is_likeliest=False)
+    return StatePath(corpus, posteriors(*applied(corpus)).argmax(axis=1), is_likeliest=False)
 
 
 def blocks(fits: Fits, sequences: Sequences) -> list[Block]:
     if fits.shown.size == 1:
         return []
-    found = decoded(fits.shown, fits.corpus)
+    found = decoded(fits.shown, fits.corpus, fits.coded)
     corpus, path, how = found.corpus, found.path, found.caption(fits.corpus)
     is_one = corpus.sequences == 1 or corpus.spaces == "break"  # whose sequences are words
     drawn: list[Block] = [_lanes(fits, path, how) if is_one else _rows(fits, sequences.head(corpus), path, how)]
     if states.has_segments(fits.shown, fits.corpus):
         drawn = [Landmark(SEGMENTS_LANDMARK, [*drawn, states.segment_table(path, fits.names, TABLED_SEGMENTS)])]
-    return [*drawn, passage(corpus, path)._replace(states=fits.keys)]
+    elif regimes.holds_sequences(fits.shown, fits.size.context, fits.corpus):
+        drawn.append(regimes.holdings(path, corpus, fits.names, sequences.names.sequence_names))
+    return drawn if corpus.channels else [*drawn, passage(corpus, path)._replace(states=fits.keys)]
 
 
 def _across(corpus: Corpus) -> str:

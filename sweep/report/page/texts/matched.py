@@ -35,15 +35,16 @@ class Side(NamedTuple):
     corpus: Corpus
     model: Hmm
     keys: list[StateKey]  # its own names, and the first text's colours
+    profiles: list[states.Profile]
 
     def emission(self, state: int, symbols: Sequence[str]) -> list[float]:
-        own = dict(zip(self.corpus.alphabet, self.model.emission[state].tolist(), strict=True))
+        own = dict(zip(self.corpus.factors.names, self.model.emission[state].tolist(), strict=True))
         return [own.get(symbol, 0) for symbol in symbols]
 
     @property
     def owners(self) -> dict[str, int]:
         """The main state of each symbol that occurs."""
-        found = zip(self.corpus.alphabet, main_states(self.model).tolist(), self.corpus.counts, strict=True)
+        found = zip(self.corpus.factors.names, main_states(self.model).tolist(), self.corpus.entry_counts, strict=True)
         return {symbol: state for symbol, state, count in found if count}
 
 
@@ -56,7 +57,15 @@ def _sides(studies: Sequence[Study], size: ModelSize) -> list[Side]:
             order = matching.order_like(first.traits(size, symbols), study.traits(size, symbols))
         keys = [StateKey(own[state].name, colour) for state, colour in zip(order, first.colours[size], strict=True)]
         model = study.shown[size].reordered(np.array(order))
-        sides.append(Side(visible(study.text), study.corpora[size.spaces], model, keys))
+        sides.append(
+            Side(
+                visible(study.text),
+                study.corpora[size.spaces],
+                model,
+                keys,
+                [study.profiles(size)[state] for state in order],
+            )
+        )
     return sides
 
 
@@ -73,7 +82,8 @@ def side_by_side(studies: Sequence[Study], size: ModelSize) -> list[Block]:
         f"{matched} Outlined: its probability differs between them by {100 * DIFFERENT:.0f} points or more. Whether "
         "that is beyond chance is for the compare command to say."
     )
-    grouped = [] if states.are_bases(sides[0].corpus.alphabet) else [_groups(sides)]
+    corpus = sides[0].corpus
+    grouped = [] if states.are_bases(corpus.alphabet) or corpus.channels or size.context else [_groups(sides)]
     return [
         Groups(caption, {f"What each state emits: {side.name}": _emits(side, sides) for side in sides}),
         *folded_groups(studies[0].text_scores.is_writing, grouped),
@@ -82,14 +92,13 @@ def side_by_side(studies: Sequence[Study], size: ModelSize) -> list[Block]:
 
 def _emits(side: Side, sides: Sequence[Side]) -> list[StateRow]:
     """Its likeliest symbols, and any other in which it differs."""
-    found, alphabet = [], side.corpus.alphabet
-    likeliest = [state.emits for state in states.profiles(side.model, alphabet, token)]
-    for at, group in enumerate(emissions_of(side.model, side.corpus, side.keys)):
+    found, alphabet = [], side.corpus.factors.names
+    for at, group in enumerate(emissions_of(side.profiles, side.keys)):
         own = side.model.emission[at]
         theirs = [rival.emission(at, alphabet) for rival in _rivals(side, sides)]
         differs = (np.abs(own - np.array(theirs)) >= DIFFERENT).any(axis=0)
         listed = sorted(
-            {*np.flatnonzero(differs).tolist(), *likeliest[at]},
+            {*np.flatnonzero(differs).tolist(), *side.profiles[at].emits},
             key=lambda code: (alphabet[code] == RARE, -own[code], code),
         )
         chips = {code: states.emitted(token(alphabet[code]), own[code]) for code in listed}
@@ -108,7 +117,7 @@ def _groups(sides: Sequence[Side]) -> Groups:
         own, rivals = side.owners, [rival.owners for rival in _rivals(side, sides)]
         moved = {
             code
-            for code, symbol in enumerate(side.corpus.alphabet)
+            for code, symbol in enumerate(side.corpus.factors.names)
             if symbol in own and any(rival.get(symbol, own[symbol]) != own[symbol] for rival in rivals)
         }
         columns[f"Groups: {side.name}"] = groups_of(side.model, side.corpus, side.keys, moved)
@@ -121,7 +130,7 @@ def in_rows(each: Sequence[Answer], sizes: Sequence[ModelSize], kind: str) -> di
     totals: Counter[str] = Counter()
     groups: dict[ModelSize, dict[str, list[list[str]]]] = defaultdict(dict)
     for answer in each:
-        totals.update(dict(zip(answer.corpus.alphabet, answer.corpus.counts.tolist(), strict=True)))
+        totals.update(dict(zip(answer.corpus.factors.names, answer.corpus.entry_counts.tolist(), strict=True)))
         for size, own in _best_groups(answer.text_scores).items():
             groups[size][visible(answer.text_scores.text)] = own
     common = dict((+totals).most_common(MAP_SYMBOLS))

@@ -143,9 +143,9 @@ def _scores(own: Answer, held_out: bool) -> dict[str, list[Row]]:
     chains = {row["order"]: row["log_prob"] for row in of_one_mode(own.text_scores.chains, own.family)}
     base, hidden, chosen = scores.baselines(own.corpus).log_prob, {}, {"order": own.order}
     if choice:
-        hidden = {row["states"]: row[score] for row in choice.rows if row["spaces"] == choice.model["spaces"]}
+        hidden = {row["states"]: row[score] for row in choice.series}
         chosen["states"] = choice.model["states"]
-    if choice and held_out:
+    if choice and held_out and choice.held_out_chains:
         chains = {row["size"]: row["log_prob"] for row in choice.held_out_chains}
         base = chains[0]
     return {
