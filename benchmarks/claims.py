@@ -15,6 +15,7 @@ from functools import cache
 
 import numpy as np
 
+from benchmarks.simulating import sample
 from benchmarks.timing import command, command_seconds, corpora, heading, row
 from models.arrays import Flags, normalised
 from models.claims import uncertainty
@@ -26,7 +27,7 @@ from models.claims.units import BLOCK, Units, to_resample
 from models.constraints import Constraint
 from models.corpus import Corpus
 from models.hmm import Hmm, long_run_shares
-from models.sampling import sample, simulated
+from models.sampling import simulated
 
 SHAPES = {"1 sequence of 2,000": (1, 2000), "80 sequences of 25": (80, 25)}
 ALPHABET, UNOBSERVED = tuple("abcdef"), 0.03

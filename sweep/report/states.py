@@ -73,10 +73,16 @@ class Group(NamedTuple):
     borrowed: list[int]  # its likeliest symbols of other groups, where its own are less than half of what it emits
 
 
-def tags(size: int, alphabet: Sequence[str], label: Callable[[str], str], given: Sequence[str] | None) -> list[str]:
+def state_names(
+    described: Sequence[Profile],
+    alphabet: Sequence[str],
+    label: Callable[[str], str],
+    given: Sequence[str] | None = None,
+) -> list[StateName]:
     """Where a symbol could be taken for a state's number, the states are S0, S1 and so on."""
     prefix = "S" if any(map(str.isdigit, alphabet)) else ""
-    return list(map(label, given)) if given else [f"{prefix}{state}" for state in range(size)]
+    tags = map(label, given) if given else (f"{prefix}{state}" for state in range(len(described)))
+    return [StateName(tag, own.gist) for tag, own in zip(tags, described, strict=True)]
 
 
 def profiles(

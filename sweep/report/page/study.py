@@ -194,9 +194,11 @@ class Study:
         return self._described[size]
 
     def keys(self, size: ModelSize) -> list[StateKey]:
-        corpus, gists = self.corpora[size.spaces], [each.gist for each in self.profiles(size)]
-        tags = states.tags(len(gists), corpus.alphabet, token, self.constraint.structure(size.states, corpus).names)
-        return list(map(StateKey, map(states.StateName, tags, gists), self.colours[size]))
+        corpus = self.corpora[size.spaces]
+        given = self.constraint.structure(size.states, corpus).names
+        return list(
+            map(StateKey, states.state_names(self.profiles(size), corpus.alphabet, token, given), self.colours[size])
+        )
 
     def fits(self, size: ModelSize) -> Fits:
         """Read anew for each size and not kept, since the models of a large alphabet are large."""

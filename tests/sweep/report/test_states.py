@@ -40,7 +40,7 @@ def test_a_state_is_what_it_emits_and_how_long_it_lasts():
 )
 def test_a_state_is_named_by_most_of_what_it_emits(alphabet, emission, name):
     model = Hmm(np.ones(1), np.eye(1), np.array([emission]), np.ones(1))
-    assert list(map(str, states.state_names(model, alphabet, glyph))) == [name]
+    assert list(map(str, states.state_names(states.profiles(model, alphabet, glyph), alphabet, glyph))) == [name]
 
 
 def test_a_group_marks_what_is_shared_and_what_the_state_mostly_emits():

@@ -21,6 +21,7 @@ from sweep.report.page.blocks import StateKey, figures_in
 from sweep.report.page.sections import best_model, diagram, whole_path
 from sweep.report.page.sections.passage import passage
 from sweep.report.page.study import Fits, Study
+from sweep.report.page.style import token
 from sweep.report.page.symbols import groups_of
 
 BASES = "ACGT"
@@ -34,9 +35,10 @@ def model_of(transition, emission):
 
 
 def fits_of(model, corpus):
-    keys = list(map(StateKey, states.state_names(model, corpus.alphabet, str), range(model.size)))
+    profiles = states.profiles(model, corpus.alphabet, token, corpus)
+    keys = list(map(StateKey, states.state_names(profiles, corpus.alphabet, str), range(model.size)))
     row = {"method": "baum-welch", "log_prob": -2.0, "bic": 1.0, "run_id": "0"}
-    return Fits(ModelSize("symbol", model.size), corpus, row, model, {}, {}, keys)
+    return Fits(ModelSize("symbol", model.size), corpus, row, model, {}, {}, keys, profiles)
 
 
 def path_figure(fits):
