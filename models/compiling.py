@@ -17,6 +17,7 @@ from numba.core.codegen import JITCodeLibrary
 from numba.core.compiler import Compiler
 
 PATIENCE = 60  # seconds to wait for another process's compiling, before doing it as well
+VARIANTS = 1000  # more than any size
 
 inlined = njit(inline="always")
 
@@ -104,14 +105,16 @@ def kernel(function: Callable[..., Any], variant: int = 0, allocates: bool = Fal
 
 
 @cache
-def sized_kernel(function: Callable[..., Any], size: int, usual: Sequence[int] = ()) -> Callable[..., Any]:
+def sized_kernel(
+    function: Callable[..., Any], size: int, usual: Sequence[int] = (), variant: int = 0
+) -> Callable[..., Any]:
     """The kernel for rows of `size` vectors, which `function` learns from the length of its first argument.
 
     While another process is compiling it, this one compiles the nearest of the `usual` sizes instead of waiting.
     """
-    compiled = kernel(function, size)
+    compiled = kernel(function, VARIANTS * variant + size)
     nearest = sorted(set(usual) - {size}, key=lambda other: (other < size, abs(other - size)))
-    compiled.siblings = {other: partial(kernel, function, other) for other in nearest}
+    compiled.siblings = {other: partial(kernel, function, VARIANTS * variant + other) for other in nearest}
     return partial(compiled, (0,) * size)
 
 

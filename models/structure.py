@@ -129,8 +129,8 @@ class Structure:
 
     @property
     def allows_windows(self) -> bool:
-        """Whether a model can be fitted to pieces of sequences. Under zeros, a piece may be impossible by itself."""
-        return self.space_state or not self.has_zeros
+        """Whether a model can be fitted to pieces of sequences. Under some zeros, a piece may be impossible."""
+        return self.space_state or not ((self.start < SMALLEST).any() or (self.emission < SMALLEST).any())
 
     @cached_property
     def blocks(self) -> list[Integers]:

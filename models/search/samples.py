@@ -11,6 +11,7 @@ from models.corpus import Corpus
 from models.hmm import FLOOR, Hmm
 from models.search.moves.edits import blend
 from models.search.problem import Problem
+from models.training.expectation import distinct_symbols
 
 RATIO = 6  # between the size of one sample and the next to try
 SYMBOLS_PER_LETTER = 20  # a smaller sample says too little about a large alphabet
@@ -66,7 +67,7 @@ def suits(model: Hmm, symbols: int) -> bool:
 
 def suitable(problem: Problem, models: Sequence[Hmm], symbols: int, phase: float) -> Corpus:
     """The smallest sample of at least so many symbols that suits most of `models`, or else the whole text."""
-    while problem.structure.allows_windows and 2 * symbols < problem.corpus.observed:
+    while problem.structure.allows_windows and 2 * symbols < distinct_symbols(problem.corpus):
         if 2 * sum(suits(model, symbols) for model in models) > len(models):
             return sample(problem.corpus, symbols, phase)
         symbols *= RATIO

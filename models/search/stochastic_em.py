@@ -14,6 +14,7 @@ from models.hmm import Hmm
 from models.search.problem import Problem
 from models.search.samples import SYMBOLS_PER_LETTER, after_sample, sample, suits, unseen
 from models.training.baum_welch import in_rotation
+from models.training.expectation import distinct_symbols
 
 SMALLEST, GROWTH = 750, 2.6  # the symbols in each sample of the first stage, and the ratio for each further stage
 NEARLY_ALL = 0.99  # the letters that make up this part of a text may ask for larger samples
@@ -38,7 +39,7 @@ def stages(problem: Problem, smallest: int = 0) -> list[Stage]:
     symbols = max(SMALLEST, SYMBOLS_PER_LETTER * letters)
     while True:
         samples = max(round(STAGE_SYMBOLS * problem.structure.size / symbols), 1)
-        if symbols > (LARGEST_PART if samples > 1 else LARGEST_ALONE) * corpus.observed:
+        if symbols > (LARGEST_PART if samples > 1 else LARGEST_ALONE) * distinct_symbols(corpus):
             return [stage for stage in found if stage.symbols >= smallest]
         found.append(Stage(symbols, samples))
         symbols = round(symbols * GROWTH)

@@ -9,7 +9,7 @@ import numpy as np
 
 from models.corpus import Corpus
 from models.structure import Structure
-from models.training import clusters
+from models.training import clusters, leaps
 from models.training.extended_range import ExtendedRange
 from models.training.forward_backward import along_sequences, over_trie
 from models.training.one_model import OneAtATime
@@ -26,7 +26,7 @@ class _Text:
     """Independent sequences, in the forms that the passes take. Each form is made when it is first needed."""
 
     def __init__(self, sequences: Sequences, symbols: int) -> None:
-        self.symbols = symbols
+        self.symbols, self.landings = symbols, leaps.landings(sequences, symbols)
         self.words, self.rest = words_and_rest(sequences)
 
     @cached_property
@@ -50,10 +50,23 @@ class _Text:
 _texts: WeakKeyDictionary[Corpus, _Text] = WeakKeyDictionary()
 
 
+def _text(corpus: Corpus) -> _Text:
+    if corpus not in _texts:
+        _texts[corpus] = _Text(independent(corpus), len(corpus.alphabet))
+    return _texts[corpus]
+
+
+def distinct_symbols(corpus: Corpus) -> int:
+    """The symbols that a pass reads: those of a word that repeats count once."""
+    return min(corpus.observed, sum(len(each.codes) for each in _text(corpus).weighted))
+
+
 def _fast_passes(text: _Text, structure: Structure, few: bool) -> list[Expectation]:
     symbols, size = text.symbols, structure.size
     if structure.is_clusters:
         return [clusters.by_sequence(*pair, size) for pair in zip(text.weighted, text.tallies, strict=True)]
+    if text.landings and size <= MOST_STATES_OVER_TRIE and not structure.has_zeros:
+        return [leaps.leaping(*text.landings, symbols, size)]
     if few or size > (MOST_STATES_OVER_TRIE if text.words else MOST_STATES_IN_LANES):
         return [OneAtATime(stretches, symbols, size) for stretches in text.stretches]
     passes = [over_trie(text.trie, symbols, size)] if text.trie else []
@@ -65,9 +78,7 @@ def expectation(corpus: Corpus, structure: Structure, few: bool) -> Expectation:
 
     The passes round differently, so the choice never depends on the CPU or on how many models a batch happens to hold.
     """
-    if corpus not in _texts:
-        _texts[corpus] = _Text(independent(corpus), len(corpus.alphabet))
-    text, size = _texts[corpus], structure.size
+    text, size = _text(corpus), structure.size
     passes, extended = _fast_passes(text, structure, few), ExtendedRange(size)
 
     def expect(batch: LaneBatch) -> None:

@@ -2,6 +2,8 @@
 
 from typing import Any
 
+import numpy as np
+
 from models.arrays import Floats, Integers
 from models.compiling import sized_kernel
 from models.simd.lanes import (
@@ -25,14 +27,17 @@ USUAL_SIZES = range(2, 11)
 
 
 def _along_sequences(
-    shape: tuple[int, ...], codes: Integers, bounds: Integers,
+    shape: tuple[int, ...], matrices: tuple[int, ...], codes: Integers, bounds: Integers, choices: Integers,
     work: Floats, factors: Floats, recent: Floats, model: Floats, counts: Floats, log_prob: Floats, counts_moves: bool,
 ) -> None:  # fmt: skip
-    """Go forward keeping only checkpoints, then redo each span on the way back, so that the work stays in cache."""
+    """Go forward keeping only checkpoints, then redo each span on the way back, so that the work stays in cache.
+
+    The model has len(matrices) transition matrices. If those are several, `choices` has the one for each step.
+    """
     mode = swap_float_mode(FLUSH_TO_ZERO)
-    size = len(shape)
-    start, transition, emission = rows(model, shape, 0), rows(model, shape, 1), rows(model, shape, 1 + size)
-    started, moved, emitted = rows(recent, shape, 0), rows(recent, shape, 1), rows(recent, shape, 1 + size)
+    size, moves, varies = len(shape), len(matrices) * len(shape), len(matrices) > 1
+    start, transition, emission = rows(model, shape, 0), rows(model, shape, 1), rows(model, shape, 1 + moves)
+    started, moved, emitted = rows(recent, shape, 0), rows(recent, shape, 1), rows(recent, shape, 1 + moves)
     messages, alphas, checkpoints = rows(work, shape, 0), rows(work, shape, BLOCK), rows(work, shape, BLOCK + SPAN)
     scales, score = rows(factors, ONE, 0), rows(log_prob, ONE, 0)
     unflushed, flush_after = 0, 4096 + 16 * len(model)
@@ -47,8 +52,8 @@ def _along_sequences(
 
             prior, scale, shift = checkpoints[index], filled(scales, 1), filled(scales, 0)
             for t in range(len(symbols)):
-                scales[t] = scale
-                alphas[t], prior, mass = forward(prior, emission[symbols[t]] * scale, transition)
+                scales[t], own = scale, choices[first + t] * size if varies else 0
+                alphas[t], prior, mass = forward(prior, emission[symbols[t]] * scale, transition + own)
                 scale, shift = rescaling(mass), shift + exponent(mass)
             if visit < spans:
                 score[0] += shift
@@ -63,11 +68,13 @@ def _along_sequences(
                 steps = min(BLOCK, len(symbols) - block)
                 for back in range(steps):
                     t = block + steps - 1 - back
-                    messages[t - block] = message
+                    messages[t - block], own = message, choices[first + t] * size if varies else 0
+                    if varies and first + t + 1 < bounds[sequence + 1]:
+                        add_outer(moved + own, alphas + t, messages + (t - block), 1)
                     likelihood = emission[symbols[t]] * scales[t]
-                    message = backward(transition @ message, alphas[t], likelihood, emitted, symbols[t])
+                    message = backward((transition + own) @ message, alphas[t], likelihood, emitted, symbols[t])
                 closes = first + block + steps == bounds[sequence + 1]  # no transition leaves the last symbol
-                if counts_moves:
+                if counts_moves and not varies:
                     add_outer(moved, rows(work, shape, BLOCK + block), messages, steps - closes)
                 unflushed += steps
                 if unflushed > flush_after:
@@ -130,22 +137,29 @@ def _over_trie(
     swap_float_mode(mode)
 
 
-def _bound(function: Any, size: int, *arguments: object) -> Expectation:
-    compiled = sized_kernel(function, size, USUAL_SIZES)
-
+def _bound(compiled: Any, *arguments: object) -> Expectation:
     def expect(batch: LaneBatch) -> None:
         compiled(*arguments, batch.parameters, batch.counts, batch.log_prob, batch.counts_moves)
 
     return expect
 
 
-def along_sequences(sequences: Sequences, symbols: int, size: int) -> Expectation:
+def along_sequences(
+    sequences: Sequences, symbols: int, size: int, choices: Integers | None = None, matrices: int = 1
+) -> Expectation:
     longest = int((sequences.bounds[1:] - sequences.bounds[:-1]).max())
-    work, recent = buffer(BLOCK + SPAN + longest // SPAN + 1, size), buffer(1 + size + symbols + 1, size)
-    return _bound(_along_sequences, size, *sequences, work, buffer(SPAN), recent)
+    work = (
+        buffer(BLOCK + SPAN + longest // SPAN + 1, size),
+        buffer(SPAN),
+        buffer(1 + matrices * size + symbols + 1, size),
+    )
+    compiled = sized_kernel(_along_sequences, size, USUAL_SIZES, matrices - 1)
+    return _bound(compiled, (0,) * matrices, *sequences, np.empty(0, np.int32) if choices is None else choices, *work)
 
 
 def over_trie(trie: Trie, symbols: int, size: int) -> Expectation:
     work, recent = buffer(5 * trie.depth + 2 * BLOCK, size), buffer(1 + size + symbols + 1, size)
     path = trie.codes[: trie.depth].copy()
-    return _bound(_over_trie, size, trie.codes, trie.words, path, work, buffer(2 * trie.depth), recent)
+    return _bound(
+        sized_kernel(_over_trie, size, USUAL_SIZES), trie.codes, trie.words, path, work, buffer(2 * trie.depth), recent
+    )
