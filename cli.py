@@ -176,7 +176,7 @@ def fit(
     start = api.as_model(init) if init else None
     read = read_text(text, reading, start, name)
     settings |= {} if restarts is None else {"restarts": restarts}
-    model = api.fit(read, states, method=method, spaces=spaces, init=start, **settings)
+    model = api.fit(read, states, method=method, spaces=spaces, init=start, progress=True, **settings)
     give_model(model, out, as_json, read)
 
 
@@ -340,8 +340,9 @@ def score(
     loaded = api.as_model(model)
     read = read_text(text, reading, loaded)
     if each:
+        scores = scoring.score_each(loaded, read, unknown)
         shell.end_quietly_if_unread()
-        scored.show_each(read.name, *scoring.score_each(loaded, read, unknown), as_json)
+        scored.show_each(read.name, *scores, as_json)
     else:
         scored.show(asdict(scoring.score(loaded, read, unknown)), as_json)
 
@@ -367,11 +368,13 @@ def decode(
     scoring.check_one_table(posterior=posterior, segments=segments, bed=bed, each=each)
     loaded = api.as_model(model)
     read = read_text(text, reading, loaded)
-    shell.end_quietly_if_unread()
     if each:
-        return scored.show_each(read.name, *scoring.decode_each(loaded, read, unknown), as_json=False)
+        shares = scoring.decode_each(loaded, read, unknown)
+        shell.end_quietly_if_unread()
+        return scored.show_each(read.name, *shares, as_json=False)
     decoding = scoring.decode(loaded, read, unknown, posterior)
     scored.say_skipped(decoding.encoded.skipped)
+    shell.end_quietly_if_unread()
     if bed:
         paths.write_bed(decoding)
     elif segments:
@@ -419,6 +422,7 @@ def main() -> NoReturn:
         command.cls = shell.Command
         command.callback = command.callback and shell.checked(command.callback)
     shell.guard_output()
+    shell.never_fall_silent()
     os._exit(run_command())  # all is written: tearing down Numba, Arrow and Ray would only keep the user waiting
 
 

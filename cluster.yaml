@@ -46,7 +46,7 @@ rsync_exclude: [.git, .venv, results, __pycache__]
 # Every node needs the same Python, down to the patch level.
 setup_commands:
   - test -x ~/uv/bin/uv || (sudo apt-get update && sudo apt-get install -y python3-venv && python3 -m venv ~/uv && ~/uv/bin/pip install uv)
-  - test -d ~/venv || ~/uv/bin/uv venv --python 3.11.7 ~/venv
+  - test -d ~/venv || ~/uv/bin/uv venv --python 3.14.8 ~/venv
   - echo 'export PATH=~/venv/bin:$PATH RAY_AUTH_MODE=token RAY_USAGE_STATS_ENABLED=0' > ~/.hmmsweep
   # At the top, because a stock .bashrc returns early in a shell that is not interactive.
   - grep -q .hmmsweep ~/.bashrc || sed -i '1i source ~/.hmmsweep' ~/.bashrc

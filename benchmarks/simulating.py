@@ -5,8 +5,9 @@ from itertools import groupby
 import numpy as np
 
 from models.arrays import normalised
+from models.corpus import Corpus
 from models.hmm import Hmm, long_run_shares
-from models.sampling import outcomes, states
+from models.sampling import outcomes, simulated
 
 TRANSITION = np.array([[0.9, 0.1], [0.2, 0.8]])
 EMISSION = np.array([[0.6, 0.25, 0.1, 0.05], [0.05, 0.1, 0.25, 0.6]])
@@ -19,7 +20,8 @@ def hmm(transition, emission, start=None):
 
 def sample(model, length, count, rng):
     """`count` independent sequences of a plain model, as rows of codes."""
-    return outcomes(model.emission, states(model, np.arange(count + 1) * length, rng), rng).reshape(count, length)
+    like = Corpus(("",) * model.emission.shape[1], np.zeros(count * length, np.int32), np.arange(count + 1) * length)
+    return simulated(model, like, rng).codes.reshape(count, length)
 
 
 def _chains(tables, path, rng):

@@ -98,6 +98,7 @@ def fit(
     method: str = BAUM_WELCH.name,
     init: ModelSource | None = None,
     name: str | None = None,
+    progress: bool = False,
     **options: Any,
 ) -> Model:
     """The best of `restarts` fits, in this process. With `init`, exactly one fit from that model.
@@ -105,6 +106,7 @@ def fit(
     `options` are the reading options, and the settings of `run` that concern one state count.
     """
     from sweep.commands import constraining, fitting
+    from sweep.report.terminal.progress import FitProgress
 
     given, reading = separated(options, Settings, Reading)
     start = as_model(init) if init else None
@@ -113,7 +115,9 @@ def fit(
     [text] = _noted([read_one(source, name, start, reading)], [source])
     typed = ["methods", *given, *([] if states is None else ["states"])]
     settings = constraining.checked(settings, [text], typed)
-    return fitting.fit_from(text, settings, language, start) if start else fitting.fit(text, settings, language)
+    asked = text, settings, language, FitProgress(progress)
+    with asked[-1]:
+        return fitting.fit_from(*asked, start) if start else fitting.fit(*asked)
 
 
 def run(

@@ -1,6 +1,7 @@
 """Small builders that many tests share."""
 
 import hashlib
+import re
 import subprocess
 import sys
 import time
@@ -15,6 +16,9 @@ from models.corpus import Corpus
 from models.hmm import Hmm
 
 ROOT = Path(__file__).resolve().parents[1]
+WHILE_WAITING = re.compile(
+    r"^(Still working, after|Fitting\b|0/\d+ restarts).*\n", re.MULTILINE
+)  # a busy machine adds these
 
 
 def corpus_of(*sequences, circular=False):
@@ -64,6 +68,7 @@ def command(*arguments):
 def hmmsweep(*arguments, check=True, **options):
     """Run a command as a user would."""
     done = subprocess.run(command(*arguments), capture_output=True, text=True, timeout=300, check=False, **options)
+    done.stderr = WHILE_WAITING.sub("", done.stderr)
     assert not check or done.returncode == 0, done.stderr
     return done
 

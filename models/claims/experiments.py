@@ -11,7 +11,7 @@ import math
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from dataclasses import KW_ONLY, dataclass, replace
-from functools import lru_cache
+from functools import lru_cache, partial
 from typing import ClassVar, NamedTuple
 
 import numpy as np
@@ -27,7 +27,7 @@ from models.emissions.coding import Coding
 from models.emissions.tokens import coded
 from models.fits import Fit, Stopping
 from models.hmm import Hmm
-from models.search.local_search import small_search
+from models.search.local_search import from_a_sample, small_search
 from models.search.moves.edits import blend
 from models.search.problem import Problem
 from models.search.trainers import BaumWelch
@@ -127,7 +127,8 @@ class Experiment(ABC):
             of_tokens = replace(model, emission=tokens.factors.likelihoods(model.emission))
             if Coding(tokens.alphabet).log_prob(of_tokens, tokens) == -np.inf:
                 return Fitted(model, problem.coding, -np.inf)
-        return Fitted.of(problem, small_search(BaumWelch(problem), generator(self.seed, SEARCHES), steps, guesses))
+        search = partial(small_search, rng=generator(self.seed, SEARCHES), steps=steps, guesses=guesses)
+        return Fitted.of(problem, from_a_sample(BaumWelch(problem), search))
 
     def _refit(self, corpus: Corpus, near: Fitted, keeps_start: bool = False) -> Fitted:
         """One fit from near a model, with its states in that model's order."""

@@ -13,11 +13,8 @@ from models.constraints import Constraint
 from models.corpus import Corpus
 from models.fits import Stopping
 from models.hmm import Hmm
-from models.search.problem import Problem
-from models.search.samples import after_sample, sample
 
 SURROGATE_STOPPING = Stopping(iterations=200, tolerance=1e-5)  # on data with no structure, a fit would creep on and on
-SEARCHED_SYMBOLS = 500_000  # a text of over twice so many is searched on a sample, though fitted and scored whole
 
 
 class Surrogates(Experiment):
@@ -33,18 +30,8 @@ class Surrogates(Experiment):
         drawn = corpus if number == REAL else self._drawn(corpus, reference, generator(self.seed, DRAWS, number))
         simpler, guesses = self._simpler(drawn, reference)
         problem = self._problem(drawn, self.states, SURROGATE_STOPPING)
-        found = self._fitted(problem, [guess.under(problem.coding) for guess in guesses])
+        found = self._searched(problem, guesses=[guess.under(problem.coding) for guess in guesses])
         return Replicate(found.log_prob - simpler.log_prob, found.overall)
-
-    def _fitted(self, problem: Problem, guesses: Sequence[Hmm]) -> Fitted:
-        if problem.corpus.observed <= 2 * SEARCHED_SYMBOLS or not problem.structure.allows_windows:
-            return self._searched(problem, guesses=guesses)
-        model = self._searched(problem.on(sample(problem.corpus, SEARCHED_SYMBOLS)), guesses=guesses).model
-        whole = replace(problem, few=True)
-        [fit] = whole.until(Stopping(iterations=2)).baum_welch([after_sample(problem, model, SEARCHED_SYMBOLS)])
-        if fit.history[-1] - fit.history[-2] > problem.stopping.tolerance:
-            [fit] = whole.baum_welch([fit.model])
-        return Fitted.of(problem, fit)
 
     def _simpler(self, corpus: Corpus, reference: Fitted) -> tuple[Fitted, list[Fitted]]:
         """The fit to gain on, and the models that the search may start from."""

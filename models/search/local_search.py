@@ -1,6 +1,6 @@
 """The two searches that a job can make: a step of iterated local search around some models, and a small whole one."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
@@ -12,13 +12,15 @@ from models.search.halving import LARGE_SAMPLE
 from models.search.moves import constrained, free
 from models.search.moves.edits import blend
 from models.search.problem import Problem
-from models.search.samples import suitable
-from models.search.trainers import Trainer
+from models.search.samples import RATIO, after_sample, dwell, sample, suitable
+from models.search.trainers import SHORT_STAY, Trainer
+from models.training.expectation import distinct_symbols
 
 FINISHED = 3  # the most variants that one search fits to the end
 GUESS_VARIANTS, STEP_VARIANTS = 7, 48  # in a small search: of each guess, and in each step after the first
 SHORT_TEXT = 12_000  # from so many symbols, a small search finishes only its leader
 STINT, MOST_STINTS = Stopping(iterations=12, tolerance=2e-5), 6
+SEARCHED_SYMBOLS, ON_ALL = 300_000, 5  # of a very long text; and the iterations on all of it that follow
 LOOKAHEAD = 4  # a climb gives a variant up if so many times its gain in half a stint would not catch up
 
 
@@ -101,3 +103,14 @@ def small_search(trainer: Trainer, rng: np.random.Generator, steps: int = 0, gue
         found = search_around(trainer, [Parent(best.model, around)], rng)
         best = max(best, *(each.fit for each in found), key=trainer.merit)
     return best
+
+
+def from_a_sample(trainer: Trainer, search: Callable[[Trainer], Fit]) -> Fit:
+    """What `search` finds: in a very long text, on a sample, and then fitted a little to all of it."""
+    problem = trainer.problem
+    if distinct_symbols(problem.corpus) <= 3 * SEARCHED_SYMBOLS or not problem.structure.allows_windows:
+        return search(trainer)
+    found = search(replace(trainer, problem=problem.on(sample(problem.corpus, SEARCHED_SYMBOLS))))
+    whole = problem.until(replace(problem.stopping, iterations=ON_ALL))
+    start = after_sample(problem, found.model, SEARCHED_SYMBOLS * RATIO)
+    return replace(trainer, problem=replace(whole, few=dwell(start) <= SHORT_STAY)).continued([start])[0]

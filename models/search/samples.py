@@ -17,11 +17,13 @@ RATIO = 6  # between the size of one sample and the next to try
 SYMBOLS_PER_LETTER = 20  # a smaller sample says too little about a large alphabet
 WINDOW, MOST_WINDOWS = 256, 128
 BRIEF, STAYS_PER_STATE = 3, 100  # a dwell that any sample suits; and the stays that a sample must otherwise hold
+LARGE, LARGE_WINDOWS, LARGE_STAYS = 100_000, 16, 40  # a sample of so many symbols has fewer windows, for long stays
+CHEAP_ALPHABET = 300
 UNSEEN, UNSEEN_SYMBOLS = 1e-2, 60  # a sample is taken to lack at most this part, and so many symbols
 
 
 def _window(symbols: int) -> int:
-    return max(WINDOW, symbols // MOST_WINDOWS)
+    return max(WINDOW, symbols // (MOST_WINDOWS if symbols < LARGE else LARGE_WINDOWS))
 
 
 def sample(corpus: Corpus, symbols: int, phase: float = 0.5) -> Corpus:
@@ -62,7 +64,8 @@ def dwell(model: Hmm) -> float:
 
 def suits(model: Hmm, symbols: int) -> bool:
     """Whether a sample of so many symbols shows enough of a model's stays. On less, its states would stop lasting."""
-    return dwell(model) <= max(BRIEF, min(symbols / (STAYS_PER_STATE * model.size), _window(symbols) / 4))
+    stays = model.size * (STAYS_PER_STATE if symbols < LARGE else LARGE_STAYS)
+    return dwell(model) <= max(BRIEF, min(symbols / stays, _window(symbols) / 4))
 
 
 def suitable(problem: Problem, models: Sequence[Hmm], symbols: int, phase: float) -> Corpus:
@@ -72,3 +75,8 @@ def suitable(problem: Problem, models: Sequence[Hmm], symbols: int, phase: float
             return sample(problem.corpus, symbols, phase)
         symbols *= RATIO
     return problem.corpus
+
+
+def affordable(corpus: Corpus, usual: int, least: int, cheap: int = CHEAP_ALPHABET) -> int:
+    """How many fits to make in place of the usual number. With a large alphabet none is cheap, as no sample serves."""
+    return max(min(usual, least), round(usual * min(1, cheap / corpus.distinct)))

@@ -16,13 +16,16 @@ from models.search.moves.edits import blend
 from models.search.moves.free import Neighbourhood
 from models.search.optima import leaders
 from models.search.problem import Problem
+from models.search.samples import affordable, dwell
 from models.search.starts import Starts
 from models.search.stochastic_em import annealed, stages
 from models.structure import Structure
 from models.training.baum_welch import log_probs
+from models.training.expectation import distinct_symbols
 
 KEEPS_ITS_SHAPE = 30_000  # on a smaller sample, a good start would drift to another optimum
-LONG_TEXT = 100_000  # from so many symbols, a few fits run one at a time, where they would leave most lanes empty
+LONG_TEXT = 20_000  # from so many symbols, a few fits run one at a time, where they would leave most lanes empty
+SHORT_STAY = 64  # but only if they forget this soon, or their stretches would have to take turns
 RANDOM_STARTS, DESCENTS, PAIR_FITS = 12, 16, 4  # in a small search: the last are the best of the descents
 FEW_STATES, GROWN_STARTS = 8, 4
 INFORMED = 0.6
@@ -99,12 +102,12 @@ class BaumWelch(Trainer):
             [fit] = fewer.best_fits(fewer.few_starts(rng), rng, 1).values()
             around = Neighbourhood(fit.model, self.problem, rng, informed=1)
             return [structure.projected(blend(around.resized(structure.size))) for _ in range(GROWN_STARTS)]
-        starts = list(map(Starts(corpus, structure).draw, rng.spawn(RANDOM_STARTS)))
+        starts = list(map(Starts(corpus, structure).draw, rng.spawn(affordable(corpus, RANDOM_STARTS, PAIR_FITS))))
         starts = annealed(self.problem, starts, [stage._replace(samples=2) for stage in stages(self.problem)[:2]])
         if not structure.is_free:
             return starts
         descent = Descent(self.problem)
-        fits = descent.restarts(rng.spawn(DESCENTS))
+        fits = descent.restarts(rng.spawn(affordable(corpus, DESCENTS, PAIR_FITS)))
         places = leaders(list(map(descent.merit, fits)), PAIR_FITS, PAIR_SCORE.resolution)
         return starts + [structure.projected(blend(fits[place].model)) for place in places]
 
@@ -113,7 +116,8 @@ class BaumWelch(Trainer):
         return dict(zip(left, self.finished(list(left.values())), strict=True))
 
     def finished(self, models: Sequence[Hmm]) -> list[Fit]:
-        final = replace(self.problem, few=self.problem.few or len(self.problem.corpus) >= LONG_TEXT)
+        are_quicker_alone = distinct_symbols(self.problem.corpus) >= LONG_TEXT and max(map(dwell, models)) <= SHORT_STAY
+        final = replace(self.problem, few=self.problem.few or are_quicker_alone)
         return final.baum_welch(annealed(final, models, stages(final, 2 * halving.LARGE_SAMPLE)))
 
     def log_probs(self, fits: Sequence[Fit]) -> list[float]:

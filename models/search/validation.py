@@ -1,5 +1,7 @@
 """A fold's hidden model, and how well it predicts the held-out symbols."""
 
+from functools import partial
+
 import numpy as np
 
 from models import inference
@@ -7,11 +9,12 @@ from models.arrays import Flags, Floats, normalised
 from models.corpus import Corpus
 from models.emissions.backoff import words_of
 from models.factors import Factors
+from models.fits import Fit
 from models.folds import LEAST_STAY, Fold
 from models.hmm import Hmm
 from models.order.contexts import longest
 from models.scores import baselines
-from models.search.local_search import small_search
+from models.search.local_search import from_a_sample, small_search
 from models.search.problem import Problem
 from models.search.samples import dwell
 from models.search.starts import Starts
@@ -28,7 +31,7 @@ MOST_PROBED_WORDS = 300_000
 def fold_model(trainer: Trainer, rng: np.random.Generator) -> Hmm:
     """The best model that a fold's own search finds in the trainer's corpus."""
     pair_score = baselines(trainer.problem.corpus).pair_score or 0
-    return small_search(trainer, rng, steps=int(pair_score < FAINT)).model
+    return from_a_sample(trainer, partial(small_search, rng=rng, steps=int(pair_score < FAINT))).model
 
 
 def is_worth_probing(corpus: Corpus, order: int) -> bool:
@@ -38,11 +41,13 @@ def is_worth_probing(corpus: Corpus, order: int) -> bool:
 
 def lasting_model(trainer: Trainer, rng: np.random.Generator) -> Hmm:
     """The best from some starts whose states last, or the best of those that still do."""
-    problem = trainer.problem
-    fits = trainer.continued(
-        list(map(Starts(problem.corpus, problem.structure).draw_lasting, rng.spawn(LASTING_STARTS)))
-    )
-    return max(fits, key=lambda fit: (dwell(fit.model) >= LEAST_STAY, trainer.merit(fit))).model
+
+    def search(own: Trainer) -> Fit:
+        starts = Starts(own.problem.corpus, own.problem.structure)
+        fits = own.continued(list(map(starts.draw_lasting, rng.spawn(LASTING_STARTS))))
+        return max(fits, key=lambda fit: (dwell(fit.model) >= LEAST_STAY, own.merit(fit)))
+
+    return from_a_sample(trainer, search).model
 
 
 def block_log_probs(fold: Fold, model: Hmm, problem: Problem) -> Floats:

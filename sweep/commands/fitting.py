@@ -22,15 +22,17 @@ from sweep import limits, resources
 from sweep.checks import choice, whole
 from sweep.commands import constraining, scoring
 from sweep.declaring import flag
+from sweep.execution.threads import run_in_threads
 from sweep.planning.batches import Batch
 from sweep.planning.jobs import Continuation, Given
 from sweep.planning.keys import KeySearch
 from sweep.planning.ledger import Ledger
 from sweep.planning.plan import plan_models
 from sweep.planning.rings import Ring
-from sweep.planning.schedule import run_here
+from sweep.planning.schedule import Job, Task, together
 from sweep.planning.sizing import job_bytes
 from sweep.readers.text import Text
+from sweep.report.terminal.progress import Progress
 from sweep.settings import FIT_RESTARTS, SPACE_MODES, Settings
 from sweep.storage.keys import with_key
 from sweep.storage.model import Model
@@ -96,19 +98,31 @@ def _rows(batch: Batch) -> pa.Table:
     return decoded("runs", batch.files["runs"], "a job's file")
 
 
-def fit(text: Text, settings: Settings, language: Corpus | None) -> Model:
+def _run(work: Job | Task[Any], corpus: Corpus, settings: Settings, progress: Progress) -> Any:
+    threads = resources.embedded_cpus(None, job_bytes(corpus, settings))
+    return run_in_threads(together([work]), corpus, socket.gethostname(), threads, progress.refresh)[0]
+
+
+def fit(text: Text, settings: Settings, language: Corpus | None, progress: Progress) -> Model:
     """The best run of the one cell that `settings` names."""
     cell, corpus = _only_cell(text, settings)
     batches: list[Batch] = []
-    plan = plan_models({cell.spaces: corpus}, settings, Ledger(text.name, batches.append))
-    run_here(plan, corpus, socket.gethostname())
+
+    def keep(batch: Batch) -> None:
+        batches.append(batch)
+        progress.advance(batch)
+
+    progress.expect(settings, [{}])
+    _run(plan_models({cell.spaces: corpus}, settings, Ledger(text.name, keep)), corpus, settings, progress)
     rows = pa.concat_tables(map(_rows, batches))
     best = next(optimum_rows.optima(cell, corpus, rows))
     [row] = rows.slice(rows["run_id"].to_pylist().index(best["run_id"]), 1).to_pylist()
-    return _model(row | {"restarts": settings.restarts, "reached": best["hits"]}, text, corpus, settings, language)
+    return _model(
+        row | {"restarts": settings.restarts, "reached": best["hits"]}, text, corpus, settings, language, progress
+    )
 
 
-def fit_from(text: Text, settings: Settings, language: Corpus | None, init: Model) -> Model:
+def fit_from(text: Text, settings: Settings, language: Corpus | None, progress: Progress, init: Model) -> Model:
     """One run from a given model, which keeps that model's order of states and of symbols."""
     cell, corpus = _only_cell(text, settings)
     init = _in_mode(init, cell.spaces)
@@ -126,8 +140,8 @@ def fit_from(text: Text, settings: Settings, language: Corpus | None, init: Mode
     )
     given = Given(lineage, start, structure.keeping_zeros(start) if cell.traits.full_model else structure)
     job = Ring(cell, settings, [0], given) if cell.traits.islands else Continuation(cell, settings, given)
-    [row] = _rows(job.run(corpus, socket.gethostname())).to_pylist()
-    return _model(row, text, corpus, settings, language)
+    [row] = _rows(_run(job, corpus, settings, progress)).to_pylist()
+    return _model(row, text, corpus, settings, language, progress)
 
 
 def _in_coding(init: Model, coding: Coding) -> Hmm:
@@ -135,7 +149,9 @@ def _in_coding(init: Model, coding: Coding) -> Hmm:
     return coding.carried(init.coded, init.coding) if init.context == coding.order else coding.from_overall(init.hmm)
 
 
-def _model(row: Mapping[str, Any], text: Text, corpus: Corpus, settings: Settings, language: Corpus | None) -> Model:
+def _model(
+    row: Mapping[str, Any], text: Text, corpus: Corpus, settings: Settings, language: Corpus | None, progress: Progress
+) -> Model:
     coding = coded(corpus, row["context"], settings.plain, settings.constraint)[0]
     model = Model.from_row(row, text.reading, coding if isinstance(coding, Contexts) else None)
     if language is None:
@@ -144,7 +160,7 @@ def _model(row: Mapping[str, Any], text: Text, corpus: Corpus, settings: Setting
 
     ngrams = NGrams.of(language.with_spaces("symbol" if model.names == language.alphabet else "drop"))
     search = KeySearch((text.name, model.spaces), settings.seed, model.run_id, model.hmm, ngrams)
-    return with_key(model, search.run(corpus, socket.gethostname()))
+    return with_key(model, _run(search, corpus, settings, progress))
 
 
 def _held(init: Model, start: Hmm, corpus: Corpus, settings: Settings) -> tuple[Structure, Hmm]:

@@ -7,11 +7,13 @@ import sys
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable
 from pathlib import Path
+from threading import Thread
 from typing import Any
 
 from typer.core import TyperCommand, TyperGroup
 
 from models.errors import SweepError
+from sweep import silence
 from sweep.declaring import flag
 
 COMMON = ("states", "restarts", "spaces", "context", "structure", "language", "format")  # `--help` begins with these
@@ -88,8 +90,14 @@ class _Output(io.FileIO):
 
 def end_quietly_if_unread() -> None:
     """As other filters do under `| head`. Not for a sweep, whose sockets may close at any time."""
+    silence.broken(for_good=True)  # a pager may keep the output waiting
     if hasattr(signal, "SIGPIPE"):
         signal.signal(signal.SIGPIPE, signal.SIG_DFL)
+
+
+def never_fall_silent() -> None:
+    if sys.stderr:
+        Thread(target=silence.watch, daemon=True).start()
 
 
 def interrupt_on_signals() -> None:

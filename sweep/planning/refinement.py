@@ -9,6 +9,7 @@ from itertools import chain
 from typing import NamedTuple
 
 from models.corpus import Corpus
+from models.search.samples import affordable
 from sweep.planning.batches import WITNESSES, best_distinct, shortlist
 from sweep.planning.jobs import Embedding, Fitting, Search
 from sweep.planning.ledger import Ledger
@@ -21,6 +22,9 @@ AUTO_ROUNDS = 64  # divided by the states: the rounds at the larger counts of `-
 LEADS, PROMISING = 4, 0.02  # how many of a cell's own optima are searched around, and how far behind one may be
 COARSENESS = 2  # optima count as one if they are within so many of the objective's resolution
 VARIANTS_PER_STATE, MOST_VARIANTS = 14, 256  # in a round that follows every lead
+FEWEST_ROUNDS, FEWEST_VARIANTS = 3, 16  # where an alphabet is large
+ALL_ROUNDS = 2500  # the largest alphabet that gets them. Many rounds of few variants find more than the reverse
+ROUND_ITERATIONS = 10  # fits that are cut shorter always leave something to gain, and get fewer rounds
 CLIMBS, CLIMB_VARIANTS, CLIMB_COARSENESS, CLIMB_PATIENCE = 3, 6, 14, 2  # the same among many states
 ROUNDING = 1e-7  # a larger model may score this much worse than one that it contains, from float32 alone
 
@@ -72,7 +76,10 @@ class Refinement:
         trainer = Fitting(cell, self.settings).trainer(self.corpora[cell.spaces])
         rounds = max(AUTO_ROUNDS // cell.states, 1) if self.settings.auto and trainer.climbs else 2 * MOST_ROUNDS
         neighbours, constrained = self._neighbours(cell), trainer.problem.structure.keeps_order
-        return _CellPlan(cell, self.settings, self.ledger, neighbours, rounds, trainer.climbs, constrained)
+        tokens, rounds = trainer.problem.corpus, min(rounds, 1 + self.settings.iterations // ROUND_ITERATIONS)
+        rounds = affordable(tokens, rounds, FEWEST_ROUNDS, ALL_ROUNDS)
+        variants = affordable(tokens, variant_count(cell.states), FEWEST_VARIANTS)
+        return _CellPlan(cell, self.settings, self.ledger, neighbours, rounds, variants, trainer.climbs, constrained)
 
     def _neighbours(self, cell: Cell) -> dict[Cell, int]:
         """The nearest counts below and above, and the other space mode with as many states in all; with weights."""
@@ -93,6 +100,7 @@ class _CellPlan:
     ledger: Ledger
     neighbours: Mapping[Cell, int]
     rounds: int
+    variants: int
     climbs: bool  # so each lead has a job of its own. Otherwise they share one
     constrained: bool
 
@@ -151,7 +159,7 @@ class _CellPlan:
         if self.climbs:
             return [self._search((number, at), [lead.run], [CLIMB_VARIANTS]) for at, lead in enumerate(chosen)]
         sharing = chosen if goes_on else [*own, *neighbours]  # new neighbours alone get only their part
-        unit = variant_count(self.cell.states) / sum(lead.weight for lead in sharing)
+        unit = self.variants / sum(lead.weight for lead in sharing)
         counts = [max(1, round(unit * lead.weight)) for lead in chosen]
         return [self._search((number, 0), [lead.run for lead in chosen], counts)] if chosen else []
 

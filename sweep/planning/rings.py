@@ -12,11 +12,15 @@ from models.corpus import Corpus
 from models.fits import Budget
 from models.search.genetic import Island, evolve, migrate
 from models.search.problem import Problem
+from models.search.samples import affordable
 from sweep.planning.batches import Batch
 from sweep.planning.jobs import URGENT, Fitting, Given
 from sweep.planning.schedule import Task, run_here
+from sweep.settings import Settings
 from sweep.tables.runs import Lineage, random_lineage
 from sweep.tables.schema import SCHEMAS
+
+FEWEST_FOUNDERS = 16  # of a whole ring
 
 
 class Arc(NamedTuple):
@@ -43,6 +47,14 @@ class Ring(Fitting):
     @property
     def budget(self) -> Budget:
         return self.settings.budget(len(self.restarts))
+
+    def budget_on(self, corpus: Corpus) -> Budget:
+        """The default one is cut down where descents are dear."""
+        budget = self.budget
+        if budget != Settings(epochs=budget.epochs).budget(len(self.restarts)):
+            return budget
+        population = affordable(corpus, budget.population, max(FEWEST_FOUNDERS // len(self.restarts), 1))
+        return Budget(population, affordable(corpus, budget.generations, 1), budget.epochs)
 
     def problem(self, corpus: Corpus) -> Problem:
         problem = super().problem(corpus)
@@ -95,7 +107,7 @@ class Epoch:
     def run(self, corpus: Corpus, node: str) -> Arc | pa.Table:
         ring, arc, began = self.ring, self.arc, time.thread_time()
         trainer, founder = ring.trainer(corpus), ring.given.model if ring.given else None
-        islands = evolve(trainer.problem, arc.islands, self.epoch, ring.budget, founder)
+        islands = evolve(trainer.problem, arc.islands, self.epoch, ring.budget_on(corpus), founder)
         seconds = arc.seconds + time.thread_time() - began
         if self.epoch < ring.budget.epochs - 1:
             return Arc(arc.lineages, islands, seconds)

@@ -122,12 +122,12 @@ class Schedule:
             self._resume(frame, None)
 
 
-def together(tasks: Iterable[Task[T]]) -> Task[list[T]]:
+def together(tasks: Iterable[Job | Task[T]]) -> Task[list[T]]:
     return (yield list(tasks))
 
 
 def run_here(task: Task[T], corpus: Corpus, node: str) -> T:
-    """Run a task on one corpus in this process."""
+    """Run a task on one corpus in this thread."""
     schedule = Schedule(task)
     while ticket := schedule.take():
         schedule.finish(ticket, ticket.job.run(corpus, node))

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 import numpy as np
 
 from models.arrays import Flags, Floats, Integers, looked_up
+from models.channels import pieces_of
 from models.corpus import Corpus
 from sweep.readers.text import Text
 
@@ -92,7 +93,10 @@ def columns(decoding: Decoding) -> Columns:
         found[places.unit] = _spread(places.labels.astype(np.int32), places.starts, positions)
     positions -= _spread(firsts - 1, firsts, positions) if len(firsts) > 1 else -1
     found["position"] = positions
-    found["symbol"] = Labelled([*corpus.alphabet, ""], corpus.codes)
+    symbols = (
+        [" ".join(filter(None, pieces_of(step))) for step in corpus.alphabet] if corpus.channels else corpus.alphabet
+    )
+    found["symbol"] = Labelled([*symbols, ""], corpus.codes)
     found |= state_columns(decoding.states, decoding.names)
     if decoding.posteriors is not None:
         found |= {f"p{state}": column for state, column in enumerate(decoding.posteriors.T)}

@@ -7,6 +7,7 @@ from pathlib import Path
 
 from rich.console import Console
 
+from sweep import silence
 from sweep.report.glyphs import visible
 
 # Markup is off: style with `rich.text.Text` objects, and pass anything a user wrote through `visible`.
@@ -19,6 +20,7 @@ _STATE_STYLES = [*_COLOURS, *(f"underline {colour}" for colour in _COLOURS)]
 
 
 def say(message: str) -> None:
+    silence.broken()
     """One line on standard error, never wrapped."""
     err.print(visible(message), soft_wrap=True)
 

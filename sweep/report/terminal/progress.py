@@ -3,12 +3,18 @@
 import math
 import time
 from abc import ABC, abstractmethod
+from collections import Counter
 from collections.abc import Mapping, Sequence
 from datetime import timedelta
+from typing import Any
 
 from rich import progress
 
+from models.search.methods import METHODS
+from sweep import silence
 from sweep.planning.batches import Batch
+from sweep.planning.jobs import PAIR_FIT_COST
+from sweep.planning.sizing import FIT_STEPS
 from sweep.report.glyphs import visible
 from sweep.report.names import at_context, states_phrase
 from sweep.report.terminal.console import err, say
@@ -17,14 +23,22 @@ from sweep.storage.run_index import Entry
 from sweep.tables.runs import Cell
 
 LINE_SECONDS = 5
+EARLIEST = 0.03  # the part of the work that shows its pace
+FOLD_RESTARTS, REFINEMENT_RESTARTS, REFINED_RUNS = (
+    8,
+    25,
+    6,
+)  # what those cost, as restarts; and the runs that one leaves
 
 
 class Bar(ABC):
+    has_last_word = True  # whether its last status stays, however quick the work was
+
     def __init__(self, shown: bool) -> None:
         self._shown = shown
         self._began = self._spoke = time.monotonic()
-        self._done = self._total = 0
-        self._has_worked = False
+        self._done = self._total = self._stored = 0
+        self._has_worked = self._is_over = False
         columns = (
             progress.BarColumn(bar_width=20),
             progress.TimeElapsedColumn(),
@@ -48,7 +62,8 @@ class Bar(ABC):
     def __exit__(self, kind: object, *_: object) -> None:
         if not self._bar.disable:
             self._bar.stop()
-        if kind is None and self._has_worked:
+        self._is_over = True
+        if kind is None and self._has_worked and self.has_last_word:
             self.say(self._status())
 
     def say(self, message: str) -> None:
@@ -57,6 +72,7 @@ class Bar(ABC):
 
     def refresh(self) -> None:
         if not self._bar.disable:
+            silence.broken()
             is_past_count = self._done == self._total  # how long the rest takes is not known, so the bar pulses
             self._bar.tasks[0].total = None if is_past_count else self._total
             self._bar.update(self._task, completed=self._done, description=visible(self._status()))
@@ -64,11 +80,16 @@ class Bar(ABC):
             self._spoke = time.monotonic()
             self.say(self._status())
 
+    def _work(self) -> tuple[float, float]:
+        """What this command has done, and has to do in all."""
+        return self._done - self._stored, self._total - self._stored
+
     def _time_left(self) -> str:
         """At the pace so far, as the end of a status."""
-        if not 0 < self._done < self._total:
+        done, total = self._work()
+        if self._is_over or not EARLIEST * total < done < total:
             return ""
-        seconds = (time.monotonic() - self._began) * (self._total / self._done - 1)
+        seconds = (time.monotonic() - self._began) * (total / done - 1)
         return f", about {timedelta(seconds=math.ceil(seconds))} left"
 
     @abstractmethod
@@ -79,13 +100,14 @@ class ReplicateProgress(Bar):
     def expect(self, wanted: int, missing: int) -> None:
         self._total += wanted
         self._done += wanted - missing
+        self._stored = self._done
 
     def advance(self, replicates: int) -> None:
         self._done += replicates
         self._has_worked = True
 
     def _status(self) -> str:
-        return f"{self._done:,}/{self._total:,} replicates"
+        return f"{self._done:,}/{self._total:,} replicates{self._time_left()}"
 
 
 class FigureProgress(Bar):
@@ -108,7 +130,9 @@ class Progress(Bar):
 
     def __init__(self, shown: bool) -> None:
         super().__init__(shown)
-        self._refined = self._folds = 0
+        self._refined = self._folds = self._all_folds = 0
+        self._left = Counter[tuple[object, ...]]()  # for each cell, less its text: the work to do, in restarts
+        self._asked = 0.0
         self._best: tuple[float, Cell] | None = None
 
     def expect(self, settings: Settings, stored: Sequence[Mapping[Cell, Sequence[Entry]]]) -> None:
@@ -122,11 +146,29 @@ class Progress(Bar):
             if cell[1:] in asked
             for entry in entries
         )
+        each = settings.restarts + REFINEMENT_RESTARTS * settings.refine
+        self._left.update(dict.fromkeys(asked, round(len(stored) * each * (1 - self._done / (self._total or 1)))))
+        self._asked = self._cost(self._left)
+
+    @staticmethod
+    def _cost(restarts: Mapping[Any, int]) -> float:
+        return sum(
+            max(count, 0) * (states**2 + FIT_STEPS) * (1 if METHODS[method].full_model else PAIR_FIT_COST)
+            for (_, method, states, _), count in restarts.items()
+        )
+
+    def _work(self) -> tuple[float, float]:
+        fold = self._cost(dict.fromkeys(self._left, FOLD_RESTARTS)) / max(len({cell[2] for cell in self._left}), 1)
+        total = self._asked + fold * self._all_folds
+        return total - self._cost(self._left) - fold * self._folds, total
 
     def advance(self, batch: Batch) -> None:
         self._done += batch.origins["random"]
         self._total = max(self._total, self._done)  # --states auto adds restarts as it goes
         self._refined += batch.origins["refined"]
+        self._left[batch.cell[1:]] -= (
+            batch.origins["random"] + batch.origins["refined"] * REFINEMENT_RESTARTS // REFINED_RUNS
+        )
         self._has_worked = True
         best = batch.log_prob, batch.cell
         self._best = max(best, self._best or best)
@@ -134,12 +176,19 @@ class Progress(Bar):
     def count_folds(self, change: int) -> None:
         """In the number of the folds' jobs that have not ended."""
         self._folds += change
+        self._all_folds += max(change, 0)
 
     def _status(self) -> str:
-        status = f"{self._done:,}/{self._total:,} restarts" + (f", {self._refined:,} refined" if self._refined else "")
+        status = f"{self._done:,}/{self._total:,} restarts" if self._total else "Fitting"
+        status += f", {self._refined:,} refined" if self._refined else ""
         status += f", {self._folds:,} held-out fits to go" if self._folds else ""
+        status += self._time_left()
         if self._best is None:
             return status
         log_prob, cell = self._best
         size = states_phrase(cell.states, cell.spaces) + at_context(cell.context)
         return f"{status}; best log_prob {log_prob:.5f} ({size})"
+
+
+class FitProgress(Progress):
+    has_last_word = False

@@ -42,7 +42,9 @@ CORPORA = {
     "many lengths": lambda rng: corpus_of(*letters(rng, 1, 2, 255, 256, 257, 600, 3000, *range(3, 40)), "???"),
     "words": lambda rng: corpus_of(hidden(random_words(rng, 900), rng)).with_spaces("break"),
     "words and a long sequence": lambda rng: corpus_of(*random_words(rng, 500).split(), *letters(rng, 600, 500, 500)),
-    "mostly gaps": lambda rng: corpus_of(*(hidden(own, rng, 0.93) for own in letters(rng, 9000, 1, 32, 33, 34, 70)), "??"),
+    "mostly gaps": lambda rng: corpus_of(
+        *(hidden(own, rng, 0.93) for own in letters(rng, 9000, 1, 32, 33, 34, 70)), "??"
+    ),
     "a space state": lambda rng: corpus_of(hidden(random_words(rng, 600), rng)).with_spaces("state"),
     "a space state and a long gap": lambda rng: corpus_of("ab ?c " + "?" * 900 + " ca b").with_spaces("state"),
 }

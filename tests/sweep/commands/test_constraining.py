@@ -216,7 +216,7 @@ FORBIDS_B = {"alphabet": "abcd", "emission": [[None, 0, None, None]] * 2}
 @pytest.mark.parametrize(
     ("options", "message"),
     [
-        ({"structure": "left-to-right"}, "takes left-right or a file"),
+        ({"structure": "left-to-right"}, "takes left-right, clusters or a file"),
         ({"structure": "left-right", "language": SAMPLE}, "give only one"),
         ({"structure": "left-right", "methods": "ga,baum-welch"}, "ga cannot hold"),
         ({"language": SAMPLE, "methods": "descent"}, "descent cannot hold"),
@@ -272,7 +272,7 @@ def test_a_structure_file_that_is_not_json_gets_one_line(tmp_path):
 
 def test_the_summary_and_the_page_name_the_states(known):
     for view in (hmmsweep("show", known.folder).stdout, known.report().read_text()):
-        assert "The structure gives the model 3 states, and leaves 12 parameters free" in view
+        assert "The structure gives the model 3 states and 12 free parameters" in view
         assert "nothing to choose" not in view
         assert re.search(r"middle: b|<b class=.state s\d.>middle</b>", view)
 

@@ -226,5 +226,5 @@ def test_a_panel_that_skips_every_other_year_is_fitted(tmp_path):
     results = sweep.run(panel, out=tmp_path, states=2, restarts=2)
     assert results.best(2).log_prob == pytest.approx(-0.25, abs=0.01)  # a bit for each person's first answer
     assert json.dumps(results.best(2).as_dict(), allow_nan=False)
-    with pytest.raises(sweep.SweepError, match="no two symbols in a row for descent"):
+    with pytest.raises(sweep.SweepError, match="no two symbols in a row, and descent fits pairs"):
         sweep.fit(panel, 2, method="descent")
