@@ -40,7 +40,7 @@ def say(message: str) -> None:
     console.say(message)
 
 
-def introduce(texts: list["Text"]) -> list["Text"]:
+def introduce(texts: list[Text]) -> list[Text]:
     from sweep.report.terminal import inspection
 
     for line in inspection.introduction(texts):
@@ -48,19 +48,19 @@ def introduce(texts: list["Text"]) -> list["Text"]:
     return texts
 
 
-def read_texts(paths: list[Path] | None, names: list[str] | None, reading: Any) -> list["Text"]:
+def read_texts(paths: list[Path] | None, names: list[str] | None, reading: Any) -> list[Text]:
     from sweep import api
 
     return introduce(api.read_all(paths or [], names, reading))
 
 
-def read_text(path: Path | None, reading: Any, like: "Model | None" = None, name: str | None = None) -> "Text":
+def read_text(path: Path | None, reading: Any, like: Model | None = None, name: str | None = None) -> Text:
     from sweep import api
 
     return introduce([api.read_one(path, name, like, reading)])[0]
 
 
-def give_model(model: "Model", out: str | None, as_json: bool, text: "Text | None" = None) -> None:
+def give_model(model: Model, out: str | None, as_json: bool, text: Text | None = None) -> None:
     from sweep.report.terminal import model_view
 
     saved = out and model.save(out)
@@ -72,7 +72,7 @@ def give_model(model: "Model", out: str | None, as_json: bool, text: "Text | Non
         say(f"The model is in {saved}")
 
 
-def give_summary(results: "Results", texts: list[str], as_json: bool, **view: Any) -> None:
+def give_summary(results: Results, texts: list[str], as_json: bool, **view: Any) -> None:
     from sweep.report.terminal import summary
 
     if as_json:
@@ -81,7 +81,7 @@ def give_summary(results: "Results", texts: list[str], as_json: bool, **view: An
         summary.show(results, texts, **view)
 
 
-def say_where(results: "Results", report: bool) -> None:
+def say_where(results: Results, report: bool) -> None:
     say(f"The tables are in {results.folder}" + (f", and the report is {results.current_report()}" if report else ""))
 
 

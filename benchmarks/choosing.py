@@ -1,25 +1,18 @@
-"""How often a sweep chooses the true kind of model and state count, and what held-out scores cost.
+"""How often a sweep chooses the true kind of model and state count: `python -m benchmarks.choosing`"""
 
-`python -m benchmarks.choosing [sets] [times]`
-"""
-
-import sys
 import tempfile
 from collections.abc import Iterator
 from itertools import cycle, islice
-from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
 
 import sweep
-from benchmarks.commands import WARM_UP
 from benchmarks.simulating import sample
-from benchmarks.timing import ROOT, command_seconds, corpora, heading, release, row
+from benchmarks.timing import heading, row
 from models.arrays import Integers
 from models.hmm import Hmm, long_run_shares
-from sweep.settings import AUTO_STATES
 from sweep.tables.best import lowest_bic, predicts_best, recommended
 
 SETS = 250
@@ -95,7 +88,7 @@ def show(outcomes: pd.DataFrame) -> None:
         row(
             rule, *(f"{count} ({count / len(errors):.1%})" for count in map(sum, (errors == 0, errors < 0, errors > 0)))
         )
-    kinds = ("independent", "chain", "hidden", "tree")
+    kinds = ("independent", "chain", "hidden", "regimes", "tree")
     heading("truth", "sets", *(f"named {kind}" for kind in kinds), "right", "with an unexplained word")
     for kind, own in outcomes.groupby("kind"):
         named = [(own["named"] == each).sum() for each in kinds]
@@ -110,33 +103,5 @@ def sets(seed: int = 1) -> None:
     show(pd.DataFrame(found))
 
 
-def timed(*arguments: object, checkout: Path = ROOT) -> tuple[float, int]:
-    """The seconds that a whole sweep takes, and the most states that it fits."""
-    with tempfile.TemporaryDirectory() as folder:
-        taken = command_seconds("sweep", *arguments, "--out", folder, checkout=checkout)
-        return taken, int(pd.read_parquet(f"{folder}/selection")["states"].max())
-
-
-def warm_seconds(*arguments: object, checkout: Path = ROOT) -> float:
-    """The first try may have to compile."""
-    return min(timed(*arguments, checkout=checkout)[0] for _ in range(3))
-
-
-def times() -> None:
-    latin, readme = corpora() / "latin-plants.txt", ("--states", "2..10", "--restarts", 50)
-    heading("whole command", "seconds", "version 0.1.0's default sweep", "ratio", "target")
-    old = warm_seconds(*readme, checkout=release())
-    for name, folds, target in (("the README's sweep, without folds", 0, ""), ("with its five folds", 5, 1)):
-        new = warm_seconds(*readme, "--folds", folds)
-        row(name, f"{new:.1f}", f"{old:.1f}", f"{new / old:.2f}", target)
-    timed(latin, "--states", ",".join(map(str, AUTO_STATES)), *WARM_UP)
-    old, (new, most) = warm_seconds(latin, checkout=release()), timed(latin, "--states", "auto")
-    row(f"`--states auto` on `{latin.name}`, to {most} states", f"{new:.0f}", f"{old:.1f}", f"{new / old:.1f}", 15)
-    heading("`--states auto`", "stops at", "target")
-    row("`pewee.txt`", timed(corpora() / "pewee.txt", "--format", "chars", "--states", "auto")[1], 16)
-
-
 if __name__ == "__main__":
-    parts = {"sets": sets, "times": times}
-    for part in sys.argv[1:] or parts:
-        parts[part]()
+    sets()

@@ -1,9 +1,8 @@
 """A finished sweep of many small texts, repeated. `python -m benchmarks.many_texts [FOLDER]`
 
-With HMMSWEEP_RELEASE, a checkout of 0.1.0, that is timed too. The first sweeps take minutes: FOLDER keeps them.
+The first sweep takes minutes: FOLDER keeps it.
 """
 
-import os
 import subprocess
 import sys
 import tempfile
@@ -47,11 +46,8 @@ def measure(name: str, cli: Path, texts: list[Path], out: Path, repeats: int) ->
 
 def main(folder: Path) -> None:
     texts = write_texts(folder / "texts")
-    heading(f"{TEXTS} texts of {SYMBOLS:,} symbols", "a repeat", "lines printed", "report (target: 8 MB)", "files")
-    ours = measure("now", ROOT / "cli.py", texts, folder / "results", 3)
-    if release := os.environ.get("HMMSWEEP_RELEASE"):
-        theirs = measure("0.1.0", Path(release, "cli.py"), texts, folder / "results-0.1.0", 1)
-        print(f"\nA repeat takes {ours / theirs:.1%} of the time of 0.1.0 (target: 10%).")
+    heading(f"{TEXTS} texts of {SYMBOLS:,} symbols", "a repeat", "lines printed", "report", "files")
+    measure("", ROOT / "cli.py", texts, folder / "results", 3)
 
 
 if __name__ == "__main__":

@@ -65,14 +65,14 @@ class Call:
 
 
 class Actor:
-    def __init__(self, ray: "SimulatedRay") -> None:
+    def __init__(self, ray: SimulatedRay) -> None:
         self.placed = Call(math.inf, "node")
         self.node = SimpleNamespace(remote=lambda: self.placed)
         self.start = SimpleNamespace(remote=lambda _: Call(ray.clock.monotonic() + ray.costs.start))
         self.run = SimpleNamespace(remote=ray.run)
 
 
-Perform = Callable[[bytes, bytes], tuple[bytes, float]]
+type Perform = Callable[[bytes, bytes], tuple[bytes, float]]
 """From a pickled job and its corpus, to its pickled result and the seconds that it takes."""
 
 

@@ -1,15 +1,14 @@
 """The headline table, beside deeptime and hmmlearn: `python -m benchmarks.speed [PART...]`.
 
-The parts are sweeps, iterations, compiling and start-up. All of them take about 20 minutes on two cores.
-HMMSWEEP_RELEASE names a checkout of version 0.1.0, to compare with.
+The parts are sweeps, iterations, contexts, compiling and start-up. All of them take about 15 minutes on two cores.
 """
 
 import json
 import sys
 import tempfile
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
-from functools import cache
+from dataclasses import dataclass, replace
+from functools import cache, partial
 from pathlib import Path
 
 import numpy as np
@@ -17,21 +16,31 @@ from threadpoolctl import threadpool_limits
 
 import sweep
 from benchmarks import peers
-from benchmarks.timing import AVX2, ROOT, command_seconds, corpora, fit_iteration_seconds, heading, release, row
+from benchmarks.timing import (
+    AVX2,
+    command_seconds,
+    corpora,
+    fit_iteration_seconds,
+    heading,
+    iteration_seconds,
+    row,
+    seconds,
+)
+from models.constraints import Constraint
+from models.fits import Stopping
+from models.search.problem import Problem
 from models.simd.lanes import AVX512
 from models.structure import Structure
 from sweep.resources import local_cpus
 
 LATIN, VOYNICH, CHINESE = "latin-plants.txt", "ZL3b-n.txt", "zh_xiyouji_23962-0_head.txt"
 STATES, RESTARTS, LANES = range(2, 11), 50, 16
-MANY_STATES = 16, 24, 32, 64, 128
-NO_SLOWER = "no slower than 0.1.0"
-SWEEPS = ((LATIN, "symbol", 6, 12), (VOYNICH, "symbol", 2, 25), (VOYNICH, "state", 2, 50))  # peer restarts, target
+SWEEPS = ((LATIN, "symbol", 2), (VOYNICH, "symbol", 1))  # with the restarts that a peer makes
 
 
 def sweeps() -> None:
-    heading("whole command", "hmmsweep", "deeptime", "hmmlearn", "ratio to deeptime", "target")
-    for name, spaces, run, target in SWEEPS:
+    heading("whole command", "hmmsweep", "deeptime", "hmmlearn", "ratio to deeptime")
+    for name, spaces, run in SWEEPS:
         with tempfile.TemporaryDirectory() as folder:
             request = "sweep", corpora() / name, "--spaces", spaces, "--out"
             command_seconds(*request, Path(folder, "warm"), "--restarts", 1)  # fills the compile cache
@@ -41,7 +50,7 @@ def sweeps() -> None:
         theirs = [peers.sweep(peer, corpus, counts, run, RESTARTS, local_cpus()) for peer in peers.PEERS]
         cells = (f"{each.seconds:,.0f} s, {each.best:.5f}" for each in theirs)
         label = f"`{name}`, {spaces}; peers scaled from {run} restarts"
-        row(label, f"{ours:.1f} s, {best:.5f}", *cells, f"{theirs[0].seconds / ours:.0f}", target)
+        row(label, f"{ours:.1f} s, {best:.5f}", *cells, f"{theirs[0].seconds / ours:.0f}")
 
 
 @cache
@@ -57,13 +66,12 @@ class Iteration:
 
     label: str
     states: Sequence[int]
-    target: object
     name: str = LATIN
     spaces: str = "symbol"
     one_model: bool = False
     env: Mapping[str, str] | None = None
 
-    def nanoseconds(self, states: int, checkout: Path) -> float:
+    def nanoseconds(self, states: int) -> float:
         corpus = sweep.read(corpora() / self.name).corpus.with_spaces(self.spaces)
         options, models = {"states": states, "spaces": self.spaces, "restarts": LANES}, LANES
         with tempfile.TemporaryDirectory() as folder:
@@ -72,62 +80,69 @@ class Iteration:
                 content = {key: getattr(start, key).tolist() for key in ("start", "transition", "emission")}
                 (path := Path(folder, "start.json")).write_text(json.dumps({"alphabet": corpus.alphabet, **content}))
                 options, models = {"init": str(path)}, 1
-            return (
-                fit_iteration_seconds(corpora() / self.name, options, self.env, checkout) * 1e9 / len(corpus) / models
-            )
+            return fit_iteration_seconds(corpora() / self.name, options, self.env) * 1e9 / len(corpus) / models
 
 
 def iterations() -> None:
-    kinds = [Iteration("", STATES, NO_SLOWER), Iteration("", MANY_STATES, 35 if AVX512 else 25)]
-    if AVX512:
-        kinds += [Iteration(", AVX2 alone", (2, 10), NO_SLOWER, env=AVX2)]
-        kinds += [Iteration(", AVX2 alone", MANY_STATES, 25, env=AVX2)]
+    kinds = [Iteration("", (2, 4, 7, 10, 16, 32, 64))]
+    kinds += [Iteration(", AVX2 alone", (2, 10, 32), env=AVX2)] if AVX512 else []
     kinds += [
-        Iteration(", one model (`--init`)", (2, 3, 5, 7, 10, 16, 32, 128), 12, one_model=True),
-        Iteration(", 3,000 symbols", (2, 10), NO_SLOWER, name=CHINESE),
-        Iteration(", each word a sequence", (2, 10), NO_SLOWER, spaces="break"),
+        Iteration(", one model (`--init`)", (2, 10), one_model=True),
+        Iteration(", 3,000 symbols", (10,), name=CHINESE),
+        Iteration(", each word a sequence", (10,), spaces="break"),
     ]
-    earlier = release()
-    heading(
-        "one plain iteration, ns a symbol and model", "hmmsweep", "0.1.0", *peers.PEERS, "ratio to deeptime", "target"
-    )
+    heading("one plain iteration, ns a symbol and model", "hmmsweep", *peers.PEERS, "ratio to deeptime")
     for kind in kinds:
         for states in kind.states:
-            ours, theirs = kind.nanoseconds(states, ROOT), _peer_nanoseconds(kind.name, kind.spaces, states)
-            released = f"{kind.nanoseconds(states, earlier):,.2f}" if kind.target == NO_SLOWER else ""
-            times = f"{ours:,.2f}", released, *(f"{each:,.0f}" for each in theirs)
-            row(f"{states} states{kind.label}", *times, f"{theirs[0] / ours:,.1f}", kind.target)
+            ours, theirs = kind.nanoseconds(states), _peer_nanoseconds(kind.name, kind.spaces, states)
+            row(
+                f"{states} states{kind.label}",
+                f"{ours:,.2f}",
+                *(f"{each:,.0f}" for each in theirs),
+                f"{theirs[0] / ours:,.0f}",
+            )
 
 
-def _first_and_second_run(checkout: Path, folder: Path) -> list[float]:
-    fresh = {"NUMBA_CACHE_DIR": str(folder / "cache")}
-    return [command_seconds("sweep", "--out", folder / name, env=fresh, checkout=checkout) for name in ("cold", "warm")]
+def contexts() -> None:
+    heading("one iteration of 4 states", "tokens", "times as long as a plain one")
+    for name, context in (LATIN, 1), (LATIN, 2), ("lambda_virus.fa", 3), ("brown_full_untagged.txt", 3):
+        text = sweep.read(corpora() / name)
+        problems = [Problem.of(text.corpus, Constraint(), 4, own, Stopping()) for own in (0, context)]
+        plain, coded = (iteration_seconds(partial(_iterating, problem)) for problem in problems)
+        row(f"`{name}` at context {context}", f"{problems[1].corpus.distinct:,}", f"{coded / plain:.2f}")
+
+
+def _iterating(problem: Problem, count: int) -> float:
+    starts = [problem.structure.random_model(problem.corpus, rng) for rng in np.random.default_rng(0).spawn(LANES)]
+    return seconds(lambda: replace(problem, stopping=Stopping(count, tolerance=0)).baum_welch(starts))
 
 
 def compiling() -> None:
-    heading("the README's sweep, seconds", "first run", "second run", "what compiling adds", "target")
-    for label, checkout, target in (("hmmsweep", ROOT, "a third of 0.1.0's"), ("0.1.0", release(), "")):
-        with tempfile.TemporaryDirectory() as folder:
-            cold, warm = _first_and_second_run(checkout, Path(folder))
-        row(label, f"{cold:.1f}", f"{warm:.1f}", f"{cold - warm:.1f}", target)
+    heading("the README's sweep, seconds", "first run", "second run")
+    with tempfile.TemporaryDirectory() as folder:
+        fresh = {"NUMBA_CACHE_DIR": f"{folder}/cache"}
+        row(
+            "",
+            *(f"{command_seconds('sweep', '--out', f'{folder}/{name}', env=fresh):.1f}" for name in ("cold", "warm")),
+        )
 
 
 def start_up() -> None:
-    heading("start-up", "seconds", "target")
+    heading("start-up", "seconds")
     with tempfile.TemporaryDirectory() as folder:
         command_seconds("sweep", "--out", results := Path(folder, "results"))
-        for arguments, target in (
-            (["--help"], 0.3),
-            (["inspect", corpora() / LATIN], 1.5),
-            (["show", results], 1.5),
-            (["export", results, "--states", 3], 1.5),
-            (["order", corpora() / LATIN, "--out", Path(folder, "order")], 2),
-            (["report", results], 3),
+        for arguments in (
+            ["--help"],
+            ["inspect", corpora() / LATIN],
+            ["show", results],
+            ["export", results, "--states", 3],
+            ["order", corpora() / LATIN, "--out", Path(folder, "order")],
+            ["report", results],
         ):
-            row(f"`{arguments[0]}`", f"{command_seconds(*arguments, repeats=3):.2f}", target)
+            row(f"`{arguments[0]}`", f"{command_seconds(*arguments, repeats=3):.2f}")
 
 
-PARTS = {"sweeps": sweeps, "iterations": iterations, "compiling": compiling, "start-up": start_up}
+PARTS = {"sweeps": sweeps, "iterations": iterations, "contexts": contexts, "compiling": compiling, "start-up": start_up}
 
 if __name__ == "__main__":
     for part in sys.argv[1:] or PARTS:

@@ -21,7 +21,7 @@ def corpora() -> Path:
 
 def release() -> Path:
     if not os.environ.get("HMMSWEEP_RELEASE"):
-        sys.exit("Set HMMSWEEP_RELEASE to a checkout of version 0.1.0 (commit 8a7784f).")
+        sys.exit("Set HMMSWEEP_RELEASE to a checkout of the last release (commit b02adeb).")
     return Path(os.environ["HMMSWEEP_RELEASE"]).resolve()
 
 
@@ -66,18 +66,17 @@ def iteration_seconds(timed: Callable[[int], float], least: float = MEASURED_SEC
     return min(spent, timed(1 + iterations) - start_up) / iterations
 
 
-def fit_iteration_seconds(
-    path: Path, options: Mapping[str, object], env: Mapping[str, str] | None = None, checkout: Path = ROOT
-) -> float:
-    """One plain iteration of `sweep.fit`, for all of its restarts, timed in a new process of that checkout."""
+def fit_iteration_seconds(path: Path, options: Mapping[str, object], env: Mapping[str, str] | None = None) -> float:
+    """One plain iteration of `sweep.fit`, for all of its restarts, timed in a new process on one core."""
     options = {**options, "plain": True, "tolerance": 0}
-    if checkout == ROOT and "init" not in options:
+    if "init" not in options:
         options["refine"] = False
-    env = os.environ | {"PYTHONPATH": str(checkout), **(env or {})}
+    env = os.environ | {"PYTHONPATH": str(ROOT), **(env or {})}
     return float(subprocess.check_output([sys.executable, __file__, path, json.dumps(options)], env=env))
 
 
 if __name__ == "__main__":
+    os.sched_setaffinity(0, [min(os.sched_getaffinity(0))])
     import sweep
 
     text, given = sweep.read(sys.argv[1]), json.loads(sys.argv[2])

@@ -5,9 +5,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-Floats = NDArray[np.floating[Any]]
-Integers = NDArray[np.integer[Any]]
-Flags = NDArray[np.bool_]
+type Floats = NDArray[np.floating[Any]]
+type Integers = NDArray[np.integer[Any]]
+type Flags = NDArray[np.bool_]
 
 
 def normalised(weights: Floats, axis: int = -1) -> Floats:

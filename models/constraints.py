@@ -75,7 +75,7 @@ class Entries(Sized):
         return json.dumps({"names": self.names, "alphabet": self.alphabet or None, **lists})
 
     @classmethod
-    def from_content(cls, content: str) -> "Entries":
+    def from_content(cls, content: str) -> Entries:
         parts = json.loads(content)
         arrays = {key: np.array(parts[key], np.float64) for key in ("start", "transition", "emission") if key in parts}
         return cls(**arrays, alphabet=tuple(parts["alphabet"] or ()), names=parts["names"] and tuple(parts["names"]))
@@ -109,7 +109,7 @@ class Language(Sized):
     letter_pairs: Integers  # the same once the spaces are taken out
 
     @classmethod
-    def of(cls, corpus: Corpus) -> "Language":
+    def of(cls, corpus: Corpus) -> Language:
         return cls(corpus.alphabet, _pair_counts(corpus), _pair_counts(corpus.with_spaces("drop")))
 
     @property
@@ -118,7 +118,7 @@ class Language(Sized):
         return json.dumps({"alphabet": self.alphabet, **counts})
 
     @classmethod
-    def from_content(cls, content: str) -> "Language":
+    def from_content(cls, content: str) -> Language:
         parts = json.loads(content)
         return cls(tuple(parts["alphabet"]), np.array(parts["pairs"]), np.array(parts["letter_pairs"]))
 

@@ -27,12 +27,12 @@ class Pairs(NamedTuple):
     marginal: Floats  # for each symbol, the mean of T's row and column sums
 
     @classmethod
-    def counted(cls, left: Integers, right: Integers, counts: Floats | Integers, symbols: int) -> "Pairs":
+    def counted(cls, left: Integers, right: Integers, counts: Floats | Integers, symbols: int) -> Pairs:
         frequency = counts / (counts.sum() or 1)
         marginal = (np.bincount(left, frequency, symbols) + np.bincount(right, frequency, symbols)) / 2
         return cls(left, right, frequency, marginal)
 
-    def among(self, known: Flags) -> "Pairs":
+    def among(self, known: Flags) -> Pairs:
         """Only the pairs of two `known` symbols."""
         kept = known[self.left] & known[self.right]
         return Pairs.counted(self.left[kept], self.right[kept], self.frequency[kept], len(known))
@@ -96,7 +96,7 @@ class Corpus:
         return normalised(self.entry_counts * 1.0) if self.channels else self.frequencies
 
     @cached_property
-    def for_chains(self) -> "Corpus | None":
+    def for_chains(self) -> Corpus | None:
         """With gaps for the steps that lack a channel. None where those are over half."""
         if (of_tokens := self.factors.of_tokens) is None:
             return self
@@ -185,7 +185,7 @@ class Corpus:
         """For each place, whether it is anything but an observed space."""
         return self.codes != (-1 if self.space is None else self.space)
 
-    def head(self, places: int) -> "Corpus":
+    def head(self, places: int) -> Corpus:
         """The first so many places, with the same alphabet."""
         if places >= len(self):
             return self
@@ -193,18 +193,18 @@ class Corpus:
         subjects = None if self.subjects is None else _shared(self.subjects[: len(bounds) - 1])
         return replace(self, codes=self.codes[:places], bounds=bounds, circular=False, subjects=subjects)
 
-    def with_subjects(self, names: Sequence[str] | None) -> "Corpus":
+    def with_subjects(self, names: Sequence[str] | None) -> Corpus:
         """With a subject for each distinct one of these names, of which each sequence has one."""
         if names is None:
             return self
         number_of = {name: number for number, name in enumerate(dict.fromkeys(names))}
         return replace(self, subjects=_shared(np.fromiter(map(number_of.__getitem__, names), np.int32, len(names))))
 
-    def without_gaps(self) -> "Corpus":
+    def without_gaps(self) -> Corpus:
         """Each observed stretch as a sequence of its own."""
         return self._without(self.gap, breaks=True) if self.unobserved else self
 
-    def without_unused(self) -> "Corpus":
+    def without_unused(self) -> Corpus:
         """With only the symbols that occur as its alphabet."""
         if self.distinct == len(self.alphabet):
             return self
@@ -212,21 +212,21 @@ class Corpus:
         codes = (np.cumsum(used, dtype=np.int32) - 1).take(self.codes)
         return replace(self, alphabet=tuple(compress(self.alphabet, used)), codes=codes)
 
-    def with_alphabet(self, alphabet: tuple[str, ...]) -> "Corpus":
+    def with_alphabet(self, alphabet: tuple[str, ...]) -> Corpus:
         """With these symbols in this order, and after them any others that occur."""
         alphabet = tuple(dict.fromkeys([*alphabet, *compress(self.alphabet, self.counts)]))
         places = {symbol: code for code, symbol in enumerate(alphabet)}
         codes = np.array([*(places.get(symbol, 0) for symbol in self.alphabet), len(alphabet)], np.int32)
         return replace(self, alphabet=alphabet, codes=codes.take(self.codes))
 
-    def with_outcomes(self, outcomes: tuple[str, ...]) -> "Corpus":
+    def with_outcomes(self, outcomes: tuple[str, ...]) -> Corpus:
         """So that its models have these among their emissions: with channels, each needs a step to stand in."""
         if not self.channels:
             return self.with_alphabet(outcomes)
         absent = sorted(value for value in set(outcomes) - set(self.factors.names) if channel_of(value, self.channels))
         return self.with_alphabet((*self.alphabet, *(lone_step(value, self.channels) for value in absent)))
 
-    def with_spaces(self, mode: str) -> "Corpus":
+    def with_spaces(self, mode: str) -> Corpus:
         """This corpus, read with the space as a symbol, in one of the space modes."""
         if mode == "state":
             self._check_single_spaces()
@@ -240,7 +240,7 @@ class Corpus:
         alphabet = tuple(symbol for symbol in self.alphabet if symbol != SPACE)
         return Corpus(alphabet, codes, letters.bounds, spaces=mode, subjects=letters.subjects)
 
-    def _without(self, code: int, breaks: bool) -> "Corpus":
+    def _without(self, code: int, breaks: bool) -> Corpus:
         """The places with any other code. With `breaks`, a sequence ends wherever one is taken out."""
         is_out = self.codes == code
         out = np.flatnonzero(is_out)

@@ -24,7 +24,7 @@ class Factors:
     outcomes: int | None = None  # that each table could have, where it lists only those that were seen
 
     @classmethod
-    def single(cls, names: tuple[str, ...]) -> "Factors":
+    def single(cls, names: tuple[str, ...]) -> Factors:
         return cls(names, np.array([0, len(names)]))
 
     @property

@@ -1,7 +1,5 @@
 """What every fitting method is told, and what it returns."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, NamedTuple
 

@@ -51,11 +51,11 @@ class Hmm:
         """P(state | symbol)."""
         return normalised(self.joint, axis=0)
 
-    def reordered(self, order: Integers) -> "Hmm":
+    def reordered(self, order: Integers) -> Hmm:
         transition = self.transition[order][:, order]
         return Hmm(self.start[order], transition, self.emission[order], self.shares[order], self.leaving[order])
 
-    def with_parameters(self, start: Floats, transition: Floats, emission: Floats) -> "Hmm":
+    def with_parameters(self, start: Floats, transition: Floats, emission: Floats) -> Hmm:
         """A model so near to this one that the shares still hold."""
         return Hmm(start, transition, emission, self.shares, self.leaving)
 

@@ -75,13 +75,13 @@ class Structure:
         emission: Floats,
         names: tuple[str, ...] | None = None,
         factors: Factors | None = None,
-    ) -> "Structure":
+    ) -> Structure:
         """A user's own, whose states keep their order."""
         arrays = _determined(start), _determined(transition), _determined(emission, factors)
         return cls(*arrays, len(start), names=names, factors=factors)
 
     @classmethod
-    def of(cls, states: int, corpus: Corpus) -> "Structure":
+    def of(cls, states: int, corpus: Corpus) -> Structure:
         """So many free states, and a space state after them if the corpus has one."""
         space, symbols = corpus.space_state, corpus.factors.entries
         size = states + (space is not None)
@@ -157,10 +157,10 @@ class Structure:
             count, kinds = kinds.max() + 1, numbered(kinds, np.sort(links + kinds), np.sort(links.T + kinds))
         return kinds
 
-    def keeping_order(self) -> "Structure":
+    def keeping_order(self) -> Structure:
         return replace(self, pinned=self.size)
 
-    def keeping_zeros(self, model: Hmm) -> "Structure":
+    def keeping_zeros(self, model: Hmm) -> Structure:
         """This structure, which also forbids the free entries that `model` does, unless those are all of a row's."""
 
         def kept(given: Floats, own: Floats, free: Flags) -> Floats:

@@ -1,7 +1,5 @@
 """The Python interface, which the commands call too. Each function imports only what it needs, for start-up's sake."""
 
-from __future__ import annotations
-
 import os
 import warnings
 from collections.abc import Iterable, Mapping, Sequence

@@ -8,7 +8,7 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, fields
 from typing import Any
 
-Check = Callable[[str, Any], Any]
+type Check = Callable[[str, Any], Any]
 """From an option's flag and a value as a user gave it, to that value's one spelling. Raises SweepError."""
 
 

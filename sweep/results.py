@@ -38,20 +38,20 @@ def _frame(table: str) -> Any:
 class Results(StoredResults):
     """The tables and models of a folder. It is read afresh at each use, so this can follow a running sweep."""
 
-    runs: "pd.DataFrame" = _frame("runs")
-    migrations: "pd.DataFrame" = _frame("migrations")
-    optima: "pd.DataFrame" = _frame("optima")
-    selection: "pd.DataFrame" = _frame("selection")
-    held_out: "pd.DataFrame" = _frame("held_out")
-    orders: "pd.DataFrame" = _frame("orders")
-    intervals: "pd.DataFrame" = _frame("intervals")
-    tests: "pd.DataFrame" = _frame("tests")
-    differences: "pd.DataFrame" = _frame("differences")
+    runs: pd.DataFrame = _frame("runs")
+    migrations: pd.DataFrame = _frame("migrations")
+    optima: pd.DataFrame = _frame("optima")
+    selection: pd.DataFrame = _frame("selection")
+    held_out: pd.DataFrame = _frame("held_out")
+    orders: pd.DataFrame = _frame("orders")
+    intervals: pd.DataFrame = _frame("intervals")
+    tests: pd.DataFrame = _frame("tests")
+    differences: pd.DataFrame = _frame("differences")
 
     def __repr__(self) -> str:
         return f"Results({str(self.folder)!r}, texts={self.texts})"
 
-    def frame(self, table: str, text: str | None = None, columns: Sequence[str] | None = None) -> "pd.DataFrame":
+    def frame(self, table: str, text: str | None = None, columns: Sequence[str] | None = None) -> pd.DataFrame:
         """Any table, for one text or for all."""
         return self.table(table, text, columns).to_pandas()
 
@@ -91,7 +91,7 @@ class Results(StoredResults):
         report: bool = True,
         progress: bool = False,
         **options: Any,
-    ) -> "Results":
+    ) -> Results:
         """Repeat the latest sweep of these texts, or of all, with `options` in place of its own.
 
         It needs no source, since the folder has the symbols. With `out`, the results go there. With `name`, one text
@@ -142,7 +142,7 @@ class Results(StoredResults):
 
         return write_report(self, figures, text, only, progress)
 
-    def bootstrap(self, text: str | None = None, **options: Any) -> "pd.DataFrame":
+    def bootstrap(self, text: str | None = None, **options: Any) -> pd.DataFrame:
         """A 95% interval for each number of the best model, as its rows of `intervals`.
 
         `options` are `states`, `context`, `spaces`, `replicates` and `seed`; `address`, `cpus` and `wait`; and, as for
@@ -152,7 +152,7 @@ class Results(StoredResults):
 
     def surrogates(
         self, text: str | None = None, against: Names | None = None, order: int | None = None, **options: Any
-    ) -> "pd.DataFrame":
+    ) -> pd.DataFrame:
         """Whether the fit beats that on `shuffle`, `chain` and `fewer` surrogates, as their rows of `tests`.
 
         `order` is the chain's: by default that of the best chain, and at least 1.
@@ -161,7 +161,7 @@ class Results(StoredResults):
 
     def compare(
         self, text: Names = (), other: str | None = None, unpaired: bool = False, **options: Any
-    ) -> "pd.DataFrame":
+    ) -> pd.DataFrame:
         """Whether two texts need separate models, as their row of `tests`. `differences` then says where.
 
         Subjects of one name are paired, unless `unpaired` says that they are different subjects.
@@ -170,8 +170,8 @@ class Results(StoredResults):
         return self._claim(lambda claims: claims.compare(texts, unpaired), **options)
 
     def _claim(
-        self, make: Callable[["Claims"], "pa.Table"], report: bool = True, progress: bool = False, **options: Any
-    ) -> "pd.DataFrame":
+        self, make: Callable[[Claims], pa.Table], report: bool = True, progress: bool = False, **options: Any
+    ) -> pd.DataFrame:
         asked, placed = separated(options, Question, Where)
         question, where = Question(**asked), Where(**placed)
         self.store.place.wait = where.wait

@@ -154,7 +154,7 @@ class Settings:
         check_fields(self)
 
     @classmethod
-    def asked(cls, kept: Mapping[str, Any] | None = None, /, **typed: Any) -> "Settings":
+    def asked(cls, kept: Mapping[str, Any] | None = None, /, **typed: Any) -> Settings:
         """As a user gives them, over any that are `kept`: a setting that would have no effect is an error."""
         given = {**(kept or {}), **typed}
         states = given.get("states")
@@ -180,7 +180,7 @@ class Settings:
                 raise SweepError(f"{flag(each.name)} applies only to {' and '.join(users)}; leave it out")
         return settings._with_contexts_checked(typed) if max(settings.context) else settings
 
-    def _with_contexts_checked(self, typed: Collection[str]) -> "Settings":
+    def _with_contexts_checked(self, typed: Collection[str]) -> Settings:
         """Pair fits and the space state run only at context 0."""
         if self.language:
             raise SweepError("--language makes each state a letter, which --context has no part in; leave one out")
@@ -200,7 +200,7 @@ class Settings:
         axes = product(self.spaces, self.methods, self.states if states is None else states, self.context)
         return [cell for cell in axes if not cell[3] or (METHODS[cell[1]].full_model and cell[0] != "state")]
 
-    def changed(self, **given: Any) -> "Settings":
+    def changed(self, **given: Any) -> Settings:
         """These settings, but for those that a user gives now."""
         chosen = replace(self, methods=given.get("methods", self.methods))
         kept = {name: value for name, value in vars(self).items() if name != "auto_restarts" and chosen.uses(name)}
@@ -220,7 +220,7 @@ class Settings:
         """Whether the sweep goes on past `states` while prediction improves."""
         return self.auto_restarts is not None
 
-    def larger(self, states: int) -> "Settings":
+    def larger(self, states: int) -> Settings:
         """What `auto` does at one of its larger counts."""
         return replace(self, states=(states,), methods=(BAUM_WELCH.name,), restarts=self.auto_restarts or self.restarts)
 
@@ -232,7 +232,7 @@ class Settings:
         return "--language" if self.language else None
 
     @property
-    def constraint(self) -> "Constraint":
+    def constraint(self) -> Constraint:
         from models.constraints import from_contents
 
         return from_contents(self.structure, self.language)
@@ -253,7 +253,7 @@ class Settings:
         """The same for requests that ask for the same."""
         return repr(self.spelled_out())
 
-    def spelled_out(self) -> "Settings":
+    def spelled_out(self) -> Settings:
         """With the values that the unset ones come to."""
         return replace(self, **vars(self.budget(min(self.restarts, LARGEST_RING))))
 

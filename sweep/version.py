@@ -6,7 +6,7 @@ from pathlib import Path
 
 from models.errors import SweepError
 
-RELEASE = "0.2.0"
+RELEASE = "0.3.0"
 FORMAT_VERSION = 3
 SEARCH_FOLDERS = ("models", "sweep/planning")
 

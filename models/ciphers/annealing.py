@@ -37,7 +37,7 @@ class Words(NamedTuple):
     bounds: Integers
 
     @classmethod
-    def of(cls, cipher: Corpus, order: int) -> "Words":
+    def of(cls, cipher: Corpus, order: int) -> Words:
         codes = np.insert(cipher.codes, np.repeat(cipher.bounds[:-1], order), cipher.gap)
         ends = np.flatnonzero(codes != cipher.gap)
         symbols, counts = np.unique(codes[ends[:, None] + np.arange(-order, 1)], axis=0, return_counts=True)

@@ -24,7 +24,7 @@ class NGrams(NamedTuple):
     gains: list[float]  # in bits a letter, over the order below, where each letter is held out in turn
 
     @classmethod
-    def of(cls, language: Corpus) -> "NGrams":
+    def of(cls, language: Corpus) -> NGrams:
         corpus, size = language.without_gaps(), len(language.alphabet)
         top = max(order for order in range(TOP_ORDER + 1) if (size + 1) ** order <= MOST_ENTRIES)
         ngrams, held_out = cls(corpus.alphabet, [], [], []), np.empty(0)
@@ -51,7 +51,7 @@ class Chain(NamedTuple):
     logs: Floats
 
     @classmethod
-    def of(cls, ngrams: NGrams) -> "Chain":
+    def of(cls, ngrams: NGrams) -> Chain:
         size = len(ngrams.letters)
         rows, table = np.zeros((), np.int32), np.full((1, size), 1 / size, np.float32)
         for order, (words, counts) in enumerate(zip(ngrams.words, ngrams.counts, strict=True)):
@@ -65,7 +65,7 @@ class Chain(NamedTuple):
             table = np.concatenate([table, longer], dtype=np.float32)
         return cls(rows, np.log2(table))
 
-    def shortened(self, order: int) -> "Chain":
+    def shortened(self, order: int) -> Chain:
         """The same chain, to which every letter further back is unknown."""
         return Chain(self.rows[(self.size,) * (self.order - order)], self.logs)
 

@@ -66,7 +66,7 @@ class Fitted(NamedTuple):
     log_prob: float = math.nan
 
     @classmethod
-    def of(cls, problem: Problem, fit: Fit) -> "Fitted":
+    def of(cls, problem: Problem, fit: Fit) -> Fitted:
         return cls(fit.model, problem.coding, *BaumWelch(problem).log_probs([fit]))
 
     @property

@@ -18,7 +18,7 @@ TIE = 1e-9  # statistics that differ by less are equal but for rounding
 PARAMETERS = ("start", "transition", "emission")
 FOR_EVER = 1 / FLOOR  # the dwell of a state that is never left, while differences are taken
 
-Pair = tuple[Hmm, Hmm]  # the models of two texts
+type Pair = tuple[Hmm, Hmm]  # the models of two texts
 
 
 class Interval(NamedTuple):
@@ -56,7 +56,7 @@ class Tail(NamedTuple):
     stretch: float
 
     @classmethod
-    def of(cls, units: float | None) -> "Tail":
+    def of(cls, units: float | None) -> Tail:
         """`units` is None for simulations."""
         if units is None:
             return cls(TAIL, 1)

@@ -28,7 +28,7 @@ class Units:
     names: Sequence[str] | None = None  # those that the user gave
 
     @classmethod
-    def subjects_of(cls, corpus: Corpus, names: Sequence[str] | None = None) -> "Units":
+    def subjects_of(cls, corpus: Corpus, names: Sequence[str] | None = None) -> Units:
         """Without those that hold only gaps and spaces, of which no model can be made."""
         kind = SEQUENCE if corpus.subjects is None and names is None else SUBJECT
         return cls(corpus, kind, True, names).filled()
@@ -55,18 +55,18 @@ class Units:
         totals: Floats = np.add.reduceat(values, self.corpus.bounds[:-1], dtype=np.float64)
         return totals if self.corpus.subjects is None else np.bincount(self.corpus.subjects, totals).astype(np.float64)
 
-    def only(self, units: Integers) -> "Units":
+    def only(self, units: Integers) -> Units:
         names = self.names and [self.names[unit] for unit in units]
         return replace(self, corpus=chosen(self.corpus, units), names=names)
 
-    def filled(self) -> "Units":
+    def filled(self) -> Units:
         letters = self._totals(self.corpus.is_letter() & (self.corpus.codes != self.corpus.gap))
         return self if letters.all() or not letters.any() else self.only(np.flatnonzero(letters))
 
-    def sequences(self) -> "Units":
+    def sequences(self) -> Units:
         return Units(replace(self.corpus, subjects=None), SEQUENCE, False).filled()
 
-    def blocks(self, length: float, spaces: str) -> "Units":
+    def blocks(self, length: float, spaces: str) -> Units:
         """Each sequence in even parts of about this length."""
         corpus = replace(self.corpus, subjects=None, circular=False)
         parts = np.rint(np.diff(corpus.bounds) / length).clip(1)

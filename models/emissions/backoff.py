@@ -59,7 +59,7 @@ class Chain(NamedTuple):
     frequencies: Floats  # of order 0, which adds ½ to each count
 
     @classmethod
-    def of(cls, words: Integers, counts: Integers, symbols: int) -> "Chain":
+    def of(cls, words: Integers, counts: Integers, symbols: int) -> Chain:
         base, nodes, size = symbols + 1, np.zeros(len(words), np.int64), 1
         branches, steps, weights = [nodes[:0]], [nodes[:0]], [counts[:0]]
         frequencies = normalised(np.bincount(words[:, -1], counts, symbols) + 0.5)

@@ -19,7 +19,7 @@ class Channels(Coding):
     """The alphabet is CHANNEL=VALUE for every value, channel after channel."""
 
     @classmethod
-    def of(cls, corpus: Corpus) -> "Channels":
+    def of(cls, corpus: Corpus) -> Channels:
         values = corpus.factors.names
         return cls(values, channels=tuple(str(channel_of(value, corpus.channels)) for value in values))
 

@@ -43,7 +43,7 @@ class Coding:
         """The nearest model to one over the alphabet."""
         return replace(model, emission=normalised(model.emission))
 
-    def carried(self, model: Hmm, source: "Coding") -> Hmm:
+    def carried(self, model: Hmm, source: Coding) -> Hmm:
         """A model of another text over the same alphabet."""
         return model
 

@@ -34,7 +34,7 @@ class Contexts(Coding):
     smoothed: bool  # without it there is no prior, and a table leaves nothing to the symbols that it lacks
 
     @classmethod
-    def of(cls, corpus: Corpus, order: int, smoothed: bool, dense: bool = False) -> "Contexts":
+    def of(cls, corpus: Corpus, order: int, smoothed: bool, dense: bool = False) -> Contexts:
         """With `dense`, every symbol has an entry in each context that occurs."""
         words, at = words_of(corpus, order)
         counts, symbols = np.bincount(at, minlength=len(words))[: len(words)], corpus.gap

@@ -20,7 +20,7 @@ class Pieces(NamedTuple):
     opens: Flags  # whether each piece opens a sequence
 
     @classmethod
-    def whole(cls, codes: Integers, bounds: Integers) -> "Pieces":
+    def whole(cls, codes: Integers, bounds: Integers) -> Pieces:
         return cls(codes, bounds, np.ones(len(bounds) - 1, np.bool_))
 
 
@@ -33,7 +33,7 @@ class Operands(NamedTuple):
     likelihoods: Floats  # a row for each code
 
     @classmethod
-    def of(cls, model: Hmm, form: Callable[[Floats], Floats] | None = None) -> "Operands":
+    def of(cls, model: Hmm, form: Callable[[Floats], Floats] | None = None) -> Operands:
         """The probabilities, or what `form` makes of rows of them."""
         size, width = model.size, -(-model.size // QUAD) * QUAD
         rows = np.zeros((2 * width + model.emission.shape[1] + 2, width))

@@ -48,7 +48,7 @@ class Graph(NamedTuple):
         ends = np.append(0, np.cumsum(np.bincount(self.source))).astype(np.int32)
         return sparse.csr_array((weights, self.target.astype(np.int32), ends), shape=(self.nodes, self.nodes))
 
-    def part(self, kept: Flags) -> "Graph":
+    def part(self, kept: Flags) -> Graph:
         """The graph on the `kept` nodes, which no edge may leave."""
         numbers, edges = np.cumsum(kept) - 1, kept[self.source]
         return Graph(self.component[kept], numbers[self.source[edges]], numbers[self.target[edges]], self.length[edges])

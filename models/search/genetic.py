@@ -47,7 +47,7 @@ class Island:
         model = problem.structure.from_membership(membership, problem.corpus)
         return Fit(model, np.array(self.history), self.best.converged)
 
-    def joined_by(self, newcomers: Sequence[Individual], room: int) -> "Island":
+    def joined_by(self, newcomers: Sequence[Individual], room: int) -> Island:
         population = list(self.population)
         for newcomer in newcomers:
             if all(abs(newcomer.score - member.score) > SAME_SCORE for member in population):

@@ -29,7 +29,7 @@ class Problem:
     @classmethod
     def of(
         cls, corpus: Corpus, constraint: Constraint, states: int, context: int, stopping: Stopping, few: bool = False
-    ) -> "Problem":
+    ) -> Problem:
         coding, tokens = coded(corpus, context, stopping.plain, constraint)
         return cls(tokens, constraint.structure(states, tokens), stopping, few, coding)
 
@@ -38,10 +38,10 @@ class Problem:
         """Whether several fits take no longer than one."""
         return self.structure.size <= MOST_STATES_IN_LANES
 
-    def on(self, corpus: Corpus) -> "Problem":
+    def on(self, corpus: Corpus) -> Problem:
         return replace(self, corpus=corpus)
 
-    def until(self, stopping: Stopping) -> "Problem":
+    def until(self, stopping: Stopping) -> Problem:
         """With another stopping rule, but no more iterations than this one allows."""
         return replace(self, stopping=replace(stopping, iterations=min(stopping.iterations, self.stopping.iterations)))
 

@@ -18,7 +18,7 @@ SYMBOLS_PER_LETTER = 20  # a smaller sample says too little about a large alphab
 WINDOW, MOST_WINDOWS = 256, 128
 BRIEF, STAYS_PER_STATE = 3, 100  # a dwell that any sample suits; and the stays that a sample must otherwise hold
 LARGE, LARGE_WINDOWS, LARGE_STAYS = 100_000, 16, 40  # a sample of so many symbols has fewer windows, for long stays
-CHEAP_ALPHABET = 300
+CHEAP_ALPHABET = 800
 UNSEEN, UNSEEN_SYMBOLS = 1e-2, 60  # a sample is taken to lack at most this part, and so many symbols
 
 

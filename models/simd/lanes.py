@@ -51,7 +51,7 @@ class _Row(types.Type):
         return ir.VectorType(ir.DoubleType() if self.wide else ir.FloatType(), self.width)
 
     @property
-    def value(self) -> "Lanes":
+    def value(self) -> Lanes:
         return Lanes(self.length, self.wide, self.width)
 
 

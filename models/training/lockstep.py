@@ -2,7 +2,6 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
-from typing import Generic, TypeVar
 
 import numpy as np
 
@@ -10,9 +9,6 @@ from models.arrays import Floats, Integers
 from models.compiling import inlined
 from models.fits import Stopping
 from models.simd.lanes import WIDTH
-
-Start = TypeVar("Start")
-Result = TypeVar("Result")
 
 CALM_STEPS = 3  # gains in a row, small and not growing, that count as convergence
 NOISE = 1e-7  # a smaller loss is float32's rounding
@@ -49,7 +45,7 @@ def momentum(streak: int) -> float:
     return min(MOST_MOMENTUM, max(streak - 1, 0) / (streak + 0.5))
 
 
-class Lockstep(ABC, Generic[Start, Result]):
+class Lockstep[Start, Result](ABC):
     def __init__(self, stopping: Stopping) -> None:
         self.progress, self.history = np.zeros((4, WIDTH), np.int64), np.empty((WIDTH, stopping.iterations + 1))
         self.rule = stopping.iterations, float(stopping.tolerance), self.progress, self.history

@@ -49,7 +49,7 @@ class LaneBatch(NamedTuple):
     counts_moves: bool = True  # a fixed A needs no counts
 
 
-Expectation = Callable[[LaneBatch], None]
+type Expectation = Callable[[LaneBatch], None]
 
 
 def cleared(batch: LaneBatch) -> LaneBatch:

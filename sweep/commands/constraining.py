@@ -47,7 +47,7 @@ def with_contents(given: Mapping[str, Any]) -> tuple[dict[str, Any], Corpus | No
     return {**given, "language": Language.of(language).content}, language
 
 
-def ngrams_of(language: Corpus | None) -> list["NGrams"]:
+def ngrams_of(language: Corpus | None) -> list[NGrams]:
     """What a folder keeps of a language: enough for a cipher in any space mode."""
     if language is None:
         return []

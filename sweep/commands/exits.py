@@ -20,7 +20,7 @@ def status_of(app: typer.Typer) -> int:
     except MemoryError:
         _say("Error: this needs more memory than the machine has; use a shorter text or fewer states")
         return FAILED
-    except (KeyboardInterrupt, typer.Abort):
+    except KeyboardInterrupt, typer.Abort:
         status = INTERRUPTED
     if status == INTERRUPTED:  # which Typer also returns
         with suppress(OSError):

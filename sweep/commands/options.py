@@ -45,7 +45,7 @@ SomeTexts = Annotated[list[str] | None, Option(metavar="NAME", help="Only this t
 Json = Annotated[bool, Option("--json", help="Print one JSON object, and nothing else.")]
 Unknown = Annotated[str | None, Option(metavar="skip", help="Pass over symbols that the model lacks, as unobserved.")]
 
-Command = Callable[..., None]
+type Command = Callable[..., None]
 TOPICS: dict[type, str] = {Reading: "Reading", Settings: "Search", Where: "Cluster"}  # headings in `--help`
 
 

@@ -42,7 +42,7 @@ def sweep(
     store: Store,
     where: Where,
     progress: Progress,
-    language: Sequence["NGrams"],
+    language: Sequence[NGrams],
 ) -> None:
     """`language` has the n-grams of a cipher's, and is otherwise empty."""
     fitted = {text.name: recoded(text, settings) for text in texts}
@@ -112,7 +112,7 @@ def _plan(
     settings: Settings,
     finished: Sequence[Settings],
     progress: Progress,
-    language: Sequence["NGrams"],
+    language: Sequence[NGrams],
 ) -> Task[None]:
     store, text = ledger.store, ledger.text
     modes = {spaces: corpora[text, spaces] for spaces in settings.spaces}

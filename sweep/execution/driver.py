@@ -140,7 +140,7 @@ class Driver:
         with self._lock:
             self._closed = True
 
-    def _feed(self, pool: "WorkerPool", placement: Placement) -> None:
+    def _feed(self, pool: WorkerPool, placement: Placement) -> None:
         announced = _description(pool, placement)
         self._display.say(announced)
         wait = _WaitForCpus(placement, self._display)
@@ -162,7 +162,7 @@ class Driver:
             raise self._error
 
 
-def _description(pool: "WorkerPool", placement: Placement) -> str:
+def _description(pool: WorkerPool, placement: Placement) -> str:
     kind = "embedded Ray" if placement.embedded else "a Ray cluster"
     reserving = f"; each job reserves {placement.reserved_bytes / 1e9:,.1f} GB" if placement.reserved_bytes else ""
     return f"Running on {kind}: {counted(pool.size.nodes, 'node')}, {counted(pool.size.cpus, 'CPU')}{reserving}"

@@ -24,7 +24,7 @@ class Batch(NamedTuple):
     log_prob: float  # the best
 
     @classmethod
-    def of(cls, cell: Cell, rows: pa.Table, migrations: pa.Table | None = None) -> "Batch":
+    def of(cls, cell: Cell, rows: pa.Table, migrations: pa.Table | None = None) -> Batch:
         return cls(
             cell,
             {table: encoded(table, own) for table, own in (("runs", rows), ("migrations", migrations)) if own},

@@ -41,7 +41,7 @@ class Scored(NamedTuple):
     @classmethod
     def of(
         cls, text: str, fold: Fold, found: Mapping[Candidate, Floats], seconds: float, stay: float | None = None
-    ) -> "Scored":
+    ) -> Scored:
         same = {"text": text, "folds": fold.count, "fold": fold.number, "version": code_version(), "stay": stay}
         same |= {"dealing": held_out.dealing(fold.corpus)}
         same |= {"symbols": fold.by_block(np.flatnonzero(fold.scored)).astype(int), "seconds": seconds / len(found)}

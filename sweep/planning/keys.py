@@ -29,7 +29,7 @@ class KeySearch:
     seed: int
     run_id: str
     model: Hmm
-    ngrams: "NGrams"
+    ngrams: NGrams
     priority: float = URGENT
 
     def run(self, corpus: Corpus, node: str) -> Row:
@@ -42,7 +42,7 @@ class KeySearch:
         return row | {column: getattr(found, column) for column in keys.FINDINGS}
 
 
-def plan_keys(ledger: FolderLedger, settings: Settings, language: Sequence["NGrams"]) -> Task[None]:
+def plan_keys(ledger: FolderLedger, settings: Settings, language: Sequence[NGrams]) -> Task[None]:
     """A key for each space mode whose best run has none."""
     store, text = ledger.store, ledger.text
     stored, by_size, jobs = keys.stored_keys(store, text), {len(each.letters): each for each in language}, []

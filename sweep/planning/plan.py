@@ -23,7 +23,7 @@ from sweep.tables.runs import Cell, Run
 GUESSES = 4  # how many of one method's best distinct models another continues from
 
 
-Explore = Callable[[Settings], Task[None]]
+type Explore = Callable[[Settings], Task[None]]
 
 
 def plan_models(

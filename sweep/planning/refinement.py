@@ -72,7 +72,7 @@ class Refinement:
         best = {cell: standing.shortlist for cell, standing in zip(rounds, standings, strict=True)}
         yield [_keep_nested(best, self.settings, self.ledger)]
 
-    def _plan(self, cell: Cell) -> "_CellPlan":
+    def _plan(self, cell: Cell) -> _CellPlan:
         trainer = Fitting(cell, self.settings).trainer(self.corpora[cell.spaces])
         rounds = max(AUTO_ROUNDS // cell.states, 1) if self.settings.auto and trainer.climbs else 2 * MOST_ROUNDS
         neighbours, constrained = self._neighbours(cell), trainer.problem.structure.keeps_order

@@ -9,11 +9,9 @@ import threading
 from collections.abc import Generator, Iterable, Sequence
 from dataclasses import dataclass, field
 from itertools import count
-from typing import Any, NamedTuple, Protocol, TypeVar
+from typing import Any, NamedTuple, Protocol
 
 from models.corpus import Corpus
-
-T = TypeVar("T")
 
 
 class Job(Protocol):
@@ -30,7 +28,7 @@ class Job(Protocol):
     def run(self, corpus: Corpus, node: str) -> Any: ...
 
 
-Task = Generator[Sequence[Any], list[Any], T]
+type Task[T] = Generator[Sequence[Any], list[Any], T]
 
 
 @dataclass(eq=False)
@@ -38,7 +36,7 @@ class Shared:
     """A task that several others may yield. It runs once, when the first of them does, and all get its result."""
 
     task: Task[Any]
-    callers: "list[tuple[Shared, int]]" = field(default_factory=list)
+    callers: list[tuple[Shared, int]] = field(default_factory=list)
     results: list[Any] = field(default_factory=list)  # of what it yielded last
     awaited: int = 0
     ended: bool = False
@@ -122,11 +120,11 @@ class Schedule:
             self._resume(frame, None)
 
 
-def together(tasks: Iterable[Job | Task[T]]) -> Task[list[T]]:
+def together[T](tasks: Iterable[Job | Task[T]]) -> Task[list[T]]:
     return (yield list(tasks))
 
 
-def run_here(task: Task[T], corpus: Corpus, node: str) -> T:
+def run_here[T](task: Task[T], corpus: Corpus, node: str) -> T:
     """Run a task on one corpus in this thread."""
     schedule = Schedule(task)
     while ticket := schedule.take():

@@ -59,7 +59,7 @@ class ReadingRequest(NamedTuple):
             _check(stream, given, reading)
         return _split(stream._replace(notes=notes + symbol_notes(stream, reading)), reading, self.name, has_gaps)
 
-    def without(self, option: str, reason: str) -> "ReadingRequest":
+    def without(self, option: str, reason: str) -> ReadingRequest:
         """For a source to which an option cannot apply: an error if it was given for this source, and else dropped."""
         if not self.is_shared:
             self.reading.refuse(option, reason)

@@ -70,7 +70,7 @@ class Glance(NamedTuple):
         keys: Integers,
         cells_of: Callable[[int], Cells | None],
         is_whole: bool,
-    ) -> "Glance":
+    ) -> Glance:
         names = choice.names
         others = [at for at, name in enumerate(names) if name and at not in choice.used][:MOST_COLUMNS]
         columns = [_column(names[at], cells) for at in (*choice.time, *others) if len(keys) and (cells := cells_of(at))]
@@ -87,7 +87,7 @@ class Glance(NamedTuple):
         is_time = column.is_dated or column.is_named(TIME_WORDS) or column.name == self.time
         return is_time and column.values is not None
 
-    def take(self, rows: Flags | Integers) -> "Glance":
+    def take(self, rows: Flags | Integers) -> Glance:
         columns = [
             each._replace(cells=each.cells.take(rows), values=None if each.values is None else each.values[rows])
             for each in self.columns
@@ -96,7 +96,7 @@ class Glance(NamedTuple):
             symbols=self.symbols.take(rows), sequences=self.sequences[rows], keys=self.keys[rows], columns=columns
         )
 
-    def regrouped(self, *keys: Column) -> "Glance":
+    def regrouped(self, *keys: Column) -> Glance:
         """With a sequence for each value of these columns too."""
         sequences = grouped([self.sequences, *(key.cells.numbers - GAP for key in keys)], self.rows)
         return self._replace(sequences=sequences).take(np.argsort(sequences, kind="stable"))
@@ -119,7 +119,7 @@ class Glance(NamedTuple):
         return _count(grouped([self.sequences, *(each.cells.numbers - GAP for each in columns)], self.rows)) / self.rows
 
 
-Found = tuple[Sign, Glance] | None  # with the glance as its remedy would leave it
+type Found = tuple[Sign, Glance] | None  # with the glance as its remedy would leave it
 
 
 def rows_in_a_glance(width: int) -> int:

@@ -169,7 +169,7 @@ def _as_arrow(column: Any) -> Any:
 def _numbers(column: Any, numbering: Numbering) -> Integers:
     try:
         codes, distinct = column.factorize()  # gives −1 for what is missing
-    except (TypeError, NotImplementedError):
+    except TypeError, NotImplementedError:
         raise SweepError(f"the column {column.name} holds lists; give it alone, or explode() it into rows") from None
     return np.append(numbering.of(distinct.tolist()), np.int32(GAP))[codes]
 

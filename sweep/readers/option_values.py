@@ -55,7 +55,7 @@ def encoding(option: str, value: object) -> str:
     name = word(option, value)
     try:
         "a".encode(name)
-    except (LookupError, ValueError):
+    except LookupError, ValueError:
         raise SweepError(f"there is no {option} {name!r}; use a name such as utf-8, utf-16 or cp1252") from None
     return name
 

@@ -170,7 +170,7 @@ class Reading:
         check_fields(self)
 
     @classmethod
-    def stored(cls, options: Mapping[str, Any]) -> "Reading":
+    def stored(cls, options: Mapping[str, Any]) -> Reading:
         """The reading of a stored text or model, of any format version."""
         return cls(**options)._plain()
 
@@ -198,7 +198,7 @@ class Reading:
         """The options that are given, and do not apply to `format`."""
         return [name for name, value in self.given().items() if value and format not in OPTIONS[name].formats]
 
-    def without(self, *names: str) -> "Reading":
+    def without(self, *names: str) -> Reading:
         return Reading(**{name: value for name, value in self.given().items() if name not in names})
 
     def refuse(self, name: str, reason: str) -> None:
@@ -206,7 +206,7 @@ class Reading:
         if getattr(self, name):
             raise SweepError(f"{flag(name)} has no effect, as {reason}; leave it out")
 
-    def resolved(self, format: str, like: "Reading | None" = None) -> "Reading":
+    def resolved(self, format: str, like: Reading | None = None) -> Reading:
         """These options for a text in `format`. Any not given, and of use to that format, is taken from `like`."""
         if misfits := self.misfits(format):
             option, takers = flag(misfits[0]), " or ".join(OPTIONS[misfits[0]].formats)
@@ -225,7 +225,7 @@ class Reading:
         reading = replace(Reading(**inherited | self.given()), format=format)._plain()
         return reading._with_page_keys() if format == "ivtff" else reading
 
-    def as_options(self, instead_of: "Reading") -> str:
+    def as_options(self, instead_of: Reading) -> str:
         """What to type for this reading, in the options where another differs from it."""
         changed = [name for name in OPTIONS if getattr(self, name) != getattr(instead_of, name)]
         if self.format in ("text", "ivtff", "chars", *RESIDUES) and not self.missing:  # nothing is unobserved
@@ -234,14 +234,14 @@ class Reading:
         dropped = [f"no {flag(name)}" for name in changed if name not in self.given()]
         return " and ".join([added, *dropped] if added else dropped)
 
-    def _plain(self) -> "Reading":
+    def _plain(self) -> Reading:
         """Without the options that only spell out a default."""
         said = {name: value for name, value in self.given().items() if value or OPTIONS[name].insists}
         if self.gaps == "keep":
             del said["gaps"]
         return Reading(**said)
 
-    def _with_page_keys(self) -> "Reading":
+    def _with_page_keys(self) -> Reading:
         """IVTFF's keys in one spelling: `$l` is `L`, and `Page` is `page`."""
 
         def spelled(key: str) -> str:

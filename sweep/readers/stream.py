@@ -37,7 +37,7 @@ class Stream(NamedTuple):
     missing: tuple[str, ...] | None = None  # the names that mean "not observed", where the format has a say in them
     parts: Sequence[tuple[str, int]] = ()  # for --split: each value, and the index in `cuts` of its first sequence
 
-    def sequences(self, first: int, end: int) -> "Stream":
+    def sequences(self, first: int, end: int) -> Stream:
         """Only the sequences from `first` up to `end`."""
         start = self.cuts[first]
         stop = self.cuts[end] if end < len(self.cuts) else len(self.numbers)
@@ -49,7 +49,7 @@ class Stream(NamedTuple):
             cut_subjects=self.cut_subjects and self.cut_subjects[first:end],
         )
 
-    def without(self, places: Integers) -> "Stream":
+    def without(self, places: Integers) -> Stream:
         def closed_up(starts: Integers) -> Integers:
             return (starts - np.searchsorted(places, starts)).astype(starts.dtype)
 
@@ -87,18 +87,18 @@ class Cells(NamedTuple):
     names: list[str]  # the value for each number
     numbers: Integers  # for each row; GAP for an empty cell
 
-    def take(self, rows: Flags | Integers) -> "Cells":
+    def take(self, rows: Flags | Integers) -> Cells:
         return Cells(self.names, self.numbers[rows])
 
     def spelled(self) -> list[str]:
         return list(map([*self.names, ""].__getitem__, self.numbers.tolist()))
 
-    def renamed(self, names: list[str]) -> "Cells":
+    def renamed(self, names: list[str]) -> Cells:
         """With a new name for each number. Those that get the same name become one."""
         merged = Numbering()
         return Cells(merged.names, np.append(merged.of(names), np.int32(GAP))[self.numbers])
 
-    def compacted(self) -> "Cells":
+    def compacted(self) -> Cells:
         """With only the names that occur."""
         used = occurring(self.numbers, len(self.names))[:-1]
         return Cells(list(compress(self.names, used)), np.append(np.cumsum(used) - 1, GAP)[self.numbers])

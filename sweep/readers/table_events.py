@@ -36,12 +36,12 @@ class CodedRows(NamedTuple):
     others: OtherColumns
     blocks: Integers | None = None  # where empty lines separate sequences: how many come before each row
 
-    def take(self, kept: Flags | Integers) -> "CodedRows":
+    def take(self, kept: Flags | Integers) -> CodedRows:
         keys = {at: cells.take(kept) for at, cells in self.keys.items()}
         blocks = None if self.blocks is None else self.blocks[kept]
         return CodedRows(self.rows[kept], self.symbols.take(kept), keys, self.others, blocks)
 
-    def written(self, at: int, choice: ChosenColumns) -> "Written":
+    def written(self, at: int, choice: ChosenColumns) -> Written:
         from sweep.readers.table_values import Written
 
         cells, places = self.others.values[at], self.rows - self.others.first_row

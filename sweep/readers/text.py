@@ -40,7 +40,7 @@ class Origin(NamedTuple):
     labels: Sequence[str] | Integers | None = None  # None counts from 1
     index: Any = None  # the pandas index of data that has one, whose entries the labels count from 1
 
-    def between(self, start: int, stop: int) -> "Origin":
+    def between(self, start: int, stop: int) -> Origin:
         first, end = np.searchsorted(self.starts, np.array([start, stop], self.starts.dtype))
         labels = np.arange(first + 1, end + 1) if self.labels is None else self.labels[first:end]
         return self._replace(starts=self.starts[first:end] - start, labels=labels)

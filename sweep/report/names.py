@@ -16,7 +16,7 @@ class ModelSize(NamedTuple):
     context: int = 0
 
     @classmethod
-    def of(cls, row: Row) -> "ModelSize":
+    def of(cls, row: Row) -> ModelSize:
         return cls(row["spaces"], row["states"], row["context"])
 
     @property

@@ -3,9 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from itertools import compress
-from typing import Generic, NamedTuple, TypeVar
-
-Content = TypeVar("Content", covariant=True)  # of a cell: a string, or for the terminal alone a styled text
+from typing import NamedTuple
 
 
 class Heading(NamedTuple):
@@ -20,7 +18,7 @@ class Best(str):
 
 
 @dataclass(frozen=True)
-class Table(Generic[Content]):
+class Table[Content]:
     """Whoever draws it spells out the control characters of its strings. A number that is lacking is an empty cell."""
 
     headings: Sequence[Heading]
@@ -28,13 +26,13 @@ class Table(Generic[Content]):
     caption: str = ""
     spans: Sequence[tuple[str, int]] = ()  # on the page, headings over so many columns each
 
-    def captioned(self, caption: str) -> "Table[Content]":
+    def captioned(self, caption: str) -> Table[Content]:
         return replace(self, caption=caption)
 
-    def without_empty_columns(self) -> "Table[Content]":
+    def without_empty_columns(self) -> Table[Content]:
         return self.with_columns([any(column) for column in zip(*self.rows, strict=True)])
 
-    def with_columns(self, is_kept: Sequence[bool]) -> "Table[Content]":
+    def with_columns(self, is_kept: Sequence[bool]) -> Table[Content]:
         rows = [list(compress(row, is_kept)) for row in self.rows]
         return replace(self, headings=list(compress(self.headings, is_kept)), rows=rows)
 

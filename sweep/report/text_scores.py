@@ -30,7 +30,7 @@ SCORES = ("log_prob", "parameters", "bic", "aic")
 MOSTLY_INDEPENDENT = 0.9  # of the sequences; a few copies change nothing
 
 
-Key = tuple[str, str, int, int]  # a rival's first four fields
+type Key = tuple[str, str, int, int]  # a rival's first four fields
 
 
 class Rival(NamedTuple):
@@ -107,7 +107,7 @@ class TextScores:
         return isinstance(self.constraint, Language)
 
     @cached_property
-    def choices(self) -> list["Choice"]:
+    def choices(self) -> list[Choice]:
         """One for each set of space modes that explain the same symbols, and have hidden models."""
         return [Choice(self, modes) for modes in dict.fromkeys(comparable(row["spaces"]) for row in self.selection)]
 

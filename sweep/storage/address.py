@@ -29,7 +29,7 @@ class Address:
     keys: tuple[str, str] | None = field(repr=False)  # the access key and its secret
 
     @classmethod
-    def parse(cls, uri: str) -> "Address":
+    def parse(cls, uri: str) -> Address:
         found = FORM.fullmatch(uri)
         if not found or not uri.isprintable() or (scheme := found["scheme"].lower()) not in OPTIONS:
             raise SweepError(
@@ -52,10 +52,10 @@ class Address:
         return unquote(self.path)
 
     @property
-    def parent(self) -> "Address":
+    def parent(self) -> Address:
         return replace(self, path=self.path.rpartition("/")[0])
 
-    def joined(self, name: str) -> "Address":
+    def joined(self, name: str) -> Address:
         escaped = name.replace("%", "%25").replace("?", "%3F")
         return replace(self, path=f"{self.path}/{escaped}".strip("/"))
 

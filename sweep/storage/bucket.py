@@ -9,7 +9,6 @@ from collections.abc import Callable, Collection, Iterator
 from concurrent import futures
 from contextlib import contextmanager, suppress
 from dataclasses import replace
-from typing import TypeVar
 
 import pyarrow as pa
 from pyarrow import fs
@@ -18,8 +17,6 @@ from models.errors import SweepError
 from sweep.storage import clients
 from sweep.storage.address import Address
 from sweep.storage.places import LOCKS, File, Place, TakenError
-
-T = TypeVar("T")
 
 LEASE_SECONDS = 60.0
 RENEWALS = 4  # in the life of one lease
@@ -65,7 +62,7 @@ class Bucket(Place):
         finally:
             self._deadline = math.inf
 
-    def _attempt(self, action: Callable[[], T], what: str) -> T:
+    def _attempt[T](self, action: Callable[[], T], what: str) -> T:
         began = time.monotonic()
         while True:
             try:
@@ -91,7 +88,7 @@ class Bucket(Place):
                 )
             time.sleep(RETRY_SECONDS)
 
-    def _answer(self, action: Callable[[], T], what: str) -> T:
+    def _answer[T](self, action: Callable[[], T], what: str) -> T:
         """In a thread, since Ctrl-C cannot end a call of Arrow's, and must not commit half of an upload."""
         answer: futures.Future[T] = futures.Future()
 

@@ -130,7 +130,7 @@ def stored_corpus(store: Store, name: str) -> Corpus:
     return stored_constraint(store, name).recoded(_as_read(store, name))
 
 
-def stored_contexts(store: Store, name: str, spaces: str, order: int) -> "Contexts":
+def stored_contexts(store: Store, name: str, spaces: str, order: int) -> Contexts:
     """What the `entries` of its runs with this context stand for."""
     from models.emissions.contexts import Contexts
 

@@ -121,6 +121,6 @@ def _profile() -> dict[str, str]:
             return {}
         nested = config.get(f"services {config[section].get('services')}", "s3", fallback="")
         config.read_string(f"[{section}]\n{nested}")
-    except (configparser.Error, UnicodeError):  # its message would quote a line, which may be a secret
+    except configparser.Error, UnicodeError:  # its message would quote a line, which may be a secret
         raise SweepError(f"cannot parse {path}; mend it, or name another in AWS_CONFIG_FILE") from None
     return dict(config[section])

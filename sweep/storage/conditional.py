@@ -18,7 +18,7 @@ if TYPE_CHECKING:
 ABSENT = -1  # in a stored word, where a sequence or a gap cut its context short
 
 
-def as_json(tables: "Tables") -> dict[str, Any]:
+def as_json(tables: Tables) -> dict[str, Any]:
     contexts = tables.contexts
     return {
         "smoothed": contexts.smoothed,
@@ -35,7 +35,7 @@ def from_json(content: Mapping[str, Any], alphabet: tuple[str, ...], size: int) 
         words, counts = np.array(given["words"], np.int32), np.array(given["counts"], np.int64)
         weights, smoothed = np.array(given["weights"], np.float64), bool(given["smoothed"])
         limits.check("its context", order, 1, limits.CONTEXT)
-    except (KeyError, TypeError, ValueError, OverflowError):
+    except KeyError, TypeError, ValueError, OverflowError:
         raise damaged from None
     if (words.shape, counts.shape, weights.shape) != ((counts.size, order + 1), (counts.size,), (size, counts.size)):
         raise damaged
@@ -52,7 +52,7 @@ def from_json(content: Mapping[str, Any], alphabet: tuple[str, ...], size: int) 
     return contexts, weights[:, by_node]
 
 
-def as_frame(model: "Model") -> "pd.DataFrame":
+def as_frame(model: Model) -> pd.DataFrame:
     import pandas as pd
 
     size, alphabet = model.hmm.size, model.alphabet

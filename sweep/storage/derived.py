@@ -61,7 +61,7 @@ def rebuilt_optima(store: Store, text: str, runs: Index, known: Known | None = N
     base = catalog.stored_corpus(store, text)
     corpora = {spaces: base.with_spaces(spaces) for spaces in {cell.spaces for cell in runs}}
 
-    def of_cell(cell: Cell) -> "CellOptima":
+    def of_cell(cell: Cell) -> CellOptima:
         found = (known or {}).get(cell)
         if found and sorted(_run_ids(found.rows)) == sorted(entry.run_id for entry in runs[cell]):
             return found

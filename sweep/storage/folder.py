@@ -22,9 +22,9 @@ from sweep.storage.run_index import Index, fetch, index
 from sweep.storage.status import Status, status
 from sweep.storage.store import Store
 from sweep.tables import held_out
-from sweep.tables.best import Row, best_of_methods, comparable, lowest_bic, recommended
+from sweep.tables.best import best_of_methods, comparable, lowest_bic, recommended
 from sweep.tables.runs import Cell
-from sweep.tables.schema import SCHEMAS
+from sweep.tables.schema import SCHEMAS, Row
 
 NEAREST_NAMES = 5
 

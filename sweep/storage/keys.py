@@ -48,7 +48,7 @@ def language_name(settings: Settings) -> str:
     return f"language-{name(settings.language)}"
 
 
-def store_language(store: Store, settings: Settings, language: Sequence["NGrams"]) -> None:
+def store_language(store: Store, settings: Settings, language: Sequence[NGrams]) -> None:
     if not language or store.files("languages", text := language_name(settings)):
         return
     rows = [
@@ -59,7 +59,7 @@ def store_language(store: Store, settings: Settings, language: Sequence["NGrams"
     store.replace("languages", text, pa.Table.from_pylist(rows, SCHEMAS["languages"]))
 
 
-def stored_language(store: Store, settings: Settings) -> list["NGrams"]:
+def stored_language(store: Store, settings: Settings) -> list[NGrams]:
     """With its spaces and without. Nothing, if only format 2 has stored this language."""
     from models.ciphers.ngrams import NGrams
 

@@ -11,7 +11,7 @@ from dataclasses import asdict, dataclass, field, replace
 from functools import cached_property
 from itertools import groupby
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar
+from typing import TYPE_CHECKING, Any, NamedTuple
 from urllib.parse import unquote
 
 import numpy as np
@@ -34,7 +34,6 @@ if TYPE_CHECKING:
     from models.emissions.contexts import Contexts
     from sweep.storage.places import Place
 
-T = TypeVar("T")
 
 REQUIRED = ("alphabet", "start", "transition", "emission")
 OF_TABLES = ("context", "channels", "entries", "conditional")
@@ -45,7 +44,7 @@ MODEL_OPENING = re.compile(rb'[^{\w]*\{.*?"(format_version|alphabet|transition|e
 
 
 class Tables(NamedTuple):
-    contexts: "Contexts"
+    contexts: Contexts
     entries: Floats  # [state, entry]
 
 
@@ -61,7 +60,7 @@ class Model:
     checksum: str | None = None  # of the parameters that its shares belong to, where that is known
     names: tuple[str, ...] | None = None  # of the states
     channels: tuple[str, ...] | None = None  # of each item of the alphabet
-    tables: "Tables | None" = None  # with a context. `emission` then only sums them up
+    tables: Tables | None = None  # with a context. `emission` then only sums them up
 
     @property
     def start(self) -> Floats:
@@ -91,14 +90,14 @@ class Model:
         return self.tables.contexts.order if self.tables else 0
 
     @property
-    def conditional(self) -> "pd.DataFrame":
+    def conditional(self) -> pd.DataFrame:
         """P(symbol | state, the symbols before), where that word occurred. Any other backs off to the text's chain."""
         from sweep.storage.conditional import as_frame
 
         return as_frame(self)
 
     @cached_property
-    def coding(self) -> "Coding":
+    def coding(self) -> Coding:
         from models.emissions.channels import Channels
         from models.emissions.coding import Coding
 
@@ -123,7 +122,7 @@ class Model:
         context = f", context={self.context}" if self.context else ""
         return f"Model(states={self.states}{context}, spaces={self.spaces!r}, symbols={len(self.alphabet)}{score})"
 
-    def without_spaces(self) -> "Model":
+    def without_spaces(self) -> Model:
         """This model for a text whose spaces are removed. A space state is passed straight through."""
         if SPACE not in self.alphabet or len(self.alphabet) == 1:
             return self
@@ -138,11 +137,11 @@ class Model:
         names = self.names and self.names[kept]
         return replace(self, alphabet=alphabet, hmm=hmm, spaces="drop", checksum=_checksum(hmm), names=names)
 
-    def with_long_run_shares(self) -> "Model":
+    def with_long_run_shares(self) -> Model:
         hmm = Hmm(self.start, self.transition, self.emission, long_run_shares(self.start, self.transition))
         return replace(self, hmm=hmm, checksum=_checksum(hmm))
 
-    def refreshed(self) -> "Model":
+    def refreshed(self) -> Model:
         """This model if its checksum shows that the shares belong to its parameters, or else with long-run shares."""
         return self if self.checksum == _checksum(self.hmm) else self.with_long_run_shares()
 
@@ -152,7 +151,7 @@ class Model:
         raise AttributeError(f"this model has no {column}")
 
     @classmethod
-    def from_row(cls, row: Mapping[str, Any], reading: Reading, contexts: "Contexts | None" = None) -> "Model":
+    def from_row(cls, row: Mapping[str, Any], reading: Reading, contexts: Contexts | None = None) -> Model:
         parts = row["start"], row["transition"], row["emission"], row["shares"], row.get("leaving") or row["shares"]
         hmm = Hmm(*(np.array(part, np.float64) for part in parts))
         rest = {key: value for key, value in row.items() if key not in OWN_KEYS}
@@ -165,7 +164,7 @@ class Model:
         return cls(tuple(row["alphabet"]), hmm, row["spaces"], reading, rest, _checksum(hmm), names, channels, tables)
 
     @classmethod
-    def from_dict(cls, content: Any) -> "Model":
+    def from_dict(cls, content: Any) -> Model:
         """The model that a JSON object describes. It needs only an alphabet, a start, transitions and emissions."""
         if not isinstance(content, Mapping):
             raise SweepError(f"a model is one JSON object with {', '.join(REQUIRED)}")
@@ -198,7 +197,7 @@ class Model:
         return model.refreshed() if model.checksum else model
 
     @classmethod
-    def load(cls, path: str | os.PathLike[str]) -> "Model":
+    def load(cls, path: str | os.PathLike[str]) -> Model:
         return loaded(path, cls.from_dict, "model", "make one with fit --out or export")
 
     def as_dict(self) -> dict[str, Any]:
@@ -224,7 +223,7 @@ class Model:
         return place.address(name)
 
 
-def loaded(path: str | os.PathLike[str], parse: Callable[[Any], T], kind: str, remedy: str) -> T:
+def loaded[T](path: str | os.PathLike[str], parse: Callable[[Any], T], kind: str, remedy: str) -> T:
     """What `parse` makes of a JSON file that is laid out as a model is."""
     shown = Address.parse(str(path)) if is_uri(path) else path
     try:
@@ -238,7 +237,7 @@ def loaded(path: str | os.PathLike[str], parse: Callable[[Any], T], kind: str, r
         raise SweepError(f"the {kind} {shown} is not JSON ({error}); {remedy}") from None
 
 
-def _place_of(path: str | os.PathLike[str]) -> tuple["Place", str]:
+def _place_of(path: str | os.PathLike[str]) -> tuple[Place, str]:
     """The folder of a model file, and its name there."""
     from sweep.storage.bucket import Bucket
     from sweep.storage.places import LocalFolder
@@ -323,7 +322,7 @@ def _distributions(
     """With channels, each one's part of a row is a distribution."""
     try:
         values = np.array(content[key], np.float64)
-    except (TypeError, ValueError, OverflowError):
+    except TypeError, ValueError, OverflowError:
         raise SweepError(f"its {key} must hold numbers, in rows of one length") from None
     if values.shape != (shape or (values.size,)):
         found, wanted = (" × ".join(map(str, each)) or "one number" for each in (values.shape, shape or ["N"]))

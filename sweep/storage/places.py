@@ -6,15 +6,13 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable, Collection, Iterator
 from contextlib import AbstractContextManager, ExitStack, contextmanager, suppress
 from pathlib import Path
-from typing import NamedTuple, TypeVar
+from typing import NamedTuple
 
 from cachetools import LRUCache
 from pyarrow import fs
 
 from models.errors import SweepError
 from sweep.files import replacing
-
-T = TypeVar("T")
 
 LOCKS = ".locks"
 SPARE_FILES = 1024  # that may be open beside the locks
@@ -72,7 +70,7 @@ class Place(ABC):
     def _put(self, path: str, content: bytes) -> None: ...
 
     @abstractmethod
-    def _attempt(self, action: Callable[[], T], what: str) -> T:
+    def _attempt[T](self, action: Callable[[], T], what: str) -> T:
         """Do something to the files. Any failure but FileNotFoundError becomes a SweepError."""
 
     @contextmanager
@@ -193,7 +191,7 @@ class LocalFolder(Place):
         with replacing(self._path / path, shown=self.address(path.partition("/")[0])) as file:
             file.write(content)
 
-    def _attempt(self, action: Callable[[], T], what: str) -> T:
+    def _attempt[T](self, action: Callable[[], T], what: str) -> T:
         try:
             return action()
         except FileNotFoundError:

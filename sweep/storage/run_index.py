@@ -40,7 +40,7 @@ class Entry(NamedTuple):
         return self.origin == "random" and self.restart < restarts
 
 
-Index = dict[Cell, list[Entry]]
+type Index = dict[Cell, list[Entry]]
 
 
 def restarts_in(entries: Sequence[Entry]) -> int:

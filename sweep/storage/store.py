@@ -37,7 +37,7 @@ class Store:
         self._names: dict[File, str] = {}
         self._uploads: Uploads | None = None
 
-    def __reduce__(self) -> tuple[type["Store"], tuple[Path | str]]:
+    def __reduce__(self) -> tuple[type[Store], tuple[Path | str]]:
         """Only where the folder is: no cache, no client and no secret."""
         folder = self.folder
         return Store, (folder.absolute() if isinstance(folder, Path) else folder,)

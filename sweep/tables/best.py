@@ -1,12 +1,11 @@
 """The one rule for the best run, for the model that predicts best, for the state count and for the Markov order."""
 
 import math
-from collections.abc import Iterable, Mapping, Sequence
-from typing import Any, NamedTuple, TypeVar
+from collections.abc import Iterable, Sequence
+from typing import NamedTuple
 
 from models.search.methods import METHODS
-
-Row = TypeVar("Row", bound=Mapping[str, Any])
+from sweep.tables.schema import Row
 
 KINDS = ("chain", "hidden", "regimes", "tree")  # of those that predict equally well, the earlier is preferred
 FITTED = ("hidden", "regimes")  # without a context, and with one

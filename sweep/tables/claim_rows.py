@@ -72,14 +72,14 @@ class Replicated(NamedTuple):
     replicates: dict[int, Replicate]
 
     @classmethod
-    def of(cls, claim: Claim, rows: pa.Table) -> "Replicated":
+    def of(cls, claim: Claim, rows: pa.Table) -> Replicated:
         own = rows.filter(pc.field("claim") == claim.key).sort_by("replicate")
         references, fits, others = (own.filter(pc.field("role") == role) for role in ("reference", "fit", "other"))
         found = zip_longest(fits["statistic"].to_pylist(), to_models(fits), to_models(others))
         replicates = dict(zip(fits["replicate"].to_pylist(), map(Replicate._make, found), strict=True))
         return cls(to_models(references), replicates)
 
-    def of_numbers(self, numbers: Sequence[int]) -> "Replicated":
+    def of_numbers(self, numbers: Sequence[int]) -> Replicated:
         """With just these replicates, once all are stored."""
         return self._replace(replicates={number: self.replicates[number] for number in numbers})
 

@@ -63,7 +63,7 @@ class Labelled(NamedTuple):
 
 
 Column = Labelled | Integers | Floats
-Columns = dict[str, Column]
+type Columns = dict[str, Column]
 
 
 def sequence_column(text: Text, sequences: Integers) -> Column:
@@ -119,7 +119,7 @@ def values_of(column: Column) -> list[Any]:
     return [None if value != value else value for value in column.tolist()]
 
 
-def frame_of(found: Columns, skipped: int) -> "pd.DataFrame":
+def frame_of(found: Columns, skipped: int) -> pd.DataFrame:
     import pandas as pd
 
     frame = pd.DataFrame({name: _series(column) for name, column in found.items()}, copy=False)
@@ -127,7 +127,7 @@ def frame_of(found: Columns, skipped: int) -> "pd.DataFrame":
     return frame
 
 
-def as_frame(decoding: Decoding) -> "pd.DataFrame":
+def as_frame(decoding: Decoding) -> pd.DataFrame:
     """The columns as a DataFrame. The rows of a pandas object keep their index and their order."""
     text, frame = decoding.text, frame_of(columns(decoding), decoding.encoded.skipped)
     if text.origin and text.origin.index is not None:
@@ -148,7 +148,7 @@ def _series(column: Column) -> Any:
 
 
 @lru_cache(maxsize=4)
-def _categories(labels: tuple[str, ...]) -> tuple["pd.CategoricalDtype", Integers]:
+def _categories(labels: tuple[str, ...]) -> tuple[pd.CategoricalDtype, Integers]:
     """The type, which takes pandas as long as decoding 20,000 symbols takes, and each label's code in it."""
     import pandas as pd
 

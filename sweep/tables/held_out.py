@@ -35,13 +35,13 @@ class Candidate(NamedTuple):
     context: int = 0
 
     @classmethod
-    def of(cls, row: Mapping[str, Any]) -> "Candidate":
+    def of(cls, row: Mapping[str, Any]) -> Candidate:
         """From a row of `folds`."""
         size = None if row["kind"] == "tree" else row["size"]
         return cls(row["spaces"], row["kind"], size, row["method"], row["context"])
 
     @classmethod
-    def probe(cls, spaces: str, context: int) -> "Candidate":
+    def probe(cls, spaces: str, context: int) -> Candidate:
         return cls(spaces, "regimes", 2, PROBE, context)
 
     @property
@@ -88,13 +88,13 @@ class Scores(NamedTuple):
     def log_prob(self) -> float:
         return float(self.log_probs.sum() / self.symbols.sum())
 
-    def error(self, other: "Scores") -> float:
+    def error(self, other: Scores) -> float:
         """The standard error of the difference in `log_prob`, from the paired differences over the blocks."""
         residuals = self.log_probs - other.log_probs - (self.log_prob - other.log_prob) * self.symbols
         in_all = math.sqrt(len(residuals) * residuals.var(ddof=1))
         return 0.0 if other is self else max(in_all, LEAST_ERROR) / float(self.symbols.sum())
 
-    def ties(self, other: "Scores") -> bool:
+    def ties(self, other: Scores) -> bool:
         return other.log_prob - self.log_prob <= self.error(other)
 
 

@@ -17,7 +17,7 @@ class Request(NamedTuple):
     finished: bool
 
     @classmethod
-    def from_row(cls, row: Mapping[str, Any]) -> "Request":
+    def from_row(cls, row: Mapping[str, Any]) -> Request:
         return cls(Settings(**{name: row[name] for name in declarations(Settings)}), row["finished"])
 
     def row(self, text: str) -> dict[str, Any]:

@@ -54,7 +54,7 @@ class Lineage(NamedTuple):
     move: str | None = None
     search: str | None = None
 
-    def child(self, cell: Cell, origin: str, move: str, search: str | None = None, variant: int = 0) -> "Lineage":
+    def child(self, cell: Cell, origin: str, move: str, search: str | None = None, variant: int = 0) -> Lineage:
         run_id = name(self.run_id, cell.key, move, search, variant)
         return Lineage(run_id, self.restart, self.seed, origin, self.run_id, move, search)
 
@@ -82,7 +82,7 @@ class Outcome(NamedTuple):
     seconds: float  # for all of the fits, which shared the lanes. It is divided by their iterations
     node: str
     names: tuple[str, ...] | None = None  # of the states
-    coding: "Coding | None" = None  # None is the plain one
+    coding: Coding | None = None  # None is the plain one
 
 
 def name(*parts: object) -> str:
@@ -135,7 +135,7 @@ def _plain_columns(models: Sequence[Hmm], corpus: Corpus) -> dict[str, Any]:
     }
 
 
-def _coded_columns(models: Sequence[Hmm], tokens: Corpus, coding: "Coding") -> dict[str, Any]:
+def _coded_columns(models: Sequence[Hmm], tokens: Corpus, coding: Coding) -> dict[str, Any]:
     """The pair scores are those of a plain model alone."""
     return model_columns(list(map(coding.overall, models))) | {
         "entries": _nested(np.array([model.emission for model in models], np.float32)),

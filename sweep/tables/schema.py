@@ -8,7 +8,7 @@ import pyarrow as pa
 from sweep.settings import Settings
 from sweep.version import FORMAT_VERSION
 
-Row = dict[str, Any]  # of any table, by its columns
+type Row = dict[str, Any]  # of any table, by its columns
 
 VERSION_KEY = b"hmmsweep_format"
 

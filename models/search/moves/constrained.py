@@ -10,7 +10,7 @@ from models.hmm import Hmm, half_gamma
 from models.search.moves import edits
 from models.structure import Structure
 
-Move = Callable[[Hmm, Structure, np.random.Generator], Hmm]
+type Move = Callable[[Hmm, Structure, np.random.Generator], Hmm]
 
 RAREST_STEP = 1e-4  # from one half of a split state to the other
 SPREAD = 0.3  # the part of a changed key's emissions that is spread over all symbols, so that the others can follow

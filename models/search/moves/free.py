@@ -67,7 +67,7 @@ class Neighbourhood:
     def _movable(self) -> int:
         return self.problem.structure.movable(self.model)
 
-    def _relaxed(self, model: Hmm) -> "Neighbourhood":
+    def _relaxed(self, model: Hmm) -> Neighbourhood:
         """That of a model of any size, after a few iterations if this search follows paths at all."""
         if not self.informed:
             return replace(self, model=model)

@@ -46,7 +46,7 @@ class Header(NamedTuple):
         return [cell.strip() for cell in self.cells]
 
 
-def rows_of(text: str, delimiter: str, strict: bool = True) -> "Reader":
+def rows_of(text: str, delimiter: str, strict: bool = True) -> Reader:
     lines = chain.from_iterable(map(io.StringIO, blocks(text, "\n")))
     first_quote = OPENING_QUOTE.search(text) if delimiter == "\t" else None
     quotes_are_symbols = first_quote is not None and first_quote[1] in ("", "\t")  # it stands alone in its cell

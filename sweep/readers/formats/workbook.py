@@ -31,7 +31,7 @@ def is_workbook(data: bytes, suffix: str) -> bool:
 def read_workbook(data: bytes, reading: Reading) -> Stream:
     try:
         text, left_out = _chosen_sheet(Workbook(data), reading)
-    except (SweepError, MemoryError, KeyboardInterrupt):
+    except SweepError, MemoryError, KeyboardInterrupt:
         raise
     except BaseException as error:  # zipfile raises many kinds, and a panic of calamine's is no Exception
         fault = in_one_line(error)

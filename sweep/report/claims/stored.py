@@ -19,7 +19,7 @@ class StoredClaims(NamedTuple):
     outdated: list[ModelSize]  # those whose intervals are of a beaten model
 
     @classmethod
-    def of(cls, results: StoredResults, text: str, claims: Collection[str] | None = None) -> "StoredClaims":
+    def of(cls, results: StoredResults, text: str, claims: Collection[str] | None = None) -> StoredClaims:
         """Every claim, or those with these keys."""
 
         def by_claim(table: str) -> dict[str, list[Row]]:

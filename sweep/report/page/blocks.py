@@ -4,16 +4,15 @@ import math
 import textwrap
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import KW_ONLY, dataclass, field
-from typing import Any, NamedTuple, TypeVar
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from sweep.report.states import Chip, Profile, StateName
 from sweep.report.table import Table
 
-Item = TypeVar("Item")
-Spec = dict[str, Any]
-Dataset = dict[str, list[Any]]
+type Spec = dict[str, Any]
+type Dataset = dict[str, list[Any]]
 
 STATES, COMPARISON = "states", "all"  # the name of the picker of the state count; the slug of the comparison
 HEADING = {"fontSize": 14, "frame": "bounds", "offset": 14}
@@ -80,14 +79,14 @@ class Landmark(NamedTuple):
     """Blocks that a link can lead to."""
 
     name: str
-    blocks: Sequence["Block"]
+    blocks: Sequence[Block]
 
 
 class Folded(NamedTuple):
     """Blocks that are shown once the reader asks for them."""
 
     title: str
-    blocks: Sequence["Block"]
+    blocks: Sequence[Block]
 
 
 class StateKey(NamedTuple):
@@ -143,18 +142,18 @@ class When(NamedTuple):
     """Blocks that are shown while each named picker has the given value."""
 
     picked: Mapping[str, str]
-    blocks: Sequence["Block"]
+    blocks: Sequence[Block]
 
 
 class Section(NamedTuple):
     title: str
-    blocks: Sequence["Block"]
+    blocks: Sequence[Block]
 
 
 class Beside(NamedTuple):
     """Columns, as many abreast as there is room for."""
 
-    columns: Sequence[Sequence["Block"]]
+    columns: Sequence[Sequence[Block]]
     style: str = "tables"  # or "answer"
 
 
@@ -204,6 +203,6 @@ def rounded(value: Any, digits: int) -> Any:
     return float(f"{value:.{digits}g}") if math.isfinite(value) else None
 
 
-def thinned(items: Sequence[Item], most: int) -> list[Item]:
+def thinned[Item](items: Sequence[Item], most: int) -> list[Item]:
     """At most so many, evenly spaced, with the first and the last."""
     return [items[at] for at in np.linspace(0, len(items) - 1, min(len(items), most)).round().astype(int)]

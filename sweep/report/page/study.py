@@ -68,7 +68,7 @@ def stored_contrasts(results: StoredResults, texts: Sequence[str]) -> list[Contr
 
 
 class Study:
-    def __init__(self, results: StoredResults, text: str, like: "Study | None" = None) -> None:
+    def __init__(self, results: StoredResults, text: str, like: Study | None = None) -> None:
         """Its states start from the colours of the text that it is `like`."""
         self.results, self.text, self.slug, self.like = results, text, slug(text), like
         # In this order, so that the index knows every run named, also while a sweep is adding more.
@@ -197,7 +197,11 @@ class Study:
         corpus = self.corpora[size.spaces]
         given = self.constraint.structure(size.states, corpus).names
         return list(
-            map(StateKey, states.state_names(self.profiles(size), corpus.alphabet, token, given), self.colours[size])
+            map(
+                StateKey,
+                states.state_names(self.profiles(size), corpus.alphabet, token, given),
+                self.colours[size],
+            )
         )
 
     def fits(self, size: ModelSize) -> Fits:

@@ -66,7 +66,7 @@ def test_no_fold_learns_from_its_held_out_symbols(method):
     corpus, settings = corpus_of(*simulated(TURNS, BLURRED, 30, 50)), Settings()
     candidates = [*(Candidate("symbol", "chain", order) for order in range(3)), Candidate("symbol", "tree")]
     jobs = (
-        HiddenFold(Fitting(Cell("text", "symbol", method, 3), settings), 1),
+        HiddenFold(Fitting(Cell("text", "symbol", method, 3), settings), 1, Candidate("symbol", "hidden", 3, method)),
         ChainsFold(("text", "symbol"), settings, candidates, 1),
     )
 
@@ -157,7 +157,8 @@ def test_a_sweep_scores_the_stored_counts_too_and_none_twice(stored, tmp_path):
     assert results.selection["recommended"].equals(results.selection["selected"])
     results, jobs = swept(tmp_path, states=2)
     assert [job.fitting.cell.states for job in jobs] == [3] * 5
-    assert results.held_out.equals(stored.held_out)
+    without_probe = results.held_out.query("kind != 'regimes'")  # which ran while a chain led
+    assert without_probe.reset_index(drop=True).equals(stored.held_out)
 
 
 def test_the_latest_number_of_folds_counts_and_the_others_stay_stored(stored, copied):

@@ -88,7 +88,7 @@ def test_the_verdict_says_where_no_restart_converged(tmp_path):
     sweep.run(None, states="1,4", methods="baum-welch", iterations=4, restarts=4, out=tmp_path, report=False)
     shown = hmmsweep("show", tmp_path).stdout
     assert "no random restart converged at 4 states" in shown.lower()
-    assert "--iterations 1000, in another --out" in shown
+    assert "--iterations" not in shown  # which the user set
 
 
 def test_each_run_says_which_version_made_it(folder, monkeypatch):

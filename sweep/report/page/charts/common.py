@@ -5,15 +5,13 @@ Give `encode` channel objects, such as `alt.X2("end")`: it takes a hundred times
 
 from collections.abc import Callable, Sequence
 from functools import cache, wraps
-from typing import Any, ParamSpec
+from typing import Any
 
 import altair as alt
 from altair.utils.schemapi import debug_mode
 
 from sweep.report.page.blocks import Spec
 from sweep.report.page.style import FAINT, INK, MUTED
-
-Arguments = ParamSpec("Arguments")
 
 # Altair only writes the charts. It may know a later Vega-Lite than vl-convert's, which draws them.
 SCHEMA = "https://vega.github.io/schema/vega-lite/v6.json"
@@ -48,7 +46,7 @@ CONFIG = {
 }
 
 
-def chart(draw: Callable[Arguments, Spec]) -> Callable[Arguments, Spec]:
+def chart[**Arguments](draw: Callable[Arguments, Spec]) -> Callable[Arguments, Spec]:
     """Build a chart once for each set of arguments. Validation would take seconds, so it is left to the tests."""
 
     @wraps(draw)

@@ -13,7 +13,7 @@ from sweep.report.page.charts import graph
 from sweep.report.page.study import Fits
 from sweep.tables.schema import Row
 
-Points = NDArray[np.complexfloating]  # in pixels: x + y i, with y downwards
+type Points = NDArray[np.complexfloating]  # in pixels: x + y i, with y downwards
 
 MOST_STATES, MOST_STAGES = 32, 8  # that are drawn at all; and in a row
 ARROWS, MOST_EXITS, LEAST_EXIT = 48, 3, 0.1  # about the most in all; the most from one state; as a share of its exits

@@ -60,7 +60,7 @@ class Sequences:
         is_lined_up = names and all(len(own) == corpus.sequences for own in names if own)  # a space mode may lose some
         self.corpus, self.names = corpus, names if names and is_lined_up else Names()
 
-    def head(self, corpus: Corpus) -> "Sequences":
+    def head(self, corpus: Corpus) -> Sequences:
         """Those of the corpus's first places."""
         if corpus is self.corpus:
             return self
