@@ -300,7 +300,9 @@ def surrogates(
     folder: options.Results = "results",
     text: options.WhichText = None,
     against: Annotated[str | None, Option(metavar="NULLS", help="Any of shuffle, chain, fewer. Default: all.")] = None,
-    order: Annotated[int | None, Option(metavar="K", help="The chain's. Default: that of the best chain.")] = None,
+    order: Annotated[
+        int | None, Option(metavar="K", help="The chain's. Default: the best chain's, and at least the context.")
+    ] = None,
     *,
     asked: Any,
 ) -> None:

@@ -14,7 +14,7 @@ from models.corpus import Corpus
 
 TOP_ORDER, SYMBOLS_PER_WORD = 2, 5  # the chain has the highest order with so many symbols for each possible word
 MARGIN_BITS = 16  # beyond those at which one pair of places would agree by chance
-SHARED = 0.2  # the part of a sequence's telling stretches that one other sequence must have
+SHARED, FROM_ONE = 0.2, 0.05  # the parts of a copy's telling stretches that earlier sequences have, and each source
 MOST_STRETCHES = 500_000  # of more, a sample is taken by their hashes, so that copies keep the same ones
 MIXER = 0x9E3779B97F4A7C15  # odd, and so invertible modulo 2 ** 64
 
@@ -32,7 +32,8 @@ def families(corpus: Corpus) -> Integers:
     first_holders = np.repeat(sequences[opens], np.diff(opens, append=len(hashes)))
     pairs, shared = np.unique((sequences * corpus.sequences + first_holders), return_counts=True)
     later, earlier = np.divmod(pairs, corpus.sequences)
-    linked = (later != earlier) & (shared >= SHARED * np.bincount(sequences, minlength=len(own))[later])
+    parts = np.where(later == earlier, 0, shared / np.bincount(sequences)[later])
+    linked = (parts >= FROM_ONE) & (np.bincount(later, parts)[later] >= SHARED)
     return joined(own, later[linked], earlier[linked])
 
 

@@ -10,7 +10,7 @@ from support import ROOT
 LAYERS = [
     "cli",
     "public",
-    *(f"sweep.{folder}" for folder in ("commands", "report.terminal", "report.page", "report", "execution")),
+    *(f"sweep.{folder}" for folder in ("commands", "report.page", "report.terminal", "report", "execution")),
     *(f"sweep.{folder}" for folder in ("planning", "storage", "tables", "readers")),
     "sweep",
     *(f"models.{folder}" for folder in ("claims", "ciphers", "search", "emissions", "order", "training", "inference")),

@@ -13,6 +13,7 @@ from models.corpus import Corpus
 from models.folds import Fold, has_enough
 from models.order.contexts import longest
 from models.order.prediction import predictions
+from models.search.methods import BAUM_WELCH
 from models.search.samples import dwell
 from models.search.validation import block_log_probs, fold_model, is_worth_probing, lasting_model
 from sweep.planning.jobs import Fitting
@@ -97,6 +98,8 @@ def _probed_orders(rows: Sequence[Row]) -> set[int]:
     """That of the best chain. Regimes of a few symbols also pass for many plain states, and raise the chain's order."""
     [order] = (row["size"] for row in rows if row["kind"] == "chain" and row["selected"])
     [best] = (row for row in rows if row["best"])
+    if all(row["method"] != BAUM_WELCH.name for row in rows):  # any full model would beat the fits to pairs
+        return set()
     if best["kind"] != "hidden":
         return {order} - {0}
     return {1, order} - {0} if best["size"] >= IMITATING_STATES else set()

@@ -21,6 +21,7 @@ from sweep.wording import with_and
 SAMPLE = Path(__file__).with_name("herbal.txt")
 IN_MEMORY = "sequences"  # the name of data that has none
 POOL = "pool"  # that of several sources together
+ADDRESS = re.compile(r"[A-Za-z][\w+]+:/")  # a Path keeps only one of its slashes
 PATH_MARKS = re.compile(r"[/\\]|\.\w{1,8}\s*$")
 LONGEST_PATH = 4096
 MOST_REUSE = 1.5  # of a character among a few names, for each use of a name
@@ -135,6 +136,8 @@ def name_of(source: object) -> str:
 
 def _as_path(source: object) -> Path | None:
     if isinstance(source, os.PathLike) or (isinstance(source, str) and _is_path(source)):
+        if ADDRESS.match(os.fspath(source)) and not os.path.lexists(source):  # it may hold keys, so it is not quoted
+            raise SweepError("a text must be a local file, and not an address; copy it here, or pipe it in and give -")
         return Path(os.path.expanduser(source))  # noqa: PTH111
     return None
 

@@ -12,7 +12,8 @@ import pyarrow.compute as pc
 SAMPLE = 100  # cells on which a spelling is tried first
 DIGIT_GROUPS = " '\u00a0\u202f"  # besides the point or the comma
 DATE_FORMATS = ("%Y %m %d", "%d %m %Y", "%m %d %Y", "%d %m %y", "%m %d %y", "%Y %m", "%m %Y")
-NAMED_MONTH_FORMATS = ("%d %b %Y", "%d %b %y", "%b %d %Y", "%Y %b %d", "%b %Y", "%b %y", "%b %d", "%d %b")
+NAMED_MONTH_FORMATS = ("%d %b %Y", "%d %b %y", "%b %d %Y", "%Y %b %d", "%b %Y", "%b %y")
+YEARLESS_FORMATS = ("%b %d", "%d %b")  # read in a leap year
 NO_FIELD = {"mon", "tue", "wed", "thu", "fri", "sat", "sun", "st", "nd", "rd", "th"}
 BEFORE_COLON = r"^(?:(?P<date>.*)[ T])?(?P<hour>\d+)$"
 AFTER_COLON = (
@@ -95,5 +96,7 @@ def _days(dates: list[str]) -> list[np.ndarray]:
     """In seconds, for each order of the fields that fits all the dates."""
     fields = (re.findall(r"\d+|(?<![a-z])[a-z]{1,3}", date.lower()) for date in dates)
     plain = [" ".join(field for field in each if field not in NO_FIELD) for each in fields]
-    parsed = (pd.to_datetime(plain, format=each, errors="coerce") for each in (*DATE_FORMATS, *NAMED_MONTH_FORMATS))
+    parsed = [pd.to_datetime(plain, format=each, errors="coerce") for each in (*DATE_FORMATS, *NAMED_MONTH_FORMATS)]
+    dated = [f"{each} 2000" for each in plain]
+    parsed += [pd.to_datetime(dated, format=f"{each} %Y", errors="coerce") for each in YEARLESS_FORMATS]
     return [days.as_unit("s").asi8 for days in parsed if not days.hasnans]

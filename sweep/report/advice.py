@@ -14,6 +14,7 @@ from sweep.storage.folder import StoredResults
 from sweep.storage.status import Status
 from sweep.tables.schema import Row
 
+NO_KINDS = {"little_data", "unidentified", "observed"}  # with these cautions, clusters would say no more
 SURE_HITS = 3  # with fewer, the best model may well be still unfound
 MORE_RESTARTS, MORE_ITERATIONS = 4, 10  # times as many
 
@@ -58,6 +59,8 @@ def options(choice: Choice, cautions: Collection[str]) -> list[str]:
     found = _another_model(choice, settings, cautions)
     if not found and not set(cautions) - {"copies"}:
         found = _wider(choice, settings) or _surer(choice, settings)
+    elif not found and may_be_fewer(choice):  # needless states raise cautions of their own
+        found = _wider(choice, settings)
     if not choice.by_held_out and settings.folds and not text_scores.is_cipher and can_hold_out(choice):
         found["folds"] = settings.folds
     if unconverged(choice) and (settings.iterations, settings.tolerance) == (Settings.iterations, Settings.tolerance):
@@ -78,7 +81,7 @@ def options(choice: Choice, cautions: Collection[str]) -> list[str]:
 def _another_model(choice: Choice, settings: Settings, cautions: Collection[str]) -> dict[str, object]:
     if choice.probe_leads:
         return {"states": choice.leader.size, "context": choice.leader.context}
-    if "outlasting" in cautions and not settings.structure and not {"observed", "unidentified"} & set(cautions):
+    if "outlasting" in cautions and not settings.structure and not NO_KINDS & set(cautions):
         return {"structure": CLUSTERS, "name": f"{choice.text_scores.text}-{CLUSTERS}"}
     return {"context": 1} if "no_repeats" in cautions and not choice.corpus.channels else {}
 

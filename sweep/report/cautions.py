@@ -9,6 +9,7 @@ from models import diagnostics
 from models.arrays import Integers, normalised
 from models.constraints import LeftRight, Sized
 from models.hmm import Hmm
+from sweep.report.advice import may_be_fewer
 from sweep.report.glyphs import glyph
 from sweep.report.names import ModelSize
 from sweep.report.text_scores import Choice
@@ -142,6 +143,8 @@ class _Checks:
 
     def timing(self) -> str:
         if isinstance(self.text_scores.constraint, Sized) or not diagnostics.describes_timing(self._hmm, self._kinds):
+            return ""
+        if len(self.choice.tried) > 1 and may_be_fewer(self.choice):  # one state for each kind may do as well
             return ""
         if self._is_free_to_move and diagnostics.follows_place(self._hmm, self.corpus, self._kinds):
             return ""

@@ -49,6 +49,11 @@ class Rival(NamedTuple):
     aic: float | None = None
 
     @property
+    def is_probe(self) -> bool:
+        """Whether it is the regimes that the folds tried, of which no run is stored."""
+        return self.kind == "regimes" and self.bic is None
+
+    @property
     def is_independent(self) -> bool:
         """Whether it draws each symbol without regard to the others."""
         return self.size == 0 or (self.kind == "hidden" and self.size == 1 and self.spaces != "state")
@@ -204,8 +209,7 @@ class Choice:
 
     @property
     def probe_leads(self) -> bool:
-        """Whether the regimes that predict best are those that the folds tried, of which no run is stored."""
-        return self.leader.kind == "regimes" and self.leader.bic is None
+        return self.leader.is_probe
 
     @property
     def hidden(self) -> Rival:
@@ -218,6 +222,8 @@ class Choice:
         contending = [rival for rival in self.rivals if rival.kind != leader.kind and _contends(rival)]
         if leader.kind == "chain":  # of which a tree that is no deeper is only a part
             contending = [rival for rival in contending if rival.kind != "tree" or rival.size > leader.size]
+        # The probe contains the chain, so it is no news that it comes close.
+        contending = [rival for rival in contending if not rival.is_probe or self._loss(rival) < self._loss(leader)]
         ranked = sorted((rival for rival in contending if rival.held_out is not None), key=self._loss)
         return sorted({rival.kind: rival for rival in reversed(ranked)}.values(), key=self._loss)
 
@@ -302,4 +308,4 @@ def _key_of_model(row: Row) -> Key:
 
 def _contends(rival: Rival) -> bool:
     """One state with a context is only a chain, and the probe counts only where its states last."""
-    return rival.kind != "regimes" or (rival.size > 1 and (rival.bic is not None or (rival.stay or 0) >= LEAST_STAY))
+    return rival.kind != "regimes" or (rival.size > 1 and (not rival.is_probe or (rival.stay or 0) >= LEAST_STAY))

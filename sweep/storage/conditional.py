@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from models.arrays import Floats
+from models.arrays import Floats, Integers
 from models.emissions.contexts import Contexts, in_order
 from models.errors import SweepError
 from sweep import limits
@@ -13,18 +13,15 @@ from sweep import limits
 if TYPE_CHECKING:
     import pandas as pd
 
-    from sweep.storage.model import Model, Tables
-
 ABSENT = -1  # in a stored word, where a sequence or a gap cut its context short
 
 
-def as_json(tables: Tables) -> dict[str, Any]:
-    contexts = tables.contexts
+def as_json(contexts: Contexts, entries: Floats) -> dict[str, Any]:
     return {
         "smoothed": contexts.smoothed,
         "words": np.where(contexts.words == len(contexts.alphabet), ABSENT, contexts.words).tolist(),
         "counts": contexts.counts.tolist(),
-        "weights": tables.entries.astype(np.float32).astype(str).astype(np.float64).tolist(),  # the shortest digits
+        "weights": entries.astype(np.float32).astype(str).astype(np.float64).tolist(),  # the shortest digits
     }
 
 
@@ -52,14 +49,11 @@ def from_json(content: Mapping[str, Any], alphabet: tuple[str, ...], size: int) 
     return contexts, weights[:, by_node]
 
 
-def as_frame(model: Model) -> pd.DataFrame:
+def as_frame(alphabet: tuple[str, ...], words: Integers, chances: Floats) -> pd.DataFrame:
+    """`chances` has a row for each state."""
     import pandas as pd
 
-    size, alphabet = model.hmm.size, model.alphabet
-    if model.tables:
-        words, chances = model.tables.contexts.words, model.tables.contexts.probabilities(model.coded)
-    else:
-        words, chances = np.arange(len(alphabet))[:, None], model.emission
+    size = len(chances)
     before = [tuple(alphabet[code] for code in row if code < len(alphabet)) for row in words[:, :-1].tolist()]
     symbols = [alphabet[code] for code in words[:, -1].tolist()]
     states = np.repeat(np.arange(size), len(words))

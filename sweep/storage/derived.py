@@ -128,7 +128,12 @@ def order_tables_by_mode(store: Store, text: str) -> dict[str, Tables]:
     from sweep.tables import order_tables
 
     base = catalog.stored_corpus(store, text)
-    return {spaces: order_tables.again(text, base.with_spaces(spaces), rows) for spaces, rows in curves.items()}
+    kept = [table for table in ["markov_scores"] if _is_readable(store, table, text)]  # as its release scored them
+    return {
+        spaces: order_tables.again(text, base.with_spaces(spaces), rows)
+        | {table: _of_mode(store.read(table, text), spaces) for table in kept}
+        for spaces, rows in curves.items()
+    }
 
 
 def has_order_tables(store: Store, text: str) -> bool:

@@ -94,7 +94,9 @@ class Model:
         """P(symbol | state, the symbols before), where that word occurred. Any other backs off to the text's chain."""
         from sweep.storage.conditional import as_frame
 
-        return as_frame(self)
+        if self.tables:
+            return as_frame(self.alphabet, self.tables.contexts.words, self.tables.contexts.probabilities(self.coded))
+        return as_frame(self.alphabet, np.arange(len(self.alphabet))[:, None], self.emission)
 
     @cached_property
     def coding(self) -> Coding:
@@ -207,7 +209,7 @@ class Model:
         if self.tables:
             from sweep.storage.conditional import as_json
 
-            own["conditional"] = as_json(self.tables)
+            own["conditional"] = as_json(*self.tables)
         names = {"names": list(self.names)} if self.names else {}
         run = {key: None if value == math.inf else value for key, value in self.run.items()}  # JSON has no infinity
         return {"format_version": FORMAT_VERSION, **run, **names, **own, "checksum": self.checksum}

@@ -41,7 +41,7 @@ def _values(row: Row) -> list[str]:
 class Contrast:
     """One comparison's row of `tests`, and its rows of `differences`."""
 
-    def __init__(self, test: Row, rows: Sequence[Row]) -> None:
+    def __init__(self, test: Row, rows: Sequence[Row], is_writing: bool) -> None:
         self.test, self.rows, self.texts = test, rows, (test["text"], test["other"])
         self._states = {row["state"]: row for row in rows}
         self._of: dict[str, list[Row]] = defaultdict(list)
@@ -49,13 +49,15 @@ class Contrast:
             self._of[row["quantity"]].append(row)
         tested = [row for row in rows if row["p_value"] is not None]
         self.ranked = sorted(tested, key=lambda row: (row["p_value"] > LEVEL, -row["distance"]))
-        differ = test["p_value"] <= LEVEL and not self._codes()  # between codes, no one number means anything
+        self._are_codes = is_writing and bool(self._own_symbols())  # and then no one number means anything
+        differ = test["p_value"] <= LEVEL and not self._are_codes
         self.clear = [row for row in self.ranked if row["p_value"] <= LEVEL] if differ else []
 
     def finding(self) -> str:
         test, both = self.test, f"{opening(self.test)} and {self.texts[1]}"
-        if codes := self._codes():
-            return f"{both} are evidently in different codes: {codes}. So their models differ, whatever they say."
+        own = self._own_symbols()
+        if self._are_codes:
+            return f"{both} are evidently in different codes: {own}. So their models differ, whatever they say."
         basis = f"{self._units()}; {p_with_limit(test)}"
         alone = " This is about this data alone, and not about other subjects." if test["alone"] else ""
         if (least := 1 / (test["replicates"] + 1)) > LEVEL:
@@ -65,7 +67,8 @@ class Contrast:
             )
         if test["p_value"] > LEVEL:
             return f"{both} do not clearly differ ({basis}): one model may serve for both.{alone}"
-        return f"{both} need separate models ({basis}). They differ {self._where()}.{alone}"
+        codes = f" That means nothing if their alphabets are different codes: {own}." if own else ""
+        return f"{both} need separate models ({basis}). They differ {self._where()}.{codes}{alone}"
 
     def _where(self) -> str:
         if not self.clear:
@@ -80,8 +83,8 @@ class Contrast:
             return f"{counted(pairs, unit)}, paired by name"
         return f"{first:,} and {counted(second, unit)}" + (f", {pairs:,} of them paired by name" if pairs else "")
 
-    def _codes(self) -> str:
-        """Why the two alphabets cannot mean the same, or nothing if they may."""
+    def _own_symbols(self) -> str:
+        """What suggests that the two alphabets do not mean the same, if anything does."""
         shares: dict[str, list[float]] = defaultdict(lambda: [0, 0])
         for row in self._of["emission"]:
             for side, column in enumerate(("estimate", "other_estimate")):

@@ -33,8 +33,8 @@ def with_interval(row: Row, most_digits: int = 6) -> str:
 class Intervals:
     """One bootstrap's rows, and the state count that is recommended for their text."""
 
-    def __init__(self, rows: Sequence[Row], recommended: int | None) -> None:
-        self.rows, self.first = rows, rows[0]
+    def __init__(self, rows: Sequence[Row], recommended: int | None, is_writing: bool) -> None:
+        self.rows, self.first, self._is_writing = rows, rows[0], is_writing
         self.size = ModelSize.of(self.first)
         self._is_too_large = recommended is not None and self.first["states"] > recommended
         self.of: dict[str, list[Row]] = defaultdict(list)
@@ -49,7 +49,7 @@ class Intervals:
 
     def finding(self) -> str:
         said = f"{opening(self.first)} {self._precision()}{self._basis()}"
-        if self.has_groups:
+        if self.has_groups and self._is_writing:
             loose = [glyph(row["target"]) for row in self.of["group"] if row["estimate"] < FIRM]
             said += f"; the group is in doubt for {_some(loose)}" if loose else "; every symbol keeps its group"
         if self._is_too_large:

@@ -8,6 +8,7 @@ from sweep.report.claims import gains
 from sweep.report.claims.contrast import Contrast
 from sweep.report.claims.intervals import Intervals, outdated
 from sweep.report.names import ModelSize
+from sweep.report.text_scores import TextScores
 from sweep.storage.folder import StoredResults
 from sweep.tables.schema import Row
 
@@ -31,7 +32,11 @@ class StoredClaims(NamedTuple):
 
         selection = results.table("selection", text).to_pylist()
         counts = {row["spaces"]: row["states"] for row in selection if row["recommended"]}
-        intervals = [Intervals(rows, counts.get(rows[0]["spaces"])) for rows in by_claim("intervals").values()]
+        text_scores = TextScores(results, text)
+        intervals = [
+            Intervals(rows, counts.get(rows[0]["spaces"]), text_scores.is_writing)
+            for rows in by_claim("intervals").values()
+        ]
         stored = (
             results.store.read("intervals", text, ["spaces", "states", "context"]).to_pylist() if claims is None else []
         )
@@ -41,7 +46,11 @@ class StoredClaims(NamedTuple):
         return cls(
             intervals,
             [test for test in tests if test["other"] is None],
-            [Contrast(test, differences[test["claim"]]) for test in tests if test["other"] is not None],
+            [
+                Contrast(test, differences[test["claim"]], text_scores.is_writing)
+                for test in tests
+                if test["other"] is not None
+            ],
             sorted(set(map(ModelSize.of, stored)) - {each.size for each in intervals}),
         )
 

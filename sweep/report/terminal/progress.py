@@ -24,11 +24,8 @@ from sweep.tables.runs import Cell
 
 LINE_SECONDS = 5
 EARLIEST = 0.03  # the part of the work that shows its pace
-FOLD_RESTARTS, REFINEMENT_RESTARTS, REFINED_RUNS = (
-    8,
-    25,
-    6,
-)  # what those cost, as restarts; and the runs that one leaves
+FOLD_RESTARTS, REFINEMENT_RESTARTS = 8, 25  # what those cost, as restarts
+REFINED_RUNS = 6  # that one refinement leaves
 
 
 class Bar(ABC):

@@ -27,7 +27,7 @@ def test_annealed_fits_are_better_and_shorter():
 
 @pytest.mark.parametrize("spaces", ["symbol", "state"])
 def test_annealing_keeps_the_structure_and_is_the_same_in_any_batch(spaces):
-    corpus = corpus_of(random_words(np.random.default_rng(1), 1500), circular=True).with_spaces(spaces)
+    corpus = corpus_of(random_words(np.random.default_rng(1), 4000), circular=True).with_spaces(spaces)
     problem, starts = problem_and_starts(corpus, 3, 19)
     assert len(stages(problem)) > 1
     together, [alone] = annealed(problem, starts, stages(problem)), annealed(problem, starts[-1:], stages(problem))

@@ -25,13 +25,15 @@ def test_a_block_is_scored_given_all_that_precedes_it():
     heads = [inference.log_likelihood(smooth, head.codes, head.bounds) for head in map(corpus.head, range(1, 721))]
     places = np.flatnonzero(fold.scored)
     expected = fold.by_block(places, np.diff(heads, prepend=0)[places])
-    np.testing.assert_allclose(block_log_probs(fold, model, structure), expected, atol=ROUNDING)
+    np.testing.assert_allclose(
+        block_log_probs(fold, model, Problem(fold.training, structure, Stopping())), expected, atol=ROUNDING
+    )
 
 
 def test_one_state_scores_as_order_0():
     fold = Fold(WORDS, 0, 5, 0)
     model = from_joints(np.ones((1, 1)), fold.training.frequencies[None])
-    found = block_log_probs(fold, model, Structure.of(1, WORDS))
+    found = block_log_probs(fold, model, Problem(fold.training, Structure.of(1, WORDS), Stopping()))
     np.testing.assert_allclose(found, predictions(fold, 0).chains[0], atol=NEARLY)
 
 

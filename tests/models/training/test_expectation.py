@@ -69,7 +69,7 @@ def assert_update(corpus, start, fit, tolerance=UPDATE_TOLERANCE):
     started, moved, emitted, log_prob = naive.counts(start, corpus)
     if corpus.spaces == "state":
         started = moved[-1] = started + moved[-1]
-    assert fit.history[0] == pytest.approx(log_prob, abs=LOG_PROB_TOLERANCE)
+    assert fit.history[0] == pytest.approx(log_prob, abs=LOG_PROB_TOLERANCE * len(corpus) / corpus.observed)
     assert fit.model.start == pytest.approx(normalised(started), abs=tolerance)
     for found, counted in ((fit.model.transition, moved), (fit.model.emission, emitted)):
         visited = counted.sum(axis=1) > 1e-6

@@ -21,6 +21,7 @@ from support import ROOT, command, hmmsweep, in_process, model_of, random_words,
 
 import sweep
 from models.claims import nulls
+from models.search import local_search
 from sweep import SweepError
 from sweep.report.claims.intervals import outdated
 from sweep.report.claims.stored import StoredClaims
@@ -82,7 +83,7 @@ def test_intervals_hold_the_stored_model_and_the_truth(results, text, resampled)
     truth = np.append(STICKY["transition"], EMISSION)
     assert ((found.low <= truth) & (truth <= found.high)).sum() >= 10
     assert 0.03 < (found.high - found.low).max() < 0.15
-    assert "every symbol keeps its group" in sentences(results, text)
+    assert "group" not in sentences(results, text)  # those are for writing
 
 
 def test_a_model_with_one_state_or_too_many_claims_no_more_than_it_can(results):
@@ -237,15 +238,17 @@ def test_compare_takes_the_larger_count_and_so_tells_bouts_from_none(tmp_path):
     assert "p = 0.05, the least that 19 replicates can give" in sentences(results, "bouts")
 
 
-def test_two_alphabets_that_share_only_some_signs_are_called_different_codes(tmp_path):
+@pytest.mark.parametrize("is_writing", [True, False])
+def test_two_alphabets_that_share_only_some_signs_are_called_different_codes(tmp_path, is_writing):
     texts = {"one": sweep.sample(STICKY, 50, 8), "other": sweep.sample(STICKY | {"alphabet": list("xacb")}, 50, 8)}
+    if is_writing:
+        texts = {name: [[*line[:25], " ", *line[25:]] for line in lines] for name, lines in texts.items()}
     results = swept(tmp_path, texts)
     with in_process():
         results.compare(**QUICK)
-    assert re.search(
-        r"different codes: \d+% of one \(such as d\) and \d+% of other \(such as x\)", sentences(results, "one")
-    )
-    assert [each.clear for each in StoredClaims.of(results, "one").contrasts] == [[]]
+    said = sentences(results, "one")
+    assert re.search(r"different codes: \d+% of one \(such as d\) and \d+% of other \(such as x\)", said)
+    assert ("evidently" in said, "They differ most in" in said) == (is_writing, not is_writing)
 
 
 def test_intervals_take_in_the_fits_of_any_seed_where_two_waves_cannot_fix_a_dwell(tmp_path):
@@ -283,7 +286,7 @@ def test_a_log_of_changes_has_no_order_for_lacking_repeats(tmp_path):
 
 
 def test_a_very_long_text_is_searched_on_a_sample_and_scored_whole(results):
-    with patch.object(nulls, "SEARCHED_SYMBOLS", 600):
+    with patch.object(local_search, "SEARCHED_SYMBOLS", 600):
         [test] = results.surrogates("many", "shuffle", **QUICK).itertuples()
     gain = results.best(2, text="many").log_prob - results.best(1, text="many").log_prob
     assert (test.statistic, test.p_value) == (pytest.approx(gain, abs=SAME_FIT), 0.05)

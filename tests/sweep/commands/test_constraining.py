@@ -272,9 +272,16 @@ def test_a_structure_file_that_is_not_json_gets_one_line(tmp_path):
 
 def test_the_summary_and_the_page_name_the_states(known):
     for view in (hmmsweep("show", known.folder).stdout, known.report().read_text()):
-        assert "The structure gives the model 3 states and 12 free parameters" in view
+        assert "A hidden model of 3 states predicts" in view
         assert "nothing to choose" not in view
         assert re.search(r"middle: b|<b class=.state s\d.>middle</b>", view)
+
+
+def test_the_verdict_counts_what_a_structure_leaves_free(without_ray, tmp_path):
+    coin = model_of("ht", [0.5, 0.5], [[0.95, 0.05], [0.05, 0.95]], [[0.5, 0.5], [0.95, 0.05]])
+    known = {"alphabet": coin["alphabet"], "emission": coin["emission"]}
+    results = sweep.run(sweep.sample(coin, 3000), structure=known, out=tmp_path, **QUICK)
+    assert "The structure gives the model 2 states and 3 free parameters" in str(results.verdict())
 
 
 def test_the_summary_and_the_page_decipher(plain, tmp_path):

@@ -23,10 +23,10 @@ def test_it_equals_the_same_sweep_with_another_option(tmp_path, options):
     assert outcome(tmp_path / "extended") == outcome(tmp_path / "repeated")
 
 
-def test_a_folder_of_the_first_release_gains_what_its_verdict_asks_for(tmp_path):
+def test_a_folder_of_the_first_release_is_widened_from_its_stored_symbols(tmp_path):
     shutil.copytree(ROOT / "tests/sweep/storage/version-1/folder", tmp_path, dirs_exist_ok=True)
     results = sweep.load(tmp_path)
-    assert results.verdict("log").next == ["--states 1..4"]
+    assert (results.verdict("log").cautions[0], results.verdict("log").next) == ("little_data", [])
     results.extend("log", states="1..4", report=False)
     assert results.frame("selection", "log")["states"].tolist() == [1, 2, 3, 4]
 

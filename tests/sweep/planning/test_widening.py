@@ -104,6 +104,6 @@ def test_the_larger_counts_wait_only_for_folds_and_have_a_few_restarts_of_baum_w
     monkeypatch.setattr("sweep.commands.sweeping.execute", only_folds)
     with pytest.raises(KeyboardInterrupt):
         sweep.run(TEXT, out=tmp_path, **REQUEST | {"methods": "descent,baum-welch"})
-    asked = Counter(job.cell[2:] for job in waiting if isinstance(job, Restarts) for _ in job.restarts)
+    asked = Counter(job.cell[2:4] for job in waiting if isinstance(job, Restarts) for _ in job.restarts)
     usual = {(method, states): 50 for method in ("descent", "baum-welch") for states in range(1, 11)}
     assert asked == usual | {("baum-welch", states): AUTO_RESTARTS for states in (12, 16, 20)}

@@ -1,5 +1,7 @@
 """Data that is already in Python."""
 
+from pathlib import Path
+
 import numpy as np
 import pandas as pd
 import pyarrow as pa
@@ -134,3 +136,10 @@ def test_a_repeat_does_not_make_names_of_sequences(copies):
 
 def test_large_integers_beside_a_missing_value_stay_apart():
     assert read(pd.Series([2**60, None, 2**60 + 1], dtype="Int64")).corpus.distinct == 2
+
+
+@pytest.mark.parametrize("kind", [str, Path])
+def test_an_address_is_no_text_and_its_keys_are_not_shown(kind):
+    with pytest.raises(SweepError, match="must be a local file") as raised:
+        read(kind("s3://KEY:SECRET@lab/song.txt"))
+    assert "SECRET" not in str(raised.value)

@@ -26,7 +26,7 @@ def swept(kind, out, **options):
         ("two_waves", "unidentified", "The data cannot fix a model of 2 states"),
         ("doubled", "copies", "no structure to be seen.* Only 100 of the 200 sequences are independent"),
         ("first_order", "observed", "a Markov chain of order 1 ties.* nothing is hidden"),
-        ("gapped_chain", "observed", "a Markov chain of order 1 ties"),
+        ("gapped_chain", "observed", "a Markov chain of order 1 (ties|predicts)"),
         ("animals", "outlasting", "are mostly kinds of sequence"),
         ("poisson_stays", "timing", "There are 2 kinds of emission"),
         ("drifting", "drift", "come about once each, in order"),

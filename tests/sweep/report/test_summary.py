@@ -4,6 +4,7 @@ import io
 import os
 import re
 import resource
+import shlex
 import subprocess
 from functools import partial
 
@@ -19,6 +20,7 @@ from sweep.report.terminal import many_texts, model_view, summary
 from sweep.report.terminal.console import out
 from sweep.report.terminal.tables import print_table
 from sweep.report.text_scores import TextScores
+from sweep.settings import Settings
 from sweep.storage.model import Model
 
 pytestmark = pytest.mark.usefixtures("without_ray")
@@ -110,17 +112,21 @@ def pasted(*arguments, folder):
 @pytest.mark.parametrize("name", ["it's $(touch made) *", "-\x1b[2J\n"])
 def test_the_advice_works_when_pasted_and_touches_one_text(tmp_path, name):
     texts = [sweep.sample(STICKY, 2000, seed=seed) for seed in range(2)]
-    results = sweep.run(*texts, name=[name, "other"], out=tmp_path / "-my results", folds=0, **SMALL)
+    results = sweep.run(*texts, name=[name, "other"], out=tmp_path / "-my results", **SMALL | {"states": "1..2"})
     assert "predicts held-out symbols best" in pasted("show", "./-my results", "--text", name, folder=tmp_path)
-    assert [results.verdict(text).next for text in (name, "other")] == [[], ["--folds 5"]]
+    assert [results.verdict(text).next for text in (name, "other")] == [[], ["--states auto"]]
     assert [path.name for path in tmp_path.iterdir()] == ["-my results"]
 
 
-def test_fits_that_stopped_short_are_repeated_in_another_folder(tmp_path):
-    sweep.run(sweep.sample(STICKY, 2000), out=tmp_path / "results", iterations=2, **SMALL | {"states": "1..3"})
+def test_fits_that_stopped_short_are_repeated_in_another_folder_unless_the_user_stopped_them(tmp_path, monkeypatch):
+    results = sweep.run(
+        sweep.sample(STICKY, 2000), out=tmp_path / "results", iterations=2, **SMALL | {"states": "1..3"}
+    )
     assert "no random restart converged at" in hmmsweep("show", cwd=tmp_path).stdout.lower()
-    assert "probably the best" in pasted("show", folder=tmp_path)
-    assert sweep.load(tmp_path / "results-longer").verdict().next == []
+    assert "--iterations 20" not in results.verdict().next
+    monkeypatch.setattr(Settings, "iterations", 2)
+    hmmsweep(*shlex.split(results.verdict().command)[1:], "--no-report")
+    assert "probably the best" in str(sweep.load(tmp_path / "results-longer").verdict())
 
 
 def test_the_command_finishes_an_unfinished_sweep(tmp_path):
@@ -130,11 +136,13 @@ def test_the_command_finishes_an_unfinished_sweep(tmp_path):
     assert sweep.load(tmp_path / "results").verdict().finished
 
 
-def test_a_model_that_few_restarts_reached_gets_more_at_its_count_alone(tmp_path):
+def test_a_model_that_few_restarts_reached_gets_more_at_its_count_alone(tmp_path, monkeypatch):
     results = sweep.run(sweep.sample(STICKY, 3000), out=tmp_path, **SMALL | {"restarts": 2})
-    assert results.verdict().next == ["--states 2", "--restarts 50"]
-    results.extend(states=2, restarts=50, report=False)
-    assert (results.selection["restarts"].tolist(), results.verdict().command) == ([50, 2], None)
+    assert results.verdict().next == []  # they were set by hand
+    monkeypatch.setattr(Settings, "restarts", 2)
+    assert results.verdict().next == ["--states 2", "--restarts 8"]
+    results.extend(states=2, restarts=8, report=False)
+    assert (results.selection["restarts"].tolist(), results.verdict().command) == ([8, 2], None)
 
 
 def test_what_all_texts_share_is_said_once_where_their_names_need_the_room(screen, tmp_path):

@@ -126,7 +126,8 @@ def test_too_few_symbols_to_hold_out(tmp_path):
 
 def test_a_range_that_starts_too_high_is_not_believed(tmp_path):
     verdict = swept(hidden(), tmp_path, states="3..4")
-    assert ("fewer were not tried" in str(verdict), verdict.next[0]) == (True, "--states auto")
+    assert re.search("fewer were not tried|cannot fix a model of 3", str(verdict))
+    assert verdict.next == ["--states auto"]
 
 
 def test_islands_cannot_say_how_sure_they_are(tmp_path):

@@ -10,6 +10,7 @@ from reports import HOSTILE_NAME
 import sweep
 from sweep.report.page.sections import whole_path
 from sweep.report.page.study import Study
+from sweep.storage import catalog
 
 pytestmark = pytest.mark.usefixtures("without_ray")
 QUICK = {"states": 2, "restarts": 2, "methods": "baum-welch", "refine": False, "folds": 0, "report": False}
@@ -55,8 +56,9 @@ def test_a_repeated_sweep_adds_the_names_to_an_older_text(tmp_path):
 def test_the_page_names_its_rows(tmp_path):
     results = sweep.run(LOG, out=tmp_path, **BOUTS, **QUICK)
     study = Study(results, "sequences")
-    figure = whole_path.blocks(study.fits(study.chosen("symbol")))[0]
-    assert figure.params["rows"][:3] == ["owl/1", "owl/1", "owl/2"]
+    sequences = whole_path.Sequences(study.corpora["symbol"], catalog.stored_names(results.store, "sequences"))
+    figure = whole_path.blocks(study.fits(study.chosen("symbol")), sequences)[0]
+    assert figure.params["rows"][:3] == ["owl/1", "owl/1 (2)", "owl/2"]
     assert figure.data["sequences"]["subject"] == ["owl", "owl", "owl", HOSTILE_NAME]
     page = results.report().read_text(encoding="utf-8")
     assert "owl/2" in page and HOSTILE_NAME not in page

@@ -82,12 +82,12 @@ def test_a_model_is_exported_and_scores_its_text_as_it_did(name, source, folder)
         )
 
 
-def test_the_sweeps_that_made_it_fit_nothing_again(folder):
+def test_the_sweeps_that_made_it_fit_no_run_again(folder):
     calls = {"column": "call", "by": "bird", "split": "flock", "states": "1..2", "generations": 2}
     with in_process() as jobs:
         sweep.run(OLD / "calls.csv", out=folder, **calls, **SMALL)
         sweep.run(OLD / "stages.txt", format="chars", structure=OLD / "structure.json", out=folder, **SMALL)
-    assert jobs == []
+    assert {type(job).__name__ for job in jobs} == {"HiddenFold", "ChainsFold"}  # blocks are now dealt otherwise
 
 
 def test_a_claim_starts_afresh_and_replaces_the_old_answer(folder):

@@ -59,7 +59,7 @@ def test_a_gain_of_a_few_bits_is_none_however_even():
 def test_one_model_is_recommended_of_both_modes_and_bic_chooses_where_a_count_has_no_score():
     held_out = rows_of(hidden_2=-3, hidden_3=-2.5, state_2=-2.4, state_3=-2.399)
     selection = [
-        {"spaces": spaces, "states": states, "bic": states + (spaces == "state"), "selected": states == 2}
+        {"spaces": spaces, "states": states, "context": 0, "bic": states + (spaces == "state"), "selected": states == 2}
         for spaces in ("state", "symbol")
         for states in (2, 3)
     ]

@@ -14,6 +14,7 @@ RISING = {
     "methods": [("ga",), ("ga", "descent")],
     "spaces": [("drop",), ("symbol", "drop")],
     "orders": [None, (0,), (0, 1, 2, 3)],
+    "context": [(0,), (0, 1)],
     "folds": [0, 5],
     "refine": [False, True],
     "auto_restarts": [None, 1, 8],
