@@ -34,12 +34,11 @@ RUNGS = (
 )
 
 
-def survivors(problem: Problem, starts: Sequence[Hmm], rng: np.random.Generator) -> dict[int, Hmm]:
-    """The last few, the leader first, by their place in `starts`."""
+def survivors(problem: Problem, starts: Sequence[Hmm], rng: np.random.Generator, rough: bool = False) -> dict[int, Hmm]:
+    """The last few, the leader first, by their place in `starts`. A `rough` choice need not tell close rivals apart."""
     least = _small_size(problem)
-    small, medium, large = (
-        suitable(problem, starts, size, rng.random()) for size in (least, least * RATIO, max(least, LARGE_SAMPLE))
-    )
+    sizes = least, least * RATIO, least * RATIO if rough else max(least, LARGE_SAMPLE)
+    small, medium, large = (suitable(problem, starts, size, rng.random()) for size in sizes)
     left = dict(enumerate(starts if problem.stopping.plain else _settled(problem, starts, small)))
     for rung in RUNGS:
         kept = rung.kept if problem.shares_lanes else min(rung.kept, -(-len(left) // 2))

@@ -112,7 +112,7 @@ class BaumWelch(Trainer):
         return starts + [structure.projected(blend(fits[place].model)) for place in places]
 
     def best_fits(self, starts: Sequence[Hmm], rng: np.random.Generator, most: int) -> dict[int, Fit]:
-        left = dict(list(halving.survivors(self.problem, starts, rng).items())[:most])
+        left = dict(list(halving.survivors(self.problem, starts, rng, rough=most == 1).items())[:most])
         return dict(zip(left, self.finished(list(left.values())), strict=True))
 
     def finished(self, models: Sequence[Hmm]) -> list[Fit]:

@@ -9,7 +9,7 @@ from contextlib import AbstractContextManager, ExitStack, contextmanager
 from typing import Any
 
 import ray
-from ray._private import auto_init_hook, node, ray_constants, services, worker
+from ray._private import auto_init_hook, node, ray_constants, services, utils, worker
 from ray._raylet import AuthenticationTokenLoader, Config
 
 
@@ -96,6 +96,8 @@ def start_in(folder: str, **options: Any) -> None:
         # There is no autoscaler and no log to relay, and each of these takes CPU from the first jobs.
         stack.enter_context(_replaced(node.Node, "start_monitor", _returning(None)))
         stack.enter_context(_replaced(node.Node, "start_log_monitor", _returning(None)))
+        # Where Ray's dashboard is installed, its agent would load all of it.
+        stack.enter_context(_replaced(utils, "get_dashboard_dependency_error", _returning(ImportError())))
         init("local", include_dashboard=False, _temp_dir=folder, **options)
 
 

@@ -3,6 +3,7 @@
 import time
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
+from functools import lru_cache
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -30,6 +31,7 @@ from sweep.tables.schema import SCHEMAS, Row
 from sweep.version import code_version
 
 TOLERANCE = 1e-5  # a fold's fit may stop sooner than a run: its last gains do not carry over to other symbols
+KEPT_SYMBOLS = 1_000_000  # the folds of a longer text would take too much memory to keep
 IMITATING_STATES = 4  # the fewest that can stand for two chains
 
 
@@ -50,6 +52,14 @@ class Scored(NamedTuple):
         return cls(rows, encoded("folds", pa.Table.from_pylist(rows, SCHEMAS["folds"])))
 
 
+def _divided(corpus: Corpus, number: int, count: int, seed: int, spaces: str) -> tuple[Fold, Corpus]:
+    fold = Fold(corpus, number, count, seed)
+    return fold, replace(fold.training, spaces=spaces)
+
+
+_divided_once = lru_cache(maxsize=Settings.folds)(_divided)  # so that all state counts share its pairs and its trie
+
+
 @dataclass(frozen=True)
 class HiddenFold:
     """A small search on one fold's training symbols, and its best model's score. It starts from no other run."""
@@ -68,8 +78,9 @@ class HiddenFold:
 
     def run(self, corpus: Corpus, node: str) -> Scored:
         began, cell, settings = time.thread_time(), self.fitting.cell, self.fitting.settings
-        fold = Fold(corpus, self.fold, settings.folds, settings.seed)
-        trainer = self.fitting.trainer(replace(fold.training, spaces=cell.spaces))
+        divided = _divided_once if len(corpus) <= KEPT_SYMBOLS else _divided
+        fold, training = divided(corpus, self.fold, settings.folds, settings.seed, cell.spaces)
+        trainer = self.fitting.trainer(training)
         rng = np.random.default_rng(seed_of(cell.key[1:], fold.count, fold.number, settings.seed))
         model = (lasting_model if self.candidate.is_probe else fold_model)(trainer, rng)
         found = {self.candidate: block_log_probs(fold, model, trainer.problem)}

@@ -274,7 +274,7 @@ def test_the_summary_and_the_page_name_the_states(known):
     for view in (hmmsweep("show", known.folder).stdout, known.report().read_text()):
         assert "A hidden model of 3 states predicts" in view
         assert "nothing to choose" not in view
-        assert re.search(r"middle: b|<b class=.state s\d.>middle</b>", view)
+        assert re.search(r"middle .*b \d+%|<b class=.state s\d.[^>]*>middle</b>", view)
 
 
 def test_the_verdict_counts_what_a_structure_leaves_free(without_ray, tmp_path):
