@@ -1,7 +1,7 @@
-"""Whole commands on data of many shapes, beside release 0.2.0: `python -m benchmarks.shapes [--no-release] [WORK...]`
+"""Whole commands on data of many shapes, beside release 0.2.0: `python -m benchmarks.shapes [--patience X] [WORK...]`
 
-Each is also timed through Python, and at a tenth of the size. The release is stopped once it has taken PATIENCE times
-as long as we did.
+Each is also timed through Python, and at a tenth of the size. The release is stopped once it has taken `--patience`
+times as long as we did, and with 0 it is not run.
 """
 
 import argparse
@@ -21,7 +21,6 @@ import sweep
 from benchmarks import simulating
 from benchmarks.timing import ROOT, command, corpora, heading, release, row, seconds
 
-PATIENCE = 7
 STICKY = simulating.hmm(np.array([[0.98, 0.02], [0.03, 0.97]]), simulating.EMISSION)
 MIXTURE = {"transition": np.where(np.kron(np.eye(2), np.ones((6, 6))), None, 0).tolist()}
 
@@ -141,7 +140,7 @@ def share_of_folds(out: Path) -> str:
     return f"{folds / (folds + runs):.0%}"
 
 
-def measure(work: Work, folder: Path, with_release: bool) -> None:
+def measure(work: Work, folder: Path, patience: float) -> None:
     small, whole = written(work, 0.1, folder), written(work, 1, folder)
     by_command(work, *small, folder / "warm")
     tenth, new = by_command(work, *small, folder / "tenth"), by_command(work, *whole, folder / "new")
@@ -152,20 +151,20 @@ def measure(work: Work, folder: Path, with_release: bool) -> None:
         f"{python:.1f}",
         share_of_folds(folder / "new") if work.verb == "sweep" else "",
     ]
-    if with_release:
-        by_command(work, *small, folder / "warm-release", release(), limit=30)
-        old = by_command(work, *whole, folder / "release", release(), limit=PATIENCE * new)
-        cells += [f"{old:.1f}", f"{old / new:.1f}"] if old < np.inf else ["", f"over {PATIENCE}"]
+    if patience:
+        by_command(work, *small, folder / "warm-release", release(), limit=tenth)
+        old = by_command(work, *whole, folder / "release", release(), limit=patience * new)
+        cells += [f"{old:.1f}", f"{old / new:.1f}"] if old < np.inf else ["", f"over {patience:g}"]
     row(work.title, *cells)
 
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("works", nargs="*", choices=WORKS, metavar="WORK", help=", ".join(WORKS))
-    parser.add_argument("--release", action=argparse.BooleanOptionalAction, default=True)
+    parser.add_argument("--patience", type=float, default=7)
     asked = parser.parse_args()
-    beside = ["the release", "times as fast"] if asked.release else []
+    beside = ["the release", "times as fast"] if asked.patience else []
     heading("work", "seconds", "a tenth", "a tenth, in Python", "in folds", *beside)
     for name in asked.works or WORKS:
         with tempfile.TemporaryDirectory() as scratch:
-            measure(WORKS[name], Path(scratch), asked.release)
+            measure(WORKS[name], Path(scratch), asked.patience)

@@ -22,6 +22,7 @@ STAGE_SYMBOLS = 3000  # in all the samples of a stage, for each state
 LARGEST_PART, LARGEST_ALONE = 0.4, 0.2  # of the text: for one of several samples, and for a stage's only one
 STAY = 8  # iterations on one of several samples
 ALONE = Stopping(iterations=200, tolerance=1e-5)
+PATIENT, PATIENT_RATIO = Stopping(iterations=500, tolerance=3e-7), 8  # a plateau is cheap to cross on so small a part
 GOLDEN = 0.618034  # steps of this part never return to an earlier place
 
 
@@ -59,7 +60,8 @@ def _fitted(problem: Problem, models: Sequence[Hmm], stage: Stage) -> list[Hmm]:
     corpus, size = problem.corpus, problem.structure.size
     samples = [sample(corpus, stage.symbols, (0.5 + GOLDEN * number) % 1) for number in range(stage.samples)]
     if len(samples) == 1:
-        return [fit.model for fit in problem.on(samples[0]).until(ALONE).baum_welch(models)]
+        stopping = PATIENT if PATIENT_RATIO * stage.symbols <= distinct_symbols(corpus) else ALONE
+        return [fit.model for fit in problem.on(samples[0]).until(stopping).baum_welch(models)]
     emitted = corpus.factors.conditional(corpus.entry_frequencies)
     average = np.full(size, 1 / size), np.full((size, size), 1 / size), np.tile(emitted, (size, 1))
     lift, stay = [unseen(stage.symbols) * rows for rows in average], min(STAY, problem.stopping.iterations)

@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 import pyarrow as pa
 
-from models import scores
+from models import diagnostics, scores
 from models.constraints import Constraint, Language
 from models.copies import families
 from models.corpus import Corpus
@@ -205,7 +205,17 @@ class Choice:
             return self._rivals.get(("chain", self.family, 0, 0), found)
         if found.kind == "chain" and not self.by_held_out:
             return self._rivals["chain", self.family, self.order or 0, 0]
+        if found.kind == "hidden" and self._is_a_chain_through_gaps:
+            return self._rivals.get(("chain", self.family, 1, 0), self.hidden)
         return self.hidden if found.kind == self.hidden.kind else found
+
+    @property
+    def _is_a_chain_through_gaps(self) -> bool:
+        """Such a model beats the folds' chain only because it also learns from symbols that a gap keeps apart."""
+        if not self.corpus.unobserved or self.corpus.channels or self.model["context"]:
+            return False
+        [model] = self.text_scores.results.models(self.text_scores.text, {self.model["run_id"]}).values()
+        return diagnostics.is_observed(model.hmm, self.corpus)
 
     @property
     def probe_leads(self) -> bool:
