@@ -26,11 +26,12 @@ MIXTURE = {"transition": np.where(np.kron(np.eye(2), np.ones((6, 6))), None, 0).
 
 
 def real(name: str) -> Callable[[float], str]:
-    """A part of a text is its first lines."""
+    """A part of a text is its opening, up to the end of a line if it has several."""
 
     def content(part: float) -> str:
-        lines = (corpora() / name).read_text(encoding="latin-1").splitlines(keepends=True)
-        return "".join(lines[: round(part * len(lines))])
+        text = (corpora() / name).read_text(encoding="latin-1")
+        opening = text[: round(part * len(text))]
+        return opening.rpartition("\n")[0] or opening
 
     return content
 
