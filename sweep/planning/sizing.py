@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from models.corpus import Corpus
 from models.emissions.tokens import coded
 from models.search.methods import METHODS
-from models.training.expectation import MOST_STATES_IN_LANES
+from models.training.expectation import MOST_STATES_IN_LANES, distinct_symbols
 from sweep.planning.batches import Batch
 from sweep.planning.jobs import Restarts
 from sweep.planning.refinement import variant_count
@@ -25,6 +25,7 @@ SMALLEST_BATCH, LARGEST_BATCH = 64, 1024
 HEAVY_BATCH = 3e9  # restarts × symbols × states: over a minute's work, for which a large cluster would wait
 FIT_SYMBOLS, FIT_STEPS = 9000, 10  # what any fit costs, as more symbols and as more work for each
 OTHER_FITS, SMALL_WORK = 100, 1e9  # what refinement and folds cost, as restarts; and about five seconds of work
+LONGEST_SMALL = 1_000_000  # places. However much they repeat, more take long to divide into folds
 LANE_BYTES = 14 * 64  # for each entry of B: the kernels' buffers
 MODEL_COPIES = 6  # a model as a start, a fit, a row and a pickle, and the temporaries between
 
@@ -76,7 +77,9 @@ def restart_jobs(
 
 def is_small(corpora: Sequence[Corpus], settings: Settings) -> bool:
     """Whether one core would do a sweep in about the time that Ray takes to start and to stop."""
-    symbols = sum(len(corpus) + FIT_SYMBOLS for corpus in corpora)
+    if sum(map(len, corpora)) > LONGEST_SMALL:
+        return False
+    symbols = sum(distinct_symbols(corpus) + corpus.unobserved + FIT_SYMBOLS for corpus in corpora)
     per_symbol = sum(states**2 + FIT_STEPS for states in settings.states) * len(settings.context)
     return settings.tolerance > 0 and symbols * per_symbol * (settings.restarts + OTHER_FITS) < SMALL_WORK
 
