@@ -1,7 +1,4 @@
-"""How often the verdict is right on data as studies make it. `python -m benchmarks.verdicts [--sets N] [KIND...]`
-
-The sweeps are small ones, so that none waits for Ray.
-"""
+"""How often the verdict is right on data as studies make it. `python -m benchmarks.verdicts [--sets N] [KIND...]`"""
 
 import argparse
 import tempfile

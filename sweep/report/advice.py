@@ -57,7 +57,7 @@ def options(choice: Choice, cautions: Collection[str]) -> list[str]:
     if text_scores.missing or not settings or choice.leader.is_independent:
         return []
     found = _another_model(choice, settings, cautions)
-    if not found and not set(cautions) - {"copies"}:
+    if not found and not set(cautions) - ({"copies"} if choice.by_held_out else set()):
         found = _wider(choice, settings) or _surer(choice, settings)
     elif not found and may_be_fewer(choice):  # needless states raise cautions of their own
         found = _wider(choice, settings)

@@ -126,9 +126,10 @@ class _Checks:
         row = next((row for row in self.choice.rows if ModelSize.of(row) == self.size._replace(states=shown)), None)
         if not row or not diagnostics.is_observed(self._of_tokens(self._stored(row)[0]), self.corpus):
             return ""
-        more = f", and the {self.size.phrase} that predict best only tell apart stays in the same symbol"
+        unit = "combination of values" if self.corpus.channels else "symbol"
+        more = f", and the best hidden model, of {self.size.phrase}, only tells apart stays in the same {unit}"
         return (
-            f"at {ModelSize.of(row).phrase}, each state emits one symbol of its own, so nothing is hidden: that model "
+            f"at {ModelSize.of(row).phrase}, each state stands for one {unit}, so nothing is hidden: that model "
             f"is a first-order Markov chain{'' if row is self.choice.model else more}"
         )
 

@@ -23,7 +23,7 @@ from sweep.storage.derived import Tables
 from sweep.storage.folder import StoredResults
 from sweep.tables import best
 from sweep.tables.best import FITTED, comparable, kind_of
-from sweep.tables.held_out import order_chains, order_folds
+from sweep.tables.held_out import Scores, gathered, order_chains, order_folds
 from sweep.tables.schema import Row
 
 SCORES = ("log_prob", "parameters", "bic", "aic")
@@ -236,6 +236,19 @@ class Choice:
         contending = [rival for rival in contending if not rival.is_probe or self._loss(rival) < self._loss(leader)]
         ranked = sorted((rival for rival in contending if rival.held_out is not None), key=self._loss)
         return sorted({rival.kind: rival for rival in reversed(ranked)}.values(), key=self._loss)
+
+    def ties(self, rival: Rival) -> bool:
+        """Whether the leader is too little ahead of it to be said to win: by at most two errors."""
+        first, second = (self._fold_scores.get(each[:4]) for each in (self.leader, rival))
+        return rival.is_tied or bool(first and second and first.log_prob - second.log_prob <= 2 * first.error(second))
+
+    @cached_property
+    def _fold_scores(self) -> dict[Key, Scores]:
+        """Those that `held_out` sums up. Of several numbers of folds, its own is known by the score."""
+        rows = [row for row in self.text_scores.rows("folds") if row["spaces"] in self.modes]
+        found = [own for count in {row["folds"] for row in rows} for own in gathered(rows, count).values()]
+        by_score = {own.log_prob: own for own in found}
+        return {self._key(row): by_score[row["log_prob"]] for row in self.held_out if row["log_prob"] in by_score}
 
     @cached_property
     def bic_leader(self) -> Rival:

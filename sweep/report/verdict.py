@@ -108,11 +108,11 @@ def _by_prediction(choice: Choice) -> str:
         return f"{named} predicts held-out steps best; too few have every channel for a comparison with Markov chains"
     leads = {rival: (leader.held_out or 0) - (rival.held_out or 0) for rival in rivals}
     closest, *others = rivals
-    if not closest.is_tied and leads[closest] > 0:
+    if not choice.ties(closest) and leads[closest] > 0:
         margin = f"by {leads[closest]:.2g} bits a symbol over its closest rival"
         return f"{named} predicts held-out symbols best, {margin}, {described(closest, choice)}"
     tie = f"on held-out symbols, {named} ties with {described(closest, choice)}"
-    beaten = [rival for rival in others if not rival.is_tied and leads[rival] > 0]
+    beaten = [rival for rival in others if not choice.ties(rival) and leads[rival] > 0]
     if leader.kind in FITTED or not beaten or not all(rival.kind in FITTED for rival in beaten) or beaten != others:
         return tie
     return f"{tie}, and beats every hidden model tried by {leads[beaten[0]]:.2g} bits a symbol"

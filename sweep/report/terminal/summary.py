@@ -8,6 +8,7 @@ from typing import Any
 
 from models.errors import SweepError
 from sweep.report import advice, ciphers, rankings
+from sweep.report.cautions import cautions
 from sweep.report.claims.stored import StoredClaims
 from sweep.report.glyphs import visible
 from sweep.report.names import at_context, states_phrase, subject
@@ -104,7 +105,8 @@ class _Summary:
                     if row in self.picked:
                         self._describe(choice, row, "the best model")
             elif not choice.leader.is_independent:
-                self._describe(choice, choice.model, "the hidden model to use")
+                what = "the best hidden model" if cautions(choice) else "the hidden model to use"
+                self._describe(choice, choice.model, what)
 
     def _describe(self, choice: Choice, row: Row, what: str, explained: bool = True) -> None:
         model = self.models[row["run_id"]]

@@ -198,3 +198,8 @@ def test_latin_has_one_verdict_for_both_space_modes(corpora, tmp_path):
     scores = sweep.load(tmp_path).selection
     assert (verdict.spaces, verdict.states) == ("state", 3)
     assert verdict.run_id == scores["run_id"][scores["held_out"].idxmax()]
+
+
+def test_a_lead_within_two_errors_is_a_tie(corpora, tmp_path):
+    verdict = swept(sweep.read(corpora / "pewee.txt", format="chars"), tmp_path, states="2..10", restarts=8)
+    assert re.match(r"On held-out symbols, a hidden model of \d+ states ties with a context tree", verdict.sentences[0])
