@@ -117,7 +117,10 @@ class _Checks:
         if not self.choice.by_held_out:
             return f"{said}, so any model mostly describes what they share"
         held = f"{said}; with copies held out together"
-        return f"{held}, " + ("one state is enough" if self.choice.leader.is_independent else f"use {self.size.phrase}")
+        if self.choice.leader.is_independent:
+            return f"{held}, one state is enough"
+        most = ", the most tried" if self.size.states == self.choice.tried[-1] else ""
+        return f"{held}, the best hidden model has {self.size.phrase}{most}"
 
     def observed(self) -> str:
         if self.text_scores.constraint.fixes_emissions or self.size.context:

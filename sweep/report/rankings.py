@@ -36,7 +36,7 @@ def of_counts(choice: Choice) -> Table[str]:
     ]
     headings = numbers("states", "context", "held-out", "±", "log_prob", "pair fit", "BIC", "hits")
     caption = f"{names.subject(choice)}: the best hidden model of each size"
-    return Table(headings, rows, caption + ("; * is the one to use" if starred else "")).without_empty_columns()
+    return Table(headings, rows, caption + ("; * is the chosen one" if starred else "")).without_empty_columns()
 
 
 def _pair_fits(choice: Choice) -> dict[names.ModelSize, float]:

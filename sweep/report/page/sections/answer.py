@@ -78,7 +78,7 @@ def divisions(study: Study, above_its_states: bool) -> list[Block]:
     is_plain = above_its_states and choice.leader == choice.hidden and chosen.states <= FEW_STATES
     if not 1 < study.shown[broadest].size <= FEW_STATES + 1 or (is_plain and broadest != chosen):
         return []
-    title = f"The {'model to use' if broadest == chosen else 'broadest division'}: {broadest.phrase}"
+    title = f"The {'chosen model' if broadest == chosen else 'broadest division'}: {broadest.phrase}"
     corpus = study.corpora[chosen.spaces]
     if chosen.context or not (study.text_scores.is_writing and _divides(study.shown[broadest], corpus)):
         caption = "Each state's share, what it emits, and for how many symbols a stay lasts on average."
@@ -108,4 +108,4 @@ def beside_the_verdict(study: Study, size: ModelSize) -> list[Block]:
     if choice and choice.leader.is_independent:
         said = "No structure was found, so the differences between these states may be only noise."
         return [Note(said, "warning")] if size.states > 1 else []
-    return [] if size == chosen else [Note(f"This is the model of {size.phrase}. The one to use has {chosen.phrase}.")]
+    return [] if size == chosen else [Note(f"This is the model of {size.phrase}. The chosen one has {chosen.phrase}.")]
