@@ -273,7 +273,9 @@ class Question:
 
     states: int | None = declared(
         None,
-        Declaration("The state count. Default: the recommended, or the larger of two.", _whole(1, limits.STATES), int),
+        Declaration(
+            "The state count. Default: the recommended; to compare, the larger.", _whole(1, limits.STATES), int
+        ),
     )
     spaces: str | None = declared(
         None,
@@ -287,7 +289,9 @@ class Question:
     context: int | None = declared(
         None, Declaration("The model's context. Default: that of the best model.", _whole(0, limits.CONTEXT), int, "K")
     )
-    replicates: int = declared(200, Declaration("How many in all; the stored ones count.", _replicates, int))
+    replicates: int = declared(
+        200, Declaration("How many in all, with the stored ones. An interval may need more.", _replicates, int)
+    )
     seed: int = declared(0, Declaration("The same seed gives the same result.", _whole(0, limits.SEED), int))
 
     def __post_init__(self) -> None:

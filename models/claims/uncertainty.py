@@ -160,7 +160,9 @@ def difference_intervals(
         reach = _deviations(units) * np.sqrt(((others - ones - estimate) ** 2).mean(axis=0))
         low = estimate - np.maximum(reach, np.hypot(other.estimate - other.low, one.high - one.estimate))
         high = estimate + np.maximum(reach, np.hypot(other.high - other.estimate, one.estimate - one.low))
-        if name == "dwell":
+        if name == "dwell":  # which differs in the same direction as the chance of staying
+            low = np.where(found["transition"].low.diagonal() > 0, low.clip(0), low)
+            high = np.where(found["transition"].high.diagonal() < 0, high.clip(max=0), high)
             found[name] = Change(*map(_endless, (one.estimate, other.estimate, low, high)))
         else:
             found[name] = Change(one.estimate, other.estimate, low.clip(-1), high.clip(max=1))

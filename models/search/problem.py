@@ -23,7 +23,7 @@ class Problem:
     corpus: Corpus
     structure: Structure
     stopping: Stopping
-    few: bool = False  # this kind of job fits up to about three models at once, which is quicker one at a time
+    few: bool = False  # whether models are fitted one at a time, as so few would leave most lanes empty
     coding: Coding = Coding(())  # that made `corpus` of a text  # noqa: RUF009
 
     @classmethod

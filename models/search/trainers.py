@@ -25,7 +25,7 @@ from models.training.expectation import distinct_symbols
 
 KEEPS_ITS_SHAPE = 30_000  # on a smaller sample, a good start would drift to another optimum
 LONG_TEXT = 20_000  # from so many symbols, a few fits run one at a time, where they would leave most lanes empty
-SHORT_STAY = 64  # but only if they forget this soon, or their stretches would have to take turns
+SHORT_STAY = 64  # but that way cuts the text into stretches, which is slow where states last longer than this
 RANDOM_STARTS, DESCENTS, PAIR_FITS = 12, 16, 4  # in a small search: the last are the best of the descents
 FEW_STATES, GROWN_STARTS = 8, 4
 INFORMED = 0.6
@@ -65,11 +65,11 @@ class Trainer(ABC):
 
     @property
     def climbs(self) -> bool:
-        """Whether its states are free, and too many to share lanes."""
+        """Whether variants are tried in turn. That takes informed splits, and free states too many to share lanes."""
         return bool(self.informed_splits) and not (self.problem.shares_lanes or self.problem.structure.keeps_order)
 
     def finished(self, models: Sequence[Hmm]) -> list[Fit]:
-        """Fits from a few models that were fitted to a sample."""
+        """Fits from a few models that were fitted to a sample, by way of any that are much larger."""
         return self.continued(models)
 
     def merit(self, fit: Fit) -> float:

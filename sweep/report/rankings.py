@@ -6,15 +6,21 @@ from sweep.report.table import Best, Table, number, numbers, words
 from sweep.report.text_scores import Choice
 from sweep.tables.best import lowest_bic
 
-SCORES_EXPLAINED = (
-    "Held-out is the score on symbols kept out of the fit, and log_prob on those in it, in bits a symbol: higher is "
-    "better. BIC and AIC weigh log_prob against the model's size: lower is better."
-)
 COLUMNS_EXPLAINED = {
     "±": "± is the error of the difference from the best count.",
     "pair fit": "Pair fit is the distance from the observed pairs.",
-    "hits": "Hits are the random restarts that reached the model.",
+    "hits": "Hits are the random restarts that reached the model; with 0, another search found it.",
 }
+
+
+def scores_explained(choice: Choice) -> str:
+    said = (
+        "Held-out is the score on symbols kept out of the fit, and log_prob on those in it, in bits a symbol: higher "
+        "is better. BIC and AIC weigh log_prob against the model's size: lower is better."
+    )
+    if (whole := choice.corpus.for_chains) and whole.observed < choice.corpus.observed:
+        said += f" Held-out scores and chains use only the {whole.observed:,} steps that have every channel."
+    return said
 
 
 def of_counts(choice: Choice) -> Table[str]:

@@ -200,5 +200,6 @@ def _narrowed(cells: list[Cell], wanted: Cell, folder: Path | str) -> list[Cell]
         several_texts = field == "text" and len(there) > 1
         other_symbols = field == "spaces" and len(set(map(comparable, there))) > 1
         if value is None and (several_texts or other_symbols):
-            raise SweepError(f"{folder} holds models that cannot be compared; choose --{field} from {listed}")
+            held = "several texts" if several_texts else "models that cannot be compared"
+            raise SweepError(f"{folder} holds {held}; choose --{field} from {listed}")
     return cells

@@ -113,7 +113,7 @@ def merges(model: Hmm, movable: int) -> Merges:
     shared = sum(entropy(view[a], view[b]).sum(axis=1) for view in views)
     aa, ab, ba, bb = moved[a, a], moved[a, b], moved[b, a], moved[b, b]  # these four become one entry, not two twice
     shared += entropy(aa + ab, ba + bb) - entropy(aa, ba) - entropy(ab, bb)
-    return Merges(pairs, (2 + overlap) * choice - shared)
+    return Merges(pairs, (2 + overlap) * choice - shared)  # given the path, the loss is 2 * choice - shared
 
 
 def shake(model: Hmm, rng: np.random.Generator) -> Hmm:

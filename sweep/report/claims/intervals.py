@@ -67,7 +67,8 @@ class Intervals:
         unknown = [f"{quantity}s" for quantity, reach in reaches.items() if reach >= WIDE]
         parts = [f"determines {with_and(known)}"] if known else []
         parts += [f"leaves some {with_and(unknown)} wide open"] if unknown else []
-        return ", but ".join(parts) or "has only its start to determine"
+        said = ", but ".join(parts) or "has only its start to determine"
+        return said + (" (an emission is here a symbol's frequency over all contexts)" if self.size.context else "")
 
     def notes(self) -> list[str]:
         count, units = self.first["replicates"], self.first["resampled"]

@@ -129,7 +129,7 @@ class _Summary:
     def _other_kinds(self, choice: Choice, counts: Table[str]) -> None:
         print_table(rankings.of_kinds(choice))
         explained = (rankings.COLUMNS_EXPLAINED.get(heading.text) for heading in counts.headings)
-        out.print(rankings.SCORES_EXPLAINED, *filter(None, explained), style="dim")
+        out.print(rankings.scores_explained(choice), *filter(None, explained), style="dim")
         print_sentences(*filter(None, [rankings.bic_opinion(choice)]))
         spaces = next((spaces for spaces in choice.modes if spaces in self.orders), None)
         if spaces and (found := self.text_scores.order_findings(spaces, self.orders[spaces])).picks:

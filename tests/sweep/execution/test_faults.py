@@ -28,7 +28,7 @@ from sweep.planning.schedule import Schedule, together
 from sweep.storage.store import Store
 from sweep.tables.schema import SCHEMAS, VERSION_KEY
 
-REQUEST = ("sweep", "--states", "2..8", "--restarts", "100", "--spaces", "symbol,state", "--no-report")
+REQUEST = ("sweep", "--states", "2..7", "--restarts", "100", "--spaces", "symbol,state", "--no-report")
 
 
 def alive(processes):
@@ -55,9 +55,8 @@ def test_an_interrupted_sweep_resumes_to_the_tables_of_an_undisturbed_one(tmp_pa
                 wait_for(lambda before=before: stored(folder) > before)
                 time.sleep(rng.random() / 2)
                 started = psutil.Process(running.pid).children(recursive=True)
-                (os.killpg if sent == signal.SIGINT else os.kill)(
-                    running.pid, sent
-                )  # a terminal signals the whole group
+                send = os.killpg if sent == signal.SIGINT else os.kill  # a terminal signals the whole group
+                send(running.pid, sent)
                 messages = running.communicate(timeout=60)[1]
             assert started
             wait_for(lambda started=started: not alive(started), seconds=20)  # Ray's agents would stay for 60

@@ -19,7 +19,8 @@ def section(study: Study) -> Section:
         prefix = mode_prefix(choice.family, len(study.families))
         if not is_given:
             blocks.append(_curves(choice, prefix))
-        caption = f"{prefix}The best of each kind of model, with the verdict's in bold. {rankings.SCORES_EXPLAINED}"
+        explained = rankings.scores_explained(choice)
+        caption = f"{prefix}The best of each kind of model, with the verdict's in bold. {explained}"
         blocks.append(rankings.of_kinds(choice).captioned(caption))
         blocks += [Note(opinion)] if (opinion := rankings.bic_opinion(choice)) else []
     return Section("Beside Markov chains" if is_given else "How many states", blocks)
