@@ -153,7 +153,7 @@ def difference_intervals(
     """
     seen = [_if_seen(model, text, structure) for model, text in zip(real, texts, strict=True)]
     first, second = (each | {"dwell": Interval(*map(_dwells, each["transition"]))} for each in seen)
-    found = {}
+    found: dict[str, Change] = {}
     for name, one, other in zip(first, first.values(), second.values(), strict=True):
         estimate = other.estimate - one.estimate
         ones, others = (_values(side, name) for side in zip(*resamples, strict=True))

@@ -17,7 +17,7 @@ from models.search.trainers import SHORT_STAY, Trainer
 from models.training.expectation import distinct_symbols
 
 FINISHED = 3  # the most variants that one search fits to the end
-GUESS_VARIANTS, STEP_VARIANTS = 7, 48  # in a small search: of each guess, and in each step after the first
+GUESS_VARIANTS, STEP_VARIANTS = 7, 24  # in a small search: of each guess, and in each step after the first
 SHORT_TEXT = 12_000  # from so many symbols, a small search finishes only its leader
 STINT, MOST_STINTS = Stopping(iterations=12, tolerance=2e-5), 6
 SEARCHED_SYMBOLS, ON_ALL = 300_000, 5  # of a very long text; and the iterations on all of it that follow

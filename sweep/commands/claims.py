@@ -25,14 +25,7 @@ from sweep.tables.claim_rows import Claim, Replicated
 
 SUMMING_BYTES = 80  # for each entry of each replicate's model: two of them as stored, as sorted, and stacked
 DRAWING_BYTES = 48  # for each place: the orders that a shuffle sorts
-ANSWERED = (
-    "spaces",
-    "states",
-    "context",
-    "against",
-    "order",
-    "other",
-)  # a table holds the latest answer for each of these
+ANSWERED = ("spaces", "states", "context", "against", "order", "other")  # a table holds the latest answer for each
 
 
 @dataclass(frozen=True)
