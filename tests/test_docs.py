@@ -13,7 +13,7 @@ from sweep.tables.schema import SCHEMAS
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 BLOCK = re.compile(r"^```(sh|python)\n(.*?)^```", re.MULTILINE | re.DOTALL)
-INSTALL = re.compile(r"^python3 -m venv .* && pip install \S+ && (pytest)?", re.MULTILINE)  # this ran to get here
+INSTALL = re.compile(r"^python3\.14 -m venv .* && pip install \S+ && (pytest)?", re.MULTILINE)  # this ran to get here
 
 
 @pytest.mark.parametrize("page", [page for page in PAGES if BLOCK.search(page.read_text())], ids=lambda page: page.name)
