@@ -59,6 +59,6 @@ def test_the_page_names_its_rows(tmp_path):
     sequences = whole_path.Sequences(study.corpora["symbol"], catalog.stored_names(results.store, "sequences"))
     figure = whole_path.blocks(study.fits(study.chosen("symbol")), sequences)[0]
     assert figure.params["rows"][:3] == ["owl/1", "owl/1 (2)", "owl/2"]
-    assert figure.data["sequences"]["subject"] == ["owl", "owl", "owl", HOSTILE_NAME]
+    assert figure.data["sequences"]["subjects"] == ["owl", "owl", "owl", HOSTILE_NAME]
     page = results.report().read_text(encoding="utf-8")
     assert "owl/2" in page and HOSTILE_NAME not in page
