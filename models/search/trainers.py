@@ -27,6 +27,7 @@ KEEPS_ITS_SHAPE = 30_000  # on a smaller sample, a good start would drift to ano
 LONG_TEXT = 20_000  # from so many symbols, a few fits run one at a time, where they would leave most lanes empty
 SHORT_STAY = 64  # but that way cuts the text into stretches, which is slow where states last longer than this
 RANDOM_STARTS, DESCENTS, PAIR_FITS = 12, 16, 4  # in a small search: the last are the best of the descents
+FEWEST_DESCENT_STEPS = 20
 FEW_STATES, GROWN_STARTS = 8, 4
 INFORMED = 0.6
 
@@ -106,7 +107,8 @@ class BaumWelch(Trainer):
         starts = annealed(self.problem, starts, [stage._replace(samples=2) for stage in stages(self.problem)[:2]])
         if not structure.is_free:
             return starts
-        descent = Descent(self.problem)
+        steps = affordable(corpus, self.problem.stopping.iterations, FEWEST_DESCENT_STEPS)
+        descent = Descent(self.problem.until(replace(self.problem.stopping, iterations=steps)))
         fits = descent.restarts(rng.spawn(affordable(corpus, DESCENTS, PAIR_FITS)))
         places = leaders(list(map(descent.merit, fits)), PAIR_FITS, PAIR_SCORE.resolution)
         return starts + [structure.projected(blend(fits[place].model)) for place in places]

@@ -17,6 +17,7 @@ from sweep.settings import LARGEST_RING, Settings
 from sweep.tables.runs import Cell
 
 LONGEST_ARC, FEWEST_ARCS = 32, 2  # the most islands in one job of an epoch, and the fewest such jobs
+SHORTEST_ARC = 4  # fewer islands would leave lanes empty
 SPREAD_RINGS = 2  # where a cell has more, each actor takes whole ones
 OPENING, OPENING_BATCH = 50, 16  # the restarts that a large sweep's refinement starts from; and those in one job
 BATCH_STEPS = 1 << 27  # restarts × symbols in one job: seconds of work, which is all that a dead node costs
@@ -61,7 +62,8 @@ def rings(cell: Cell, settings: Settings, restarts: Sequence[int], later: bool) 
 
 
 def _arc_length(islands: int) -> int:
-    return math.ceil(islands / max(math.ceil(islands / LONGEST_ARC), FEWEST_ARCS))
+    arcs = max(math.ceil(islands / LONGEST_ARC), FEWEST_ARCS)
+    return max(math.ceil(islands / arcs), min(islands, SHORTEST_ARC))
 
 
 def restart_jobs(
@@ -89,7 +91,7 @@ def _models_per_job(corpus: Corpus, settings: Settings, entries: int) -> int:
     has_islands = any(METHODS[method].islands for method in settings.methods) and not min(settings.context)
     return max(
         min(settings.restarts, _batch_size(corpus, states, entries, settings.restarts)),
-        islands * settings.budget(islands).population // FEWEST_ARCS if has_islands else 0,
+        _arc_length(islands) * settings.budget(islands).population if has_islands else 0,
         variant_count(states) if settings.refine else 0,
     )
 
