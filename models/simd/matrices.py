@@ -21,6 +21,7 @@ from models.simd.tiles import cuts, loop, moved, sum_tile
 SUMS = 24 if AVX512 else 12  # the registers that hold a tile
 WIDEST = 4 if AVX512 else 3  # the vectors across a full tile, which take registers too
 CACHE_LINE = 16  # numbers
+CACHED, AHEAD = 1 << 16, 8  # a table with more numbers than this has its rows fetched so many steps before their use
 SPARE_ROWS = 7  # `sum_across` may read so many beyond its last, and `add_products` may add zeros to them
 
 

@@ -27,6 +27,7 @@ from models.simd.lanes import (
     total,
     where,
 )
+from models.simd.matrices import AHEAD, CACHED, prefetch
 from models.simd.tiles import add_outer
 from models.training.lockstep import RUNNING, STATUS, STEPS, STREAK, Lockstep, judge, momentum
 
@@ -56,7 +57,7 @@ def _gradient(
 ) -> None:  # fmt: skip
     """Add F to `overlap`, and put dF/dR ÷ C in `slopes`. Symbol k's pairs are those from firsts[k] to firsts[k + 1]."""
     mode = swap_float_mode(FLUSH_TO_ZERO)
-    n, m = len(shape), len(marginal)
+    n, m, is_large = len(shape), len(marginal), membership.size > CACHED
     R, slope, E, dE = rows(membership, shape, 0), rows(slopes, shape, 0), rows(work, shape, 0), rows(work, shape, n)
     B, TR, TtR = rows(work, shape, 2 * n), rows(work, shape, 2 * n + m), rows(work, shape, 2 * n + 2 * m)
     GB, GtB = rows(work, shape, 2 * n + 3 * m), rows(work, shape, 2 * n + 4 * m)
@@ -71,6 +72,9 @@ def _gradient(
         B[k] = R[k] * marginal[k] * over_p
         sums = zero
         for pair in range(firsts[k], firsts[k + 1]):
+            if is_large:
+                prefetch(R, right[min(pair + AHEAD, len(right) - 1)])
+                prefetch(TtR, right[min(pair + AHEAD, len(right) - 1)])
             sums = multiply_add(R[right[pair]], frequency[pair], sums)
             TtR[right[pair]] = multiply_add(R[k], frequency[pair], TtR[right[pair]])
         TR[k] = sums
@@ -82,6 +86,9 @@ def _gradient(
     for k in range(m):
         BE, sums = B[k] @ E, zero
         for pair in range(firsts[k], firsts[k + 1]):
+            if is_large:
+                prefetch(B, right[min(pair + AHEAD, len(right) - 1)])
+                prefetch(GtB, right[min(pair + AHEAD, len(right) - 1)])
             S = total(BE * B[right[pair]])
             root = sqrt(S * frequency[pair])
             F += root

@@ -18,6 +18,7 @@ from models.simd.lanes import (
     swap_float_mode,
     total,
 )
+from models.simd.matrices import AHEAD, CACHED, prefetch
 from models.simd.tiles import add_outer
 from models.training.steps import BLOCK, HEADROOM, Expectation, LaneBatch, Sequences, backward, flush, forward, log2
 from models.training.trie import Trie
@@ -40,7 +41,7 @@ def _along_sequences(
     started, moved, emitted = rows(recent, shape, 0), rows(recent, shape, 1), rows(recent, shape, 1 + moves)
     messages, alphas, checkpoints = rows(work, shape, 0), rows(work, shape, BLOCK), rows(work, shape, BLOCK + SPAN)
     scales, score = rows(factors, ONE, 0), rows(log_prob, ONE, 0)
-    unflushed, flush_after = 0, 4096 + 16 * len(model)
+    unflushed, flush_after, is_large = 0, 4096 + 16 * len(model), model.size > CACHED
     for sequence in range(len(bounds) - 1):
         spans = (bounds[sequence + 1] - bounds[sequence] + SPAN - 1) // SPAN
         checkpoints[0] = start[0]
@@ -52,6 +53,10 @@ def _along_sequences(
 
             prior, scale, shift = checkpoints[index], filled(scales, 1), filled(scales, 0)
             for t in range(len(symbols)):
+                if is_large:
+                    prefetch(emission, symbols[min(t + AHEAD, len(symbols) - 1)])
+                    if visit >= spans - 1:
+                        prefetch(emitted, symbols[t])
                 scales[t], own = scale, choices[first + t] * size if varies else 0
                 alphas[t], prior, mass = forward(prior, emission[symbols[t]] * scale, transition + own)
                 scale, shift = rescaling(mass), shift + exponent(mass)
