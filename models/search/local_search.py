@@ -46,7 +46,7 @@ def variants(trainer: Trainer, parent: Parent, rng: np.random.Generator) -> list
     """Starts for the trainer's problem."""
     structure, model, drawn = trainer.problem.structure, parent.model, []
     if parent.carried:
-        model = structure.adopted(model)
+        model = structure.projected(structure.adopted(model))  # the zeros of another mode may not suit a sample
         drawn.append(("carry", model))
     if structure.keeps_order:
         draw = constrained.Neighbourhood(model, structure, rng).draw

@@ -93,3 +93,11 @@ def test_the_small_search_does_as_well_as_many_restarts_through_gaps(trainer):
     best = (max if trainer is BaumWelch else min)(fit.history[-1] for fit in fitter.restarts(rng.spawn(48)))
     guesses = [from_joints(np.ones((1, 1)), corpus.frequencies[None])]
     assert small_search(fitter, rng, 1, guesses).history[-1] == pytest.approx(best, abs=REACHED)
+
+
+def test_a_model_with_a_space_state_is_carried_to_a_text_in_which_spaces_meet(words):
+    """As they do where a sample's windows join."""
+    spaced, rng = words.with_spaces("state"), np.random.default_rng(0)
+    parent = Parent(Structure.of(3, spaced).random_model(spaced, rng), 20, carried=True)
+    drawn = variants(BaumWelch(problem_of(corpus_of("abcab  bacd dca " * 20), 4)), parent, rng)
+    assert {move for move, _ in drawn} == {"carry", "move", "shake"}
