@@ -1,7 +1,8 @@
-"""Whole commands on data of many shapes, beside release 0.2.0: `python -m benchmarks.shapes [--patience X] [WORK...]`
+"""Whole commands on data of many shapes, beside release 0.2.0: `python -m benchmarks.shapes [WORK...]`; see --help.
 
 Each is also timed through Python, and at a tenth of the size. The release is stopped once it has taken `--patience`
-times as long as we did, and with 0 it is not run.
+times as long as we did, and with 0 it is not run. A tenth does not need every kernel that the whole does, so a fair
+time with a cold cache takes `--repeats 2`, which gives the quickest.
 """
 
 import argparse
@@ -141,20 +142,25 @@ def share_of_folds(out: Path) -> str:
     return f"{folds / (folds + runs):.0%}"
 
 
-def measure(work: Work, folder: Path, patience: float) -> None:
+def measure(work: Work, folder: Path, patience: float, repeats: int) -> None:
     small, whole = written(work, 0.1, folder), written(work, 1, folder)
     by_command(work, *small, folder / "warm")
-    tenth, new = by_command(work, *small, folder / "tenth"), by_command(work, *whole, folder / "new")
+    tenth = by_command(work, *small, folder / "tenth")
     python = by_python(work, *small, folder / "python", folder / "tenth")
+    if patience:
+        by_command(work, *small, folder / "warm-release", release(), limit=tenth)
+    new = old = np.inf
+    for turn in range(repeats):
+        new = min(new, by_command(work, *whole, folder / f"new-{turn}"))
+        if patience:
+            old = min(old, by_command(work, *whole, folder / f"release-{turn}", release(), limit=patience * new))
     cells = [
         f"{new:.1f}",
         f"{tenth:.1f}",
         f"{python:.1f}",
-        share_of_folds(folder / "new") if work.verb == "sweep" else "",
+        share_of_folds(folder / "new-0") if work.verb == "sweep" else "",
     ]
     if patience:
-        by_command(work, *small, folder / "warm-release", release(), limit=tenth)
-        old = by_command(work, *whole, folder / "release", release(), limit=patience * new)
         cells += [f"{old:.1f}", f"{old / new:.1f}"] if old < np.inf else ["", f"over {patience:g}"]
     row(work.title, *cells)
 
@@ -163,9 +169,10 @@ if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("works", nargs="*", choices=WORKS, metavar="WORK", help=", ".join(WORKS))
     parser.add_argument("--patience", type=float, default=7)
+    parser.add_argument("--repeats", type=int, default=1)
     asked = parser.parse_args()
     beside = ["the release", "times as fast"] if asked.patience else []
     heading("work", "seconds", "a tenth", "a tenth, in Python", "in folds", *beside)
     for name in asked.works or WORKS:
         with tempfile.TemporaryDirectory() as scratch:
-            measure(WORKS[name], Path(scratch), asked.patience)
+            measure(WORKS[name], Path(scratch), asked.patience, asked.repeats)
