@@ -12,7 +12,7 @@ from models.simd.lanes import WIDTH
 
 CALM_STEPS = 3  # gains in a row, small and not growing, that count as convergence
 NOISE = 1e-7  # a smaller loss is float32's rounding
-MOST_MOMENTUM = 0.9
+MOST_MOMENTUM = 0.8
 STEPS, STREAK, CALM, STATUS = range(4)  # the rows of `progress`; STREAK counts gains in a row
 IDLE, RUNNING, CONVERGED, LIMIT = range(4)  # its statuses
 

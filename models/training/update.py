@@ -21,9 +21,15 @@ def _updated(count: Any, per_count: Any, old: Any) -> Any:
 
 
 @inlined
-def _with_momentum(new: Any, old: Any, power: Any) -> Any:
-    """The Padé form of new · (new / old) ** power: it needs no logarithm, and it is bounded."""
-    return new * ((1 + power) * new + (1 - power) * old) / ((1 - power) * new + (1 + power) * old)
+def _ratio(new: Any, old: Any, power: Any) -> Any:
+    """The Padé form of (new / old) ** power: it needs no logarithm, and it is bounded."""
+    return ((1 + power) * new + (1 - power) * old) / ((1 - power) * new + (1 + power) * old)
+
+
+@inlined
+def _with_momentum(new: Any, old: Any, current: Any, power: Any) -> Any:
+    """Further from the last update, and from where this one began, as in the optimised gradient method."""
+    return new * _ratio(new, old, power) * _ratio(new, maximum(current, FLOOR), power)
 
 
 @inlined
@@ -54,7 +60,8 @@ def _maximise(
         for at in entries:
             old = updates[at]
             new = _updated(counts[at] + prior[at], per_count, old)
-            ahead = maximum(_with_momentum(new, old, power), _revived(new, model[at], power, room / outcomes))
+            least = _revived(new, model[at], power, room / outcomes)
+            ahead = maximum(_with_momentum(new, old, model[at], power), least)
             updates[at], model[at] = where(old, new, 0), where(old, ahead, 0)
             mass += model[at]
         per_mass = where(mass, room / mass, 0)
