@@ -139,7 +139,7 @@ def test_no_model_is_beaten_by_one_that_it_contains(results, tmp_path):
 def test_fit_gives_the_sweeps_own_best_random_run(results):
     for method in ("ga", "descent", "baum-welch"):
         budget = {"population": 2, "generations": 1} if method == "ga" else {}
-        model = sweep.fit(None, 3, method=method, restarts=8, **budget)
+        model = sweep.fit(None, 3, method=method, restarts=8, refine=False, **budget)
         assert results.best(run=model.run_id).emission.tolist() == model.emission.tolist()
 
 
